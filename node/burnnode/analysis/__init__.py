@@ -1,0 +1,1 @@
+"""Running analyzers: plugin loading, the supervised child process, read-analyze-encode."""

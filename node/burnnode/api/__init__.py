@@ -1,0 +1,43 @@
+"""What a plugin author uses. Every name is also available as `burnnode.NAME`."""
+
+from burnnode.api.analyzer import Analyzer, CannotAnalyze, Options, Unavailable, hookimpl
+from burnnode.api.image import Image, Kind, Mask, Pixels, Scale
+from burnnode.api.model import Model
+from burnnode.api.result import (
+    BURN,
+    INDETERMINATE,
+    Finding,
+    Measurement,
+    Picture,
+    Result,
+    Segment,
+    Summary,
+)
+from burnnode.api.training import CannotTrain, Example, Progress, Tissue, Training
+
+__all__ = [
+    "BURN",
+    "INDETERMINATE",
+    "Analyzer",
+    "CannotAnalyze",
+    "CannotTrain",
+    "Example",
+    "Finding",
+    "Image",
+    "Kind",
+    "Mask",
+    "Measurement",
+    "Model",
+    "Options",
+    "Picture",
+    "Pixels",
+    "Progress",
+    "Result",
+    "Scale",
+    "Segment",
+    "Summary",
+    "Tissue",
+    "Training",
+    "Unavailable",
+    "hookimpl",
+]

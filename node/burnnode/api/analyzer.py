@@ -1,0 +1,71 @@
+"""The class that a plugin implements, and the hook that registers it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pluggy
+from pydantic import BaseModel, ConfigDict
+
+from burnnode.api.image import Image
+from burnnode.api.result import Result, Summary
+from burnnode.api.training import CannotTrain, Training
+
+if TYPE_CHECKING:
+    from burnnode.api.model import Model
+
+hookimpl = pluggy.HookimplMarker("burnnode")
+
+
+class CannotAnalyze(Exception):
+    """This image is not one that can be judged. The reason is reported, and the job is not retried."""
+
+
+class Unavailable(Exception):
+    """The analyzer cannot run at all, for example without its weights. Say what would mend it."""
+
+
+class Options(BaseModel):
+    """Typed settings, filled from `--option KEY=VALUE` or the config's `[analyzers.NAME]` table."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class Analyzer(ABC):
+    """Set `name`, `version` and `accepts`, and write `analyze`. All else is optional.
+
+    The first line of a subclass's docstring describes it in `burnnode analyzers`.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[str]
+    accepts: ClassVar[Set[str]]
+    Options: ClassVar[Any] = Options
+    TrainingOptions: ClassVar[Any] = Options
+
+    model: Model | None = None
+    """Set this in `load`, and every result names the model's checksum."""
+
+    def __init__(self, options: Any = None) -> None:
+        self.options = options or self.Options()
+
+    def load(self) -> None:  # noqa: B027
+        """Do slow imports and read weights, once per worker. May raise `Unavailable`."""
+
+    @abstractmethod
+    def analyze(self, image: Image) -> Result:
+        """Judge one photo or frame. May raise `CannotAnalyze`."""
+
+    def summarize(self, results: Sequence[Result]) -> Summary | None:
+        """Draw one conclusion from an object's frames, or from a whole study.
+
+        The results hold their findings, measurements and notes, but no arrays.
+        """
+        return None
+
+    @classmethod
+    def train(cls, training: Training) -> Model:
+        """Learn a model, which `burnnode train` saves. May raise `CannotTrain`."""
+        raise CannotTrain(f"{cls.name} has nothing to train")

@@ -1,0 +1,67 @@
+"""What every command shows and takes in the same way: errors, progress and `--option`."""
+
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from typing import Annotated, NoReturn, TypeVar
+
+import typer
+from rich.console import Console
+
+T = TypeVar("T")
+
+# Markup is off because file names and reasons are users' text.
+stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+OptionPairs = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="An analyzer's setting; may be repeated."),
+]
+
+
+def fail(message: str) -> NoReturn:
+    stderr.print(f"error: {message}", style="red")
+    raise typer.Exit(1)
+
+
+@contextmanager
+def failing_on(*errors: type[Exception]) -> Iterator[None]:
+    """End the command with the error's own message instead of a traceback."""
+    try:
+        yield
+    except errors as error:
+        fail(str(error))
+
+
+def parse_options(pairs: list[str] | None) -> dict[str, str]:
+    options = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            fail(f"--option takes KEY=VALUE, not {pair!r}")
+        options[key.strip()] = value.strip()
+    return options
+
+
+class TerminalProgress:
+    """Progress bars on standard error, which leaves standard output to results."""
+
+    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+        from rich import progress
+
+        if total is None and isinstance(items, Sized):
+            total = len(items)
+        with progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=stderr,
+            transient=True,
+            redirect_stdout=stdout.is_terminal,
+            disable=not stderr.is_terminal,
+        ) as bar:
+            yield from bar.track(items, total=total, description=description)
+
+    def say(self, message: str) -> None:
+        stderr.print(message)

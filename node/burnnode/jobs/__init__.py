@@ -1,0 +1,1 @@
+"""Durable work: analyze an image, publish a study, deliver results."""

@@ -1,0 +1,1 @@
+"""DICOM on the wire: the listener and the senders."""

@@ -1,0 +1,1 @@
+"""The data folder: content-addressed files, and the tables that describe them."""

@@ -1,0 +1,1 @@
+"""The analyzers that ship with burnnode. They use only its public API."""
