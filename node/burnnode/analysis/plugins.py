@@ -1,4 +1,4 @@
-"""Finding analyzers through entry points. Importing a plugin runs its code: the serving process never does."""
+"""Finding analyzers through entry points. This runs plugins' code, so the serving process never does."""
 
 import inspect
 import re

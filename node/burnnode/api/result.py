@@ -111,7 +111,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Summary:
-    """One conclusion for several images. `key_images` indexes the results whose pictures are worth showing."""
+    """One conclusion for several images. `key_images` indexes the results whose pictures to show."""
 
     findings: Sequence[Finding] = ()
     measurements: Sequence[Measurement] = ()
