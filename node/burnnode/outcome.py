@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from burnnode.api import Finding, Measurement
+from burnnode.api import Finding, Kind, Measurement
 
 Status = Literal["ok", "no-finding", "refused", "failed"]
 
@@ -33,12 +33,15 @@ class Conclusion(_Record):
 class FrameOutcome(Conclusion):
     number: int | None = None
     """DICOM's frame number, from 1; None for a single-frame object."""
+    outlined: list[str] = []
+    """Labels of the segments that are not empty."""
 
 
 class Outcome(Conclusion):
     """The conclusion for a whole object. `frames` is empty when none could be read."""
 
     algorithm: Algorithm
+    kind: Kind = "photo"
     frames: list[FrameOutcome] = []
     outputs: list[str] = []
     """Names of the files written, within the output folder."""

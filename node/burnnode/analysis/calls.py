@@ -1,0 +1,90 @@
+"""Calling a plugin's methods, and holding it to its contract."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from burnnode.api import Analyzer, CannotAnalyze, Image, Result, Summary
+from burnnode.outcome import Algorithm, Conclusion, FrameOutcome
+
+MAX_REASON_LENGTH = 1000
+
+
+class AnalyzerFailed(Exception):
+    """The plugin raised or returned nonsense. The message starts with its name."""
+
+
+def identify(analyzer: Analyzer) -> Algorithm:
+    return Algorithm(
+        name=analyzer.name,
+        version=analyzer.version,
+        options=analyzer.options.model_dump(mode="json"),
+        model_checksum=getattr(analyzer.model, "checksum", None),
+    )
+
+
+def analyze(analyzer: Analyzer, image: Image) -> Result:
+    """Raises `CannotAnalyze` or `AnalyzerFailed`."""
+    rows, columns = image.pixels.shape[:2]
+    with _blaming(analyzer):
+        result = analyzer.analyze(image)
+    if not isinstance(result, Result):
+        raise AnalyzerFailed(
+            f"{analyzer.name}: analyze returned {type(result).__name__}; it must return a burnnode.Result"
+        )
+    for segment in result.segments:
+        if segment.mask.shape != (rows, columns):
+            raise AnalyzerFailed(
+                f'{analyzer.name}: mask "{segment.label}" is {segment.mask.shape[0]}x{segment.mask.shape[1]} '
+                f"but the image is {rows}x{columns}; resize it to image.pixels.shape[:2]"
+            )
+    return result
+
+
+def summarizes(analyzer: Analyzer) -> bool:
+    return type(analyzer).summarize is not Analyzer.summarize
+
+
+def summarize(analyzer: Analyzer, frames: Sequence[FrameOutcome]) -> Summary | None:
+    """Raises `CannotAnalyze` or `AnalyzerFailed`."""
+    with _blaming(analyzer):
+        summary = analyzer.summarize(
+            [Result(findings=f.findings, measurements=f.measurements, notes=f.notes) for f in frames]
+        )
+    if summary is None:
+        return None
+    if not isinstance(summary, Summary):
+        raise AnalyzerFailed(
+            f"{analyzer.name}: summarize returned {type(summary).__name__}; "
+            "it must return a burnnode.Summary or None"
+        )
+    if not all(0 <= index < len(frames) for index in summary.key_images):
+        raise AnalyzerFailed(
+            f"{analyzer.name}: key_images is {list(summary.key_images)} but there are {len(frames)} results; "
+            "count them from 0"
+        )
+    return summary
+
+
+def conclusion_of(summary: Summary, frames: Sequence[FrameOutcome]) -> Conclusion:
+    found = summary.findings or summary.measurements or any(frame.outlined for frame in frames)
+    return Conclusion(
+        status="ok" if found else "no-finding",
+        findings=list(summary.findings),
+        measurements=list(summary.measurements),
+        notes=list(summary.notes),
+    )
+
+
+def stopped_by(error: Exception) -> Conclusion:
+    reason = str(error)[:MAX_REASON_LENGTH].encode(errors="replace").decode() or "no reason was given"
+    return Conclusion(status="failed" if isinstance(error, AnalyzerFailed) else "refused", reason=reason)
+
+
+@contextmanager
+def _blaming(analyzer: Analyzer) -> Iterator[None]:
+    try:
+        yield
+    except CannotAnalyze:
+        raise
+    except (Exception, SystemExit) as error:
+        raise AnalyzerFailed(f"{analyzer.name}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,93 @@
+"""The files that one object's results become."""
+
+import pickle
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Self
+
+import cv2
+
+from burnnode import measure
+from burnnode.api import Picture, Pixels, Scale, Segment
+from burnnode.dicom.capture import write_capture
+from burnnode.dicom.provenance import Provenance
+from burnnode.dicom.seg import Geometry, write_segs
+from burnnode.dicom.source import Source
+from burnnode.dicom.sr_outline import write_outlines
+
+MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
+
+
+@dataclass
+class ResultFiles:
+    """Use as a context manager: PNGs are compressed in a thread, and are whole only on leaving it."""
+
+    folder: Path
+    source: Source
+    provenance: Provenance
+    seg_geometry: Geometry
+
+    def __enter__(self) -> Self:
+        self.names: list[str] = []
+        self._pictures_written = 0
+        self._thread = ThreadPoolExecutor(1)
+        self._compressing: Future[None] | None = None
+        self._shelf = TemporaryFile(dir=self.folder)
+        self._shelved: list[int] = []
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._shelf, self._thread:
+            self._finish_png()
+
+    def write_masks(self, frame: int | None, segments: Sequence[Segment], scale: Scale | None) -> None:
+        source = replace(self.source, frame=frame)
+        segs = write_segs(segments, source, self.provenance, self._path("seg", frame), self.seg_geometry)
+        limit = max(1, MAX_OUTLINES // len(segments))
+        regions = {segment.label: measure.regions(segment.mask, scale, limit) for segment in segments}
+        outline = self._path("outline.dcm", frame)
+        write_outlines(regions, source, self.provenance, outline)
+        self.names += [path.name for path in (*segs, outline)]
+
+    def write_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
+        """The first picture is the overlay."""
+        for index, picture in enumerate(pictures):
+            words = re.findall("[a-z0-9]+", picture.label.lower())
+            stem = "-".join(["picture", str(index), *words]) if index else "overlay"
+            dicom, png = self._path(f"{stem}.dcm", frame), self._path(f"{stem}.png", frame)
+            self._finish_png()
+            self._compressing = self._thread.submit(_write_png, picture.pixels, png)
+            self._pictures_written += 1
+            source = replace(self.source, frame=frame)
+            write_capture(picture, self._pictures_written, source, self.provenance, dicom)
+            self.names += [dicom.name, png.name]
+
+    def shelve_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
+        """Keep them on disk, not in memory, until it is known which frames are the key ones."""
+        self._shelved.append(self._shelf.tell())
+        pickle.dump((frame, pictures), self._shelf, pickle.HIGHEST_PROTOCOL)
+
+    def write_shelved(self, indexes: Iterable[int]) -> None:
+        for index in indexes:
+            self._shelf.seek(self._shelved[index])
+            self.write_pictures(*pickle.load(self._shelf))
+
+    def discard(self) -> None:
+        self._finish_png()
+        while self.names:
+            (self.folder / self.names.pop()).unlink()
+
+    def _path(self, name: str, frame: int | None) -> Path:
+        return self.folder / (name if frame is None else f"frame-{frame:04}-{name}")
+
+    def _finish_png(self) -> None:
+        if self._compressing:
+            self._compressing.result()
+
+
+def _write_png(pixels: Pixels, path: Path) -> None:
+    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].data)

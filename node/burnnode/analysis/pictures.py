@@ -1,0 +1,43 @@
+"""Which pictures a result gives, and what their captions say."""
+
+from burnnode.api import Finding, Kind, Measurement, Picture, Pixels, Result
+from burnnode.dicom import overlay
+from burnnode.dicom.provenance import printable
+from burnnode.measure import PIXELS, SQUARE_CM
+from burnnode.outcome import FrameOutcome
+from burnnode.wording import nothing_found
+
+_UNIT_WORDS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px (no scale)"}
+
+
+def illustrate(
+    photo: Pixels, result: Result, outcome: FrameOutcome, kind: Kind, signature: str
+) -> list[Picture]:
+    """The overlay, then the heat map, then the analyzer's own pictures. No mask in `result` is empty."""
+    # Each segment's area comes first among the measurements; in its colour, it is also the legend.
+    legend = list(overlay.colours(result.segments).values())
+    legend += [overlay.TEXT_COLOUR] * (len(outcome.measurements) - len(legend))
+    lines = list(zip(map(_measurement, outcome.measurements), legend, strict=True))
+    sentences = [*nothing_found(outcome, kind), *map(_finding, outcome.findings)]
+    lines[len(result.segments) : len(result.segments)] = [(words, overlay.TEXT_COLOUR) for words in sentences]
+    lines += [(printable(note), overlay.TEXT_COLOUR) for note in outcome.notes]
+    drawn = overlay.captioned(overlay.with_segments(photo, result.segments), lines, signature)
+
+    others = [(picture.label, overlay.fitted(picture.pixels)) for picture in result.pictures]
+    if result.heat_map is not None:
+        others.insert(0, ("Heat map", overlay.with_heat(photo, result.heat_map)))
+    return [Picture("Overlay", drawn)] + [
+        Picture(label, overlay.captioned(pixels, [(label, overlay.TEXT_COLOUR)], signature))
+        for label, pixels in others
+    ]
+
+
+def _measurement(measurement: Measurement) -> str:
+    value = measurement.value
+    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{measurement.name}: {number} {_UNIT_WORDS.get(measurement.unit, measurement.unit)}"
+
+
+def _finding(finding: Finding) -> str:
+    score = finding.scores.get(finding.value)
+    return f"{finding.name}: {finding.value}" + ("" if score is None else f" (score {score:.2f})")

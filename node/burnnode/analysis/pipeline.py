@@ -1,0 +1,148 @@
+"""Read, analyze, encode: the one path behind `serve`, `analyze` and `evaluate`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from burnnode import measure
+from burnnode.analysis import calls
+from burnnode.analysis.files import ResultFiles
+from burnnode.analysis.pictures import illustrate
+from burnnode.api import BURN, Analyzer, CannotAnalyze, Kind, Measurement, Result, Scale
+from burnnode.dicom import overlay
+from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.pixels import Frame, read_frames
+from burnnode.dicom.provenance import Provenance, long_string
+from burnnode.dicom.seg import Geometry
+from burnnode.dicom.source import Source
+from burnnode.dicom.sr_text import write_text_report
+from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
+from burnnode.wording import NO_BURN
+
+_BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")
+
+
+def analyze_object(
+    source: Path, analyzer: Analyzer, kind: Kind, out: Path, key: str, *, seg_geometry: Geometry = "full"
+) -> Outcome:
+    """Analyze each frame of a DICOM file, and write the results into the empty folder `out`.
+
+    A bad image or a faulty plugin gives a `refused` or `failed` outcome and no files. The same `key` gives
+    the same UIDs.
+    """
+    algorithm = calls.identify(analyzer)
+    frames: list[FrameOutcome] = []
+    with ResultFiles(out, Source.read(source), Provenance(algorithm, key), seg_geometry) as files:
+        try:
+            unread = []
+            try:
+                for frame in read_frames(source, kind=kind):
+                    frames.append(_analyze_frame(frame, analyzer, files))
+            except UnreadableImage as error:
+                if not frames:
+                    raise
+                unread = [f"Nothing after frame {frames[-1].number} could be read: {error}"]
+            conclusion = _conclude(frames, analyzer, files)
+            conclusion.notes.extend(unread)
+        except (UnreadableImage, CannotAnalyze, calls.AnalyzerFailed) as error:
+            files.discard()
+            conclusion = calls.stopped_by(error)
+            frames = [frame for frame in frames if frame.status == "refused"]
+    return Outcome(**dict(conclusion), algorithm=algorithm, kind=kind, frames=frames, outputs=files.names)
+
+
+def write_report(
+    entries: Sequence[tuple[Path, Outcome]],
+    analyzer: Analyzer | None,
+    out: Path,
+    key: str,
+    predecessor: Path | None = None,
+) -> Conclusion:
+    """Write the file `out`: one analyzer's text report on objects of one study and one patient.
+
+    Returns the analyzer's summary if it has one. Otherwise one object's conclusion is the study's, and
+    several give only the best status among them, as areas in photos that may overlap cannot be added.
+    """
+    outcomes = [outcome for _, outcome in entries]
+    summary = _study_summary(analyzer, outcomes) if analyzer else None
+    best = min(outcomes, key=lambda outcome: _BEST_FIRST.index(outcome.status))
+    sources = [(Source.read(path), outcome) for path, outcome in entries]
+    write_text_report(sources, summary, Provenance(best.algorithm, key), out, predecessor)
+    if summary:
+        return summary
+    return _bare(best) if len(outcomes) == 1 else Conclusion(status=best.status, reason=best.reason)
+
+
+def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> FrameOutcome:
+    photo = overlay.fitted(frame.image.pixels)  # first, as a plugin may draw on what it is given
+    try:
+        result = calls.analyze(analyzer, frame.image)
+    except CannotAnalyze as error:
+        return FrameOutcome(**dict(calls.stopped_by(error)), number=frame.number)
+    outcome = _measured(result, frame.number, frame.image.scale)
+    found = [segment for segment in result.segments if segment.label in outcome.outlined]
+    signature = f"{files.provenance.name} {files.provenance.version}"
+    pictures = illustrate(photo, replace(result, segments=found), outcome, frame.image.kind, signature)
+    if calls.summarizes(analyzer):
+        files.shelve_pictures(frame.number, pictures)
+    else:
+        files.write_pictures(frame.number, pictures)
+    if found:
+        files.write_masks(frame.number, found, frame.image.scale)
+    return outcome
+
+
+def _measured(result: Result, number: int | None, scale: Scale | None) -> FrameOutcome:
+    areas = {s.label: measure.area(s.mask, scale) for s in result.segments if s.mask.any()}
+    measurements = [
+        Measurement(f"{long_string(label, 59)} area", a.value, a.unit) for label, a in areas.items()
+    ]
+    notes = list(result.notes)
+    if areas and BURN not in areas and any(segment.label == BURN for segment in result.segments):
+        notes.append(NO_BURN)
+    # Measurements beside empty masks only describe that emptiness.
+    found = areas or result.findings or (result.measurements and not result.segments)
+    return FrameOutcome(
+        status="ok" if found else "no-finding",
+        number=number,
+        outlined=list(areas),
+        findings=list(result.findings),
+        measurements=[*measurements, *result.measurements],
+        notes=notes,
+    )
+
+
+def _conclude(frames: Sequence[FrameOutcome], analyzer: Analyzer, files: ResultFiles) -> Conclusion:
+    analyzed = _analyzed(frames)
+    if not analyzed:
+        raise CannotAnalyze("; ".join(dict.fromkeys(str(frame.reason) for frame in frames)))
+    if calls.summarizes(analyzer):
+        summary = calls.summarize(analyzer, analyzed)
+        files.write_shelved(sorted(set(summary.key_images or [0])) if summary else range(len(analyzed)))
+        if summary:
+            return calls.conclusion_of(summary, analyzed)
+    if len(frames) == 1:
+        return _bare(frames[0])
+    return Conclusion(
+        status="ok" if any(frame.status == "ok" for frame in analyzed) else "no-finding",
+        notes=[f"{len(analyzed)} of {len(frames)} frames were analyzed, each on its own."],
+    )
+
+
+def _study_summary(analyzer: Analyzer, outcomes: Sequence[Outcome]) -> Conclusion | None:
+    frames = _analyzed([frame for outcome in outcomes for frame in outcome.frames])
+    if not frames or not calls.summarizes(analyzer):
+        return None
+    try:
+        summary = calls.summarize(analyzer, frames)
+    except (CannotAnalyze, calls.AnalyzerFailed) as error:
+        return calls.stopped_by(error)
+    return calls.conclusion_of(summary, frames) if summary else None
+
+
+def _analyzed(frames: Sequence[FrameOutcome]) -> list[FrameOutcome]:
+    return [frame for frame in frames if frame.status != "refused"]
+
+
+def _bare(conclusion: Conclusion) -> Conclusion:
+    return Conclusion(**{name: getattr(conclusion, name) for name in Conclusion.model_fields})

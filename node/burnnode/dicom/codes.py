@@ -1,0 +1,40 @@
+"""The coded concepts and fixed words in results. What no standard code fits goes in a private scheme."""
+
+import hashlib
+
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from burnnode.api import BURN
+from burnnode.measure import PIXELS
+
+PRIVATE_SCHEME = "99BURNNODE"
+MAX_VALUE_LENGTH = 16
+
+RESEARCH_USE = "Research use only"
+
+AREA = Code("42798000", "SCT", "Area")
+TEXT_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
+
+_SEGMENTS = {
+    BURN.lower(): (codes.SCT.MorphologicallyAbnormalStructure, Code("48333001", "SCT", "Burn")),
+    "skin": (codes.SCT.Tissue, Code("39937001", "SCT", "Skin")),
+}
+
+
+def private(meaning: str) -> Code:
+    """The same words always get the same code: themselves if they fit, else their hash."""
+    fits = meaning.isascii() and len(meaning) <= MAX_VALUE_LENGTH
+    value = meaning if fits else hashlib.sha256(meaning.encode()).hexdigest()[:MAX_VALUE_LENGTH]
+    return Code(value, PRIVATE_SCHEME, meaning)
+
+
+def segment(label: str) -> tuple[Code, Code]:
+    """The category and the type of what a segment shows."""
+    return _SEGMENTS.get(label.lower(), (codes.SCT.SpatialAndRelationalConcept, private(label)))
+
+
+def unit(ucum: str) -> Code:
+    if ucum == PIXELS:
+        return Code("{pixels}", "UCUM", PIXELS)
+    return Code(ucum, "UCUM", "no units" if ucum == "1" else ucum)

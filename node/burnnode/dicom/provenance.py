@@ -1,0 +1,107 @@
+"""What every result shares: repeatable UIDs, its maker's name, and its place in the source's study."""
+
+import json
+from dataclasses import dataclass
+from enum import IntEnum
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import highdicom as hd
+from pydicom.sr.codedict import codes
+from pydicom.uid import UID, generate_uid
+
+from burnnode.dicom.codes import PRIVATE_SCHEME
+from burnnode.dicom.header import MANUFACTURER
+from burnnode.dicom.source import Source
+from burnnode.outcome import Algorithm
+
+SOFTWARE_VERSION = version("burnnode")
+
+
+class Series(IntEnum):
+    """Series numbers, high so that viewers list results after the photos."""
+
+    REPORT = 9001
+    PICTURES = 9002
+    MASK = 9003
+    OUTLINE = 9004
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`key` names the step that makes the results: repeated with the same key, it makes the same UIDs."""
+
+    algorithm: Algorithm
+    key: str
+
+    def uid(self, *role: object) -> UID:
+        return _uid(self.key, self.algorithm.model_dump(), *role)
+
+    @property
+    def device_uid(self) -> UID:
+        return _uid(self.algorithm.name, self.algorithm.version, self.algorithm.model_checksum)
+
+    @property
+    def name(self) -> str:
+        return long_string(self.algorithm.name)
+
+    @property
+    def version(self) -> str:
+        return long_string(self.algorithm.version) or "unknown"
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        parameters = {name: json.dumps(value).strip('"') for name, value in self.algorithm.options.items()}
+        if self.algorithm.model_checksum:
+            parameters["model_sha256"] = self.algorithm.model_checksum
+        return parameters
+
+    def new_instance(
+        self, series: Series, description: str, *role: object, number: int = 1
+    ) -> dict[str, Any]:
+        """Arguments for highdicom's SOP classes. Instances of one series and `role` share a series UID."""
+        equipment = hd.ContributingEquipment(
+            manufacturer=MANUFACTURER,
+            purpose_of_reference=codes.DCM.ProcessingEquipment,
+            manufacturer_model_name=self.name,
+            software_versions=self.version,
+        )
+        equipment.DeviceUID = self.device_uid
+        scheme = hd.coding_schemes.CodingSchemeIdentificationItem(
+            PRIVATE_SCHEME, name="Names given by burnnode's analyzers", responsible_organization=MANUFACTURER
+        )
+        return {
+            "series_instance_uid": self.uid(series.name, *role),
+            "series_number": int(series),
+            "series_description": long_string(f"{self.name} {description}"),
+            "sop_instance_uid": self.uid(series.name, *role, "instance", number),
+            "instance_number": number,
+            "manufacturer": MANUFACTURER,
+            "manufacturer_model_name": self.name,
+            "software_versions": SOFTWARE_VERSION,
+            "device_serial_number": self.device_uid,
+            "contributing_equipment": [equipment],
+            "coding_schemes": [scheme],
+            "specific_character_set": "ISO_IR 192",
+        }
+
+
+def save(result: hd.SOPClass, source: Source, path: Path) -> None:
+    result.update(source.patient_and_study())
+    # Viewers date and sort series by these.
+    result.SeriesDate, result.SeriesTime = result.InstanceCreationDate, result.InstanceCreationTime
+    result.save_as(path, enforce_file_format=True)
+
+
+def long_string(text: str, limit: int = 64) -> str:
+    """Fit text to DICOM's LO. Validators count bytes, not characters."""
+    return printable(text).replace("\\", "/").encode()[:limit].decode(errors="ignore").strip()
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text).strip()
+
+
+def _uid(*parts: object) -> UID:
+    return generate_uid(entropy_srcs=[json.dumps(parts, sort_keys=True)])

@@ -1,0 +1,150 @@
+"""Masks as DICOM Segmentations that viewers lay on a photo."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import highdicom as hd
+import numpy as np
+from pydicom import Dataset, dcmread
+from pydicom.multival import MultiValue
+from pydicom.sr.codedict import codes as standard
+from pydicom.uid import generate_uid
+
+from burnnode.api import Mask, Segment
+from burnnode.dicom import codes
+from burnnode.dicom.header import text
+from burnnode.dicom.overlay import colours
+from burnnode.dicom.provenance import Provenance, Series, save
+from burnnode.dicom.source import Source
+
+Geometry = Literal["full", "orientation"]
+
+_LOOKED_FOR_IN_EACH_FRAME = [
+    "SegmentIdentificationSequence",
+    "DerivationImageSequence",
+    "PlanePositionSequence",
+]
+
+
+def write_segs(
+    segments: Sequence[Segment], source: Source, provenance: Provenance, stem: Path, geometry: Geometry
+) -> list[Path]:
+    """Write STEM.dcm, and STEM-2.dcm and so on if the segments cannot share it. No mask may be empty."""
+    # OHIF misreads a frame that starts within a byte, so such frames each get a file.
+    groups = [segments] if segments[0].mask.size % 8 == 0 else [[segment] for segment in segments]
+    palette = colours(segments)
+    paths = []
+    for number, group in enumerate(groups, 1):
+        descriptions = [
+            _describe(n, segment.label, palette[segment.label], provenance)
+            for n, segment in enumerate(group, 1)
+        ]
+        seg = _empty_seg(descriptions, source, provenance, geometry)
+        _set_masks(seg, [segment.mask for segment in group])
+        paths.append(stem.with_name(f"{stem.name}.dcm" if number == 1 else f"{stem.name}-{number}.dcm"))
+        save(seg, source, paths[-1])
+    return paths
+
+
+def read_masks(path: Path) -> dict[str, Mask]:
+    """The masks in a SEG that burnnode wrote, by label."""
+    seg = dcmread(path)
+    labels = {item.SegmentNumber: item.SegmentLabel for item in seg.SegmentSequence}
+    frames = seg.pixel_array.reshape(-1, seg.Rows, seg.Columns).view(np.bool_)
+    return {
+        labels[groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber]: frame
+        for groups, frame in zip(seg.PerFrameFunctionalGroupsSequence, frames, strict=True)
+    }
+
+
+def _describe(
+    number: int, label: str, colour: tuple[int, int, int], provenance: Provenance
+) -> hd.seg.SegmentDescription:
+    algorithm = hd.AlgorithmIdentificationSequence(
+        provenance.name,
+        standard.DCM.ArtificialIntelligence,
+        provenance.version,
+        parameters=provenance.parameters or None,
+    )
+    return hd.seg.SegmentDescription(
+        number,
+        label,
+        *codes.segment(label),
+        algorithm_type="AUTOMATIC",
+        algorithm_identification=algorithm,
+        display_color=hd.color.CIELabColor.from_rgb(*colour),
+    )
+
+
+def _empty_seg(
+    descriptions: Sequence[hd.seg.SegmentDescription],
+    source: Source,
+    provenance: Provenance,
+    geometry: Geometry,
+) -> hd.seg.Segmentation:
+    """A frame of one pixel per segment. highdicom would copy full-size masks several times over."""
+    labels = [description.segment_label for description in descriptions]
+    title = f"{labels[0]} mask" if len(labels) == 1 else "masks"
+    seg = hd.seg.Segmentation(
+        [_placed_stand_in(source)],
+        np.ones((1, 1, 1, len(labels)), np.uint8),
+        "BINARY",
+        descriptions,
+        content_label="RESEARCH",
+        content_description=f"{codes.RESEARCH_USE}. Pixel spacing is nominal: do not measure",
+        **provenance.new_instance(Series.MASK, f"{title}, {source.name}", source.frame, labels, geometry),
+    )
+    organization = provenance.uid("dimensions", source.frame, labels)
+    for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
+        item.DimensionOrganizationUID = organization
+    if text(source.header, "LossyImageCompression") == "01":
+        seg.LossyImageCompression = "01"
+    _refer_to(source, seg)
+    if geometry == "orientation":
+        _remove_position(seg)
+    return seg
+
+
+def _placed_stand_in(source: Source) -> Dataset:
+    """A photo has no geometry, and without one OHIF and dcmqi fail on its SEG. So it gets a nominal one."""
+    twin = source.stand_in()
+    twin.Rows = twin.Columns = twin.SliceThickness = 1
+    twin.FrameOfReferenceUID = text(source.header, "FrameOfReferenceUID") or generate_uid(
+        entropy_srcs=["frame of reference", twin.SOPInstanceUID]
+    )
+    twin.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+    twin.ImagePositionPatient = [0, 0, 1 - (source.frame or 1)]
+    twin.PixelSpacing = [1, 1]
+    spacing = source.copy_of("PixelSpacing").get("PixelSpacing")
+    if isinstance(spacing, MultiValue) and [isinstance(s, float) and s > 0 for s in spacing] == [True, True]:
+        twin.PixelSpacing = spacing
+    return twin
+
+
+def _refer_to(source: Source, seg: Dataset) -> None:
+    """Turn references to the stand-in into references to the real object and frame."""
+    shared = seg.SharedFunctionalGroupsSequence[0]
+    moved = [shared.pop(keyword) for keyword in _LOOKED_FOR_IN_EACH_FRAME if keyword in shared]
+    for groups in seg.PerFrameFunctionalGroupsSequence:
+        for element in moved:
+            groups.add(element)
+        groups.DerivationImageSequence[0].SourceImageSequence[0].update(source.reference())
+    seg.SourceImageSequence = [source.reference()]
+    seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence = [Source(source.header).reference()]
+
+
+def _remove_position(seg: Dataset) -> None:
+    seg.DimensionIndexSequence = seg.DimensionIndexSequence[:1]  # the segment number
+    for groups in seg.PerFrameFunctionalGroupsSequence:
+        del groups.PlanePositionSequence
+        content = groups.FrameContentSequence[0]
+        content.DimensionIndexValues = content.DimensionIndexValues[0]
+
+
+def _set_masks(seg: Dataset, masks: Sequence[Mask]) -> None:
+    seg.Rows, seg.Columns = masks[0].shape
+    frames = np.stack([np.packbits(mask, bitorder="little") for mask in masks])
+    covered = np.bitwise_count(np.bitwise_or.reduce(frames)).sum()
+    seg.SegmentsOverlap = "YES" if np.bitwise_count(frames).sum() > covered else "NO"
+    seg.PixelData = frames.tobytes()

@@ -1,0 +1,121 @@
+"""The image that a result is about, with its header mended so that the result is valid."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydicom import Dataset
+from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
+from pydicom.valuerep import DA, TM
+
+from burnnode.dicom.header import UnreadableImage, read_header, refusing, text, whole_number
+
+_ALWAYS_PRESENT = [  # type 2 in the Patient and General Study modules
+    "PatientID",
+    "PatientName",
+    "PatientBirthDate",
+    "PatientSex",
+    "AccessionNumber",
+    "ReferringPhysicianName",
+    "StudyID",
+    "StudyDate",
+    "StudyTime",
+]
+_COPIED_IF_PRESENT = [
+    "IssuerOfPatientID",
+    "IssuerOfPatientIDQualifiersSequence",
+    "IssuerOfAccessionNumberSequence",
+    "PatientIdentityRemoved",
+    "DeidentificationMethod",
+    "DeidentificationMethodCodeSequence",
+    "StudyDescription",
+]
+
+
+@dataclass(frozen=True)
+class Source:
+    """`header` has the four UIDs that a reference needs. `frame` is None in a single-frame object."""
+
+    header: Dataset
+    frame: int | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Never refuses: an object that cannot be read still gets a report."""
+        try:
+            header = read_header(path)
+        except UnreadableImage:
+            header = Dataset()
+        header.add_new("SOPClassUID", "UI", text(header, "SOPClassUID") or SecondaryCaptureImageStorage)
+        for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID"):
+            made_up = generate_uid(entropy_srcs=[keyword, ascii(path)])
+            header.add_new(keyword, "UI", text(header, keyword) or made_up)
+        return cls(header)
+
+    @property
+    def name(self) -> str:
+        """How a reader finds it in a viewer, such as "series 1 image 2 frame 3"."""
+        numbers = {
+            "series": whole_number(self.header, "SeriesNumber"),
+            "image": whole_number(self.header, "InstanceNumber"),
+            "frame": self.frame,
+        }
+        return " ".join(f"{word} {n}" for word, n in numbers.items() if n) or "image"
+
+    def reference(self) -> Dataset:
+        item = Dataset()
+        item.ReferencedSOPClassUID = self.header.SOPClassUID
+        item.ReferencedSOPInstanceUID = self.header.SOPInstanceUID
+        if self.frame is not None:
+            item.ReferencedFrameNumber = self.frame
+        return item
+
+    def stand_in(self) -> Dataset:
+        """A nameless single-frame twin for highdicom, which refuses poor headers and logs odd names."""
+        twin = _dataset(dict.fromkeys(_ALWAYS_PRESENT))
+        twin.Modality = "OT"
+        twin.SOPClassUID = SecondaryCaptureImageStorage
+        for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID"):
+            twin.add(self.header[keyword])
+        return twin
+
+    def patient_and_study(self) -> Dataset:
+        """What files a result beside its source. A sex, date or time that is not valid is left empty."""
+        identity = self.copy_of(*_COPIED_IF_PRESENT)
+        values = {keyword: text(self.header, keyword) for keyword in _ALWAYS_PRESENT}
+        sex = values["PatientSex"].upper()
+        values["PatientSex"] = sex if sex in ("M", "F", "O") else ""
+        for keyword, representation in ("PatientBirthDate", DA), ("StudyDate", DA), ("StudyTime", TM):
+            values[keyword] = _valid(representation, values[keyword])
+        identity.update(_dataset(values))
+        return identity
+
+    def copy_of(self, *keywords: str) -> Dataset:
+        """Those of the attributes that have a readable value."""
+        copy = Dataset()
+        for keyword in keywords:
+            with suppress(UnreadableImage), refusing(keyword):
+                if value := self.header.get(keyword):
+                    one = _dataset({keyword: value})
+                    list(one.iterall())  # decodes nested text, which is written again as UTF-8
+                    copy.update(one)
+        return copy
+
+
+def _dataset(values: Mapping[str, object]) -> Dataset:
+    dataset = Dataset()
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
+    return dataset
+
+
+def _valid(representation: type[DA | TM], value: str) -> str:
+    value = re.sub("[-./]" if representation is DA else ":", "", value)
+    try:
+        representation(value)
+    except ValueError:
+        return ""
+    return value

@@ -1,0 +1,51 @@
+"""The outline report: TID 1500 with one TID 1410 group per region, which viewers draw on the photo."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import highdicom as hd
+from pydicom.sr.codedict import codes as standard
+
+from burnnode.dicom import codes, sr
+from burnnode.dicom.provenance import Provenance, Series, save
+from burnnode.dicom.source import Source
+from burnnode.measure import Region
+
+
+def write_outlines(
+    regions: Mapping[str, Sequence[Region]], source: Source, provenance: Provenance, path: Path
+) -> None:
+    """`regions` are keyed by their segment's label."""
+    observer = hd.sr.ObserverContext(
+        standard.DCM.Device,
+        hd.sr.DeviceObserverIdentifyingAttributes(
+            provenance.device_uid, name=f"{provenance.name} ({codes.RESEARCH_USE.lower()})"
+        ),
+    )
+    groups = [
+        _group(label, number, region, source, provenance)
+        for label, found in regions.items()
+        for number, region in enumerate(found, 1)
+    ]
+    [root] = hd.sr.MeasurementReport(
+        hd.sr.ObservationContext(observer_device_context=observer), standard.SCT.ImagingProcedure, groups
+    )
+    # TID 1500 names the algorithm once, at the head of the Imaging Measurements container.
+    measurements = root.ContentSequence[-1]
+    measurements.ContentSequence = [*sr.algorithm_identification(provenance), *measurements.ContentSequence]
+    instance = provenance.new_instance(Series.OUTLINE, f"outline, {source.name}", source.frame)
+    save(sr.document(root, [source], **instance), source, path)
+
+
+def _group(
+    label: str, number: int, region: Region, source: Source, provenance: Provenance
+) -> hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+    """Every group needs its outline: one without makes OHIF drop the whole report."""
+    image = hd.sr.SourceImageForRegion(source.header.SOPClassUID, source.header.SOPInstanceUID)
+    image.ReferencedSOPSequence = [source.reference()]
+    return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        hd.sr.TrackingIdentifier(provenance.uid("region", source.frame, label, number), f"{label} {number}"),
+        referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
+        finding_type=codes.segment(label)[1],
+        measurements=[hd.sr.Measurement(codes.AREA, region.area.value, codes.unit(region.area.unit))],
+    )

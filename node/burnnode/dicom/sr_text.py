@@ -1,0 +1,112 @@
+"""The text report: all that one analyzer concluded about a study, which viewers show as a page of text."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import highdicom as hd
+from highdicom.sr import ContentItem, ContentSequence
+from pydicom import Dataset, dcmread
+from pydicom.sr.codedict import codes as standard
+from pydicom.sr.coding import Code
+
+from burnnode.api import BURN
+from burnnode.dicom import codes, sr
+from burnnode.dicom.provenance import Provenance, Series, long_string, printable, save
+from burnnode.dicom.source import Source
+from burnnode.outcome import Conclusion, FrameOutcome, Outcome
+from burnnode.wording import ASSUMES_BURN, NOT_FOR_CARE, nothing_found
+
+CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
+
+
+def write_text_report(
+    entries: Sequence[tuple[Source, Outcome]],
+    summary: Conclusion | None,
+    provenance: Provenance,
+    path: Path,
+    predecessor: Path | None,
+) -> None:
+    sources = [source for source, _ in entries]
+    cautions = [f"{codes.RESEARCH_USE}. {NOT_FOR_CARE}"]
+    if any(BURN in frame.outlined for _, outcome in entries for frame in outcome.frames):
+        cautions.append(ASSUMES_BURN)
+
+    sections = [_section(standard.DCM.Conclusions, _statements(summary))] if summary else []
+    sections.append(_section(codes.private("Limits of use"), _comments(cautions)))
+    sections += [_object_section(source, outcome) for source, outcome in entries]
+    sections.append(_section(codes.private("Analyzer"), sr.algorithm_identification(provenance)))
+    root = hd.sr.ContainerContentItem(codes.TEXT_REPORT, is_content_continuous=False)
+    root.ContentSequence = ContentSequence(sections)
+
+    earlier = dcmread(predecessor) if predecessor else None
+    title = "revised report" if earlier else "report"
+    instance = provenance.new_instance(Series.REPORT, f"{title} ({codes.RESEARCH_USE.lower()})")
+    save(sr.document(root, sources, earlier, **instance), sources[0], path)
+
+
+def _object_section(source: Source, outcome: Outcome) -> ContentItem:
+    items = [_reference(source), *_statements(outcome)]
+    skipped = defaultdict(list)
+    for frame in outcome.frames:
+        if frame.number is None:
+            items += _absence(frame, outcome)
+        elif frame.status == "refused":
+            skipped[frame.reason].append(str(frame.number))
+        else:
+            about = [_reference(replace(source, frame=frame.number)), *_statements(frame)]
+            items.append(_section(codes.private(f"Frame {frame.number}"), about + _absence(frame, outcome)))
+    items += _comments(f"Frames skipped ({why}): {', '.join(numbers)}" for why, numbers in skipped.items())
+    return _section(codes.private(long_string(source.name.capitalize())), items)
+
+
+def _statements(conclusion: Conclusion) -> Iterator[ContentItem]:
+    if conclusion.status in ("refused", "failed"):
+        yield _text(standard.DCM.Finding, f"Could not be analyzed, because: {conclusion.reason}")
+    for finding in conclusion.findings:
+        yield hd.sr.CodeContentItem(codes.private(finding.name), codes.private(finding.value), CONTAINS)
+        if finding.scores:
+            scores = [_number(value, round(score, 4), "1") for value, score in finding.scores.items()]
+            yield _section(codes.private(long_string(f"Scores: {finding.name}")), scores)
+    for measurement in conclusion.measurements:
+        yield _number(measurement.name, measurement.value, measurement.unit)
+    yield from _comments(conclusion.notes)
+
+
+def _absence(frame: FrameOutcome, outcome: Outcome) -> list[ContentItem]:
+    return [_text(standard.DCM.Finding, words) for words in nothing_found(frame, outcome.kind)]
+
+
+def _section(title: Code, items: Iterable[Dataset]) -> ContentItem:
+    # OHIF runs the items of a continuous container together.
+    section = hd.sr.ContainerContentItem(title, is_content_continuous=False, relationship_type=CONTAINS)
+    if content := list(items):
+        section.ContentSequence = ContentSequence(content)
+    return section
+
+
+def _reference(source: Source) -> ContentItem:
+    header = source.header
+    return hd.sr.ImageContentItem(
+        standard.DCM.SourceOfMeasurement,
+        header.SOPClassUID,
+        header.SOPInstanceUID,
+        source.frame,
+        None,
+        CONTAINS,
+    )
+
+
+def _number(name: str, value: float, unit: str) -> ContentItem:
+    item = hd.sr.NumContentItem(codes.private(name), value, codes.unit(unit), relationship_type=CONTAINS)
+    item.MeasuredValueSequence[0].NumericValue = f"{value:.9g}"  # viewers show this text as it is
+    return item
+
+
+def _comments(notes: Iterable[str]) -> list[ContentItem]:
+    return [_text(standard.DCM.Comment, note) for note in notes if printable(note)]
+
+
+def _text(name: Code, words: str) -> ContentItem:
+    return hd.sr.TextContentItem(name, printable(words), CONTAINS)

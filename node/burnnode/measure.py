@@ -1,0 +1,81 @@
+"""From a mask to its area and to the outlines of its regions."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from burnnode.api import Mask, Scale
+
+PIXELS = "px"
+SQUARE_CM = "cm2"
+
+MAX_POINTS = 1000
+SPECK_SHARE = 0.01  # of the largest region
+
+
+@dataclass(frozen=True)
+class Area:
+    value: float
+    unit: str
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """`outline` is closed, shape (points, 2): (column, row) from the image's top left corner.
+
+    `area` counts the mask within the outline, so holes are left out.
+    """
+
+    outline: NDArray[np.float32]
+    area: Area
+
+
+def area(mask: Mask, scale: Scale | None, corner: tuple[int, int] = (0, 0)) -> Area:
+    """In cm2 with a scale, else in pixels. `corner` is the (column, row) at which a cropped mask starts."""
+    if scale is None:
+        return Area(int(np.count_nonzero(mask)), PIXELS)
+    # A homography stretches area by det / w^3, which has a closed integral along each run of pixels.
+    edges = np.flatnonzero(np.diff(mask, axis=1, prepend=np.False_, append=np.False_))
+    rows, columns = np.divmod(edges, mask.shape[1] + 1)
+    a, b, c = scale.to_mm[2]
+    w = a * (columns + corner[0] - 0.5) + b * (rows + corner[1]) + c
+    if w.size and w.min() <= 0 <= w.max():  # the mask reaches the horizon of the scale's plane
+        return area(mask, None)
+    start, end = w[::2], w[1::2]
+    runs = (columns[1::2] - columns[::2]) * (start + end) / (2 * (start * end) ** 2)
+    return Area(float(f"{abs(np.linalg.det(scale.to_mm) * runs.sum()) / 100:.4g}"), SQUARE_CM)
+
+
+def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:
+    """The largest regions, largest first and without specks."""
+    contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    sizes = np.array([cv2.contourArea(contour) for contour in contours])
+    largest = np.argsort(-sizes, kind="stable")[:limit]
+    return [_region(contours[i], mask, scale) for i in largest if sizes[i] >= SPECK_SHARE * sizes[largest[0]]]
+
+
+def as_bytes(mask: Mask) -> NDArray[np.uint8]:
+    """The mask as OpenCV takes it, without a copy where possible."""
+    return np.ascontiguousarray(mask).view(np.uint8)
+
+
+def _region(contour: cv2.typing.MatLike, mask: Mask, scale: Scale | None) -> Region:
+    left, top, width, height = cv2.boundingRect(contour)
+    right, bottom = left + width, top + height
+    inside = np.zeros((height, width), np.uint8)
+    cv2.drawContours(inside, [contour], 0, (1,), cv2.FILLED, offset=(-left, -top))
+    inside &= mask[top:bottom, left:right]
+
+    points = _simplified(contour, tolerance=max(0.5, max(mask.shape) / 2000)) + 0.5
+    if len(points) < 3:  # a dot or a line: go around it
+        points = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    outline = np.vstack([points, points[:1]]).astype(np.float32)
+    return Region(outline, area(inside.view(np.bool_), scale, (left, top)))
+
+
+def _simplified(contour: cv2.typing.MatLike, tolerance: float) -> NDArray[np.floating]:
+    while len(points := cv2.approxPolyDP(contour, tolerance, closed=True)) >= MAX_POINTS:
+        tolerance *= 2
+    return points.reshape(-1, 2).astype(np.float32)
