@@ -1,0 +1,35 @@
+"""Burn outlines from colour tensors, texture and fuzzy clusters, after Cirillo et al. (2019)."""
+
+from pathlib import Path
+
+import burnnode as bn
+from burnnode_plugins.tensor.options import TensorOptions
+
+SHIPPED_MODEL = Path(__file__).parent / "model"
+
+
+class Tensor(bn.Analyzer):
+    """Outlines burns by colour and texture, with no neural network (Cirillo et al. 2019)."""
+
+    name, version, accepts = "tensor", "1.0", frozenset({"photo"})
+    Options = TensorOptions
+
+    def load(self) -> None:
+        from burnnode_plugins.tensor.paper import Paper
+
+        self.model = bn.Model.open(self.options.model or SHIPPED_MODEL, self.name)
+        self.method = Paper(self.model, self.options)
+
+    def analyze(self, image: bn.Image) -> bn.Result:
+        return bn.Result(segments=[bn.Segment(bn.BURN, self.method.segment(image.pixels).burn)])
+
+    @classmethod
+    def train(cls, training: bn.Training) -> bn.Model:
+        from burnnode_plugins.tensor.training import train
+
+        return train(training)
+
+
+@bn.hookimpl
+def burnnode_analyzers() -> list[type[bn.Analyzer]]:
+    return [Tensor]

@@ -1,0 +1,15 @@
+"""sRGB to CIELab under D65."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import burnnode as bn
+
+Plane = NDArray[np.float32]
+
+
+def to_cielab(pixels: bn.Pixels) -> list[Plane]:
+    """L*, a* and b*, to the nearest level or so. OpenCV's 8-bit conversion is several times its quickest."""
+    lightness, a, b = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab))
+    return [lightness * np.float32(100 / 255), a - np.float32(128), b - np.float32(128)]

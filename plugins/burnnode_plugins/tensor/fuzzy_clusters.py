@@ -1,0 +1,52 @@
+"""Twenty fuzzy c-means clusters of a photo's blocks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from skfuzzy.cluster import cmeans
+
+CLUSTERS = 20
+FUZZINESS = 2
+SAMPLE = 1000
+ITERATIONS = 30
+TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """`centres` is (clusters, features). `map` gives each block the cluster it most belongs to."""
+
+    centres: NDArray[np.float32]
+    map: NDArray[np.intp]
+
+
+def cluster(features: NDArray[np.float32]) -> Clusters:
+    """Fit centres to a fixed sample of the blocks in (features, rows, columns), then assign them all."""
+    blocks = features.reshape(len(features), -1)
+    sample = _sample(blocks)
+    start = memberships(sample, first_centres(blocks))
+    centres = cmeans(sample, CLUSTERS, FUZZINESS, TOLERANCE, ITERATIONS, init=start)[0].astype(np.float32)
+    # The greatest membership is in the nearest centre, whatever the block's own length.
+    distances = blocks.T @ (-2 * centres.T)
+    distances += (centres**2).sum(axis=1)
+    return Clusters(centres, distances.argmin(axis=1).reshape(features.shape[1:]))
+
+
+def first_centres(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Means of equal shares of the blocks, in order of their first feature: a start with no luck in it."""
+    ordered = _sample(blocks)
+    ordered = ordered[:, ordered[0].argsort(kind="stable")]
+    return ordered.reshape(len(blocks), CLUSTERS, -1).mean(axis=2).T
+
+
+def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.float64]:
+    closeness = (cdist(centres, blocks.T) + 1e-9) ** (-2 / (FUZZINESS - 1))
+    return closeness / closeness.sum(axis=0)
+
+
+def _sample(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
+    # Steps of the golden ratio spread evenly over the photo and fall in line with no row length.
+    places = np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1
+    return blocks[:, (places * blocks.shape[1]).astype(np.intp)].astype(np.float64)

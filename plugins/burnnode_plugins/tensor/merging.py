@@ -1,0 +1,35 @@
+"""Merging clusters into burn, skin and background."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+import burnnode as bn
+from burnnode_plugins.tensor.fuzzy_clusters import CLUSTERS, Clusters
+
+Tissues = NDArray[np.uint8]
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """`burn` is on the photo's grid. `tissues[clusters.map]` is the merged picture, a value per block."""
+
+    burn: bn.Mask
+    clusters: Clusters
+    tissues: Tissues
+
+
+def by_nearest_reference(clusters: Clusters, centres: NDArray[np.floating], tissues: Tissues) -> Tissues:
+    """Each cluster takes the tissue of the nearest labelled centre."""
+    return tissues[cdist(clusters.centres, centres).argmin(axis=1)]
+
+
+def votes(clusters: Clusters, blocks: Tissues) -> NDArray[np.float64]:
+    """Shape (clusters, tissues): the share of the photo that each cluster has of each tissue."""
+    shares = np.zeros((CLUSTERS, len(bn.Tissue)))
+    np.add.at(shares, (clusters.map, blocks), 1 / blocks.size)
+    return shares

@@ -1,0 +1,44 @@
+"""Learning the paper's labelled reference centres, from masks where its authors labelled by hand."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+import burnnode as bn
+from burnnode_plugins.tensor import merging, paper
+from burnnode_plugins.tensor.glcm import BLOCK
+from burnnode_plugins.tensor.merging import Arrays
+from burnnode_plugins.tensor.options import Source
+
+REFERENCE_CENTRES = 220  # as many as the paper's
+BURN_WEIGHT = 2  # a burn is the small part of most photos, and would otherwise win few centres
+
+
+def labelled_centres(pixels: bn.Pixels, mask: merging.Tissues) -> Arrays:
+    """One photo's cluster centres for each source, with the tissues that they cover."""
+    lab = paper.filtered_cielab(pixels)
+    blocks = paper.whole_blocks(mask)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
+    arrays: Arrays = {}
+    for source in get_args(Source):
+        clusters = paper.find_clusters(lab, source, None)
+        arrays[f"{source}.centres"] = clusters.centres
+        arrays[f"{source}.votes"] = merging.votes(clusters, blocks)
+    return arrays
+
+
+def pooled(photos: Sequence[Arrays], seed: int) -> Arrays:
+    """Pool like centres of many photos. Unpooled, a hair's move of a centre changes its nearest label."""
+    arrays: Arrays = {}
+    for source in get_args(Source):
+        centres = np.concatenate([photo[f"{source}.centres"] for photo in photos])
+        votes = np.concatenate([photo[f"{source}.votes"] for photo in photos])
+        count = min(REFERENCE_CENTRES, len(np.unique(centres, axis=0)))
+        pools = KMeans(count, random_state=seed).fit(centres, sample_weight=votes.sum(axis=1) + 1e-9)
+        totals = np.zeros((count, len(bn.Tissue)))
+        np.add.at(totals, pools.labels_, votes)
+        totals[:, bn.Tissue.BURN] *= BURN_WEIGHT
+        arrays[f"{source}.centres"] = pools.cluster_centers_.astype(np.float32)
+        arrays[f"{source}.tissues"] = totals.argmax(axis=1).astype(np.uint8)
+    return arrays
