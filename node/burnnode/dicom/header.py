@@ -57,6 +57,11 @@ class Bulk:
     length: int
 
 
+def is_dicom(path: Path) -> bool:
+    """Whether the content is a DICOM file, whatever its name."""
+    return file_start(path)[128:] == b"DICM"
+
+
 def read_header(path: Path) -> Dataset:
     """Everything before the pixel data, with `file_meta`."""
     with open_object(path) as (header, _):
@@ -114,6 +119,15 @@ def open_file(path: Path) -> BinaryIO:
         return Path(path).open("rb")
     except OSError as error:
         raise UnreadableImage(f"the file cannot be opened: {error.strerror}") from error
+
+
+def file_start(path: Path) -> bytes:
+    """Enough to tell a file's format by, or nothing if it cannot be read."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(132)
+    except OSError:
+        return b""
 
 
 @contextmanager

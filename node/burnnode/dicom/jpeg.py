@@ -71,7 +71,9 @@ class Jpeg:
         if self._metadata(JFIF, b"JFIF\0") or len(set(self.components[1::3])) > 1:
             return False
         if adobe := self._metadata(ADOBE, b"Adobe"):
-            return adobe[0][6:7] == b"\0"
+            return adobe[0][:7].endswith(
+                b"\0"
+            )  # its colour transform; some writers leave out fields before it
         return declared_rgb
 
     def without_metadata(self) -> bytes | None:

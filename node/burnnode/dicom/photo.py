@@ -18,7 +18,7 @@ from pydicom.encaps import encapsulate
 
 from burnnode.api import Kind, Pixels
 from burnnode.dicom.colour import cmyk_to_srgb, grey_refusal, to_srgb
-from burnnode.dicom.header import MANUFACTURER, UnreadableImage, open_file, refusing
+from burnnode.dicom.header import MANUFACTURER, UnreadableImage, file_start, open_file, refusing
 from burnnode.dicom.jpeg import BASELINE, Jpeg
 from burnnode.dicom.limits import require_size
 
@@ -28,11 +28,7 @@ HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"
 
 def is_photo(path: Path) -> bool:
     """Whether the content is JPEG, PNG or HEIC, whatever the file's name."""
-    try:
-        with open_file(path) as file:
-            return _format(file.read(132)) is not None
-    except UnreadableImage:
-        return False
+    return _format(file_start(path)) is not None
 
 
 def read_photo(path: Path) -> Pixels:

@@ -1,0 +1,102 @@
+"""Dividing examples so that no patient is on both sides."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from burnnode.api import Example
+from burnnode.research.table import ManifestError
+
+VALIDATION_SHARE = 0.2
+
+Patient = list[Example]
+Division = tuple[list[Example], list[Example]]
+
+
+def split(examples: Sequence[Example], seed: int) -> Division:
+    """Examples to learn from and to validate on. Those marked `test` are in neither.
+
+    Patients without a split are divided by the seed, and so are those marked `train` if none is marked
+    `val`. Raises `ManifestError` if a patient is in two splits.
+    """
+    marked: dict[str | None, list[Patient]] = defaultdict(list)
+    for patient in _patients(examples):
+        marked[_split_of(patient)].append(patient)
+    undecided = marked[None] if marked["val"] else marked[None] + marked["train"]
+    held = {example for patient in marked["val"] + _hold_out(undecided, seed) for example in patient}
+    tested = {example for patient in marked["test"] for example in patient}
+    return _divide([example for example in examples if example not in tested], held)
+
+
+def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
+    """`n` pairs of (learn from, score on). Each example is scored once, and labels are spread evenly."""
+    patients = [patient for stratum in _strata(_patients(examples), seed) for patient in stratum]
+    if not 2 <= n <= len(patients):
+        raise ManifestError(f"{n} folds cannot be made of {len(patients)} patients; use from 2 to that many")
+    return [
+        _divide(examples, {example for patient in patients[fold::n] for example in patient})
+        for fold in range(n)
+    ]
+
+
+def _divide(examples: Sequence[Example], held: set[Example]) -> Division:
+    return [each for each in examples if each not in held], [each for each in examples if each in held]
+
+
+def _patients(examples: Sequence[Example]) -> list[Patient]:
+    """Two names are one patient if they share an image, as when two manifests list it."""
+    alias: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while name in alias:
+            name = alias[name]
+        return name
+
+    owners: dict[object, str] = {}
+    for example in examples:
+        first, second = sorted(
+            [root(owners.setdefault(example.path, example.patient)), root(example.patient)]
+        )
+        if first != second:
+            alias[second] = first
+    patients: dict[str, Patient] = defaultdict(list)
+    for example in examples:
+        patients[root(example.patient)].append(example)
+    return [patients[name] for name in sorted(patients)]
+
+
+def _split_of(patient: Patient) -> str | None:
+    places = {example.split: example.path for example in patient if example.split}
+    if len(places) > 1:
+        found = " and ".join(f"{name} ({path})" for name, path in places.items())
+        raise ManifestError(
+            f"one patient is in {found}, which would flatter the scores; "
+            "give all of a patient's images the same split"
+        )
+    return next(iter(places), None)
+
+
+def _target(example: Example) -> str:
+    return example.label or ""
+
+
+def _strata(patients: Sequence[Patient], seed: int) -> list[list[Patient]]:
+    """Shuffled patients, grouped by the rarest label that each has."""
+    counts = Counter(target for patient in patients for target in set(map(_target, patient)))
+    strata: dict[str, list[Patient]] = defaultdict(list)
+    for patient in random.Random(seed).sample(patients, len(patients)):
+        strata[min(map(_target, patient), key=lambda target: (counts[target], target))].append(patient)
+    return [strata[target] for target in sorted(strata)]
+
+
+def _hold_out(patients: Sequence[Patient], seed: int) -> list[Patient]:
+    """A share of each stratum, but never the last patient from whom a label can be learnt."""
+    remaining = Counter(target for patient in patients for target in set(map(_target, patient)))
+    held = []
+    for stratum in _strata(patients, seed):
+        for patient in stratum[: max(1, round(VALIDATION_SHARE * len(stratum)))]:
+            targets = set(map(_target, patient))
+            if all(remaining[target] > 1 for target in targets):
+                remaining.subtract(targets)
+                held.append(patient)
+    return held

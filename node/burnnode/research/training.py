@@ -1,0 +1,111 @@
+"""From manifests to a saved model."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from burnnode.analysis.plugins import check_options
+from burnnode.api import Analyzer, CannotTrain, Example, Kind, Model, Progress, Training
+from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE
+from burnnode.research.manifest import ManifestError, read_manifests
+from burnnode.research.splits import split
+
+MAX_PROBLEMS_SHOWN = 20
+
+
+def train_model(
+    analyzer: type[Analyzer],
+    manifests: Sequence[Path],
+    out: Path,
+    options: Mapping[str, Any],
+    seed: int,
+    progress: Progress,
+) -> Model:
+    """Train, and save the model in `out`. The same call resumes a run that was interrupted.
+
+    Raises `CannotTrain`, `ManifestError`, or `Unavailable` for a wrong option.
+    """
+    if getattr(analyzer.train, "__func__", None) is vars(Analyzer)["train"].__func__:
+        raise CannotTrain(f"{analyzer.name} has nothing to train")
+    checked = check_options(analyzer.TrainingOptions, options)
+    _require_replaceable(out, analyzer.name)
+    kind: Kind = "photo" if "photo" in analyzer.accepts else "bronchoscopy"
+    everything = read_manifests(manifests, kind)
+    examples, validation = split(everything, seed)
+    if not examples:
+        raise CannotTrain("every image is marked val or test; mark some as train, or leave the split empty")
+
+    data = _fingerprint([*examples, *validation], progress)
+    run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
+    checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    progress.say(f"Training on {_count(examples)}; validating on {_count(validation)}.")
+    if all(example.patient == str(example.path) for example in everything):
+        progress.say(
+            "No patients are named, so each image counts as one. Name them if any has several images."
+        )
+    if any(checkpoints.iterdir()):
+        progress.say(f"Resuming from {checkpoints}.")
+
+    try:
+        model = analyzer.train(Training(examples, validation, checked, seed, checkpoints, progress))
+    finally:
+        with suppress(OSError):
+            checkpoints.rmdir()  # only if it is empty
+    if not isinstance(model, Model) or model.analyzer != analyzer.name:
+        raise CannotTrain(f"{analyzer.name}: `train` must return a burnnode.Model for {analyzer.name!r}")
+    _save(model, out)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return model
+
+
+def _require_replaceable(out: Path, name: str) -> None:
+    """Only this analyzer's own earlier model may be written over."""
+    if out.exists() and not out.is_dir():
+        raise CannotTrain(f"{out} is a file; give --out a folder")
+    if not any((out / file).exists() for file in (DESCRIPTION_FILE, WEIGHTS_FILE)):
+        return
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads((out / DESCRIPTION_FILE).read_bytes())["analyzer"] == name:
+            return
+    raise CannotTrain(f"{out} holds a model that is not {name}'s, which would be lost; give another --out")
+
+
+def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
+    """Read every file once, so that all the bad ones are named now, and not one an hour into training."""
+    digest = hashlib.sha256()
+    problems = []
+    for example in progress.track(examples, "Checking the images"):
+        try:
+            example.read_image()
+            if example.read_mask:
+                digest.update(example.read_mask().tobytes())
+        except ManifestError as error:
+            problems.append(str(error))
+            if len(problems) == MAX_PROBLEMS_SHOWN:
+                problems.append("The rest were not checked.")
+                break
+        else:
+            digest.update(example.path.read_bytes())
+            digest.update(json.dumps([example.label, example.patient, dict(example.columns)]).encode())
+    if problems:
+        raise ManifestError("\n".join(problems))
+    return digest.hexdigest()
+
+
+def _save(model: Model, out: Path) -> None:
+    """An earlier model stays whole until the new one is fully written."""
+    with TemporaryDirectory(dir=out) as staging:
+        model.save(Path(staging))
+        for file in (DESCRIPTION_FILE, WEIGHTS_FILE):
+            Path(staging, file).replace(out / file)
+
+
+def _count(examples: Sequence[Example]) -> str:
+    images, patients = len(examples), len({example.patient for example in examples})
+    return f"{images} image{'s' * (images != 1)} of {patients} patient{'s' * (patients != 1)}"
