@@ -10,9 +10,10 @@ from burnnode.analysis.files import ResultFiles
 from burnnode.analysis.pictures import illustrate
 from burnnode.api import BURN, Analyzer, CannotAnalyze, Kind, Measurement, Result, Scale
 from burnnode.dicom import overlay
+from burnnode.dicom.codes import area_name
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import Frame, read_frames
-from burnnode.dicom.provenance import Provenance, long_string
+from burnnode.dicom.provenance import Provenance, load_standard
 from burnnode.dicom.seg import Geometry
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
@@ -20,6 +21,11 @@ from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
 from burnnode.wording import NO_BURN
 
 _BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")
+
+
+def warm_up() -> None:
+    """Pay the one-off costs now, rather than while the first image waits."""
+    load_standard()
 
 
 def analyze_object(
@@ -94,9 +100,7 @@ def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> Fram
 
 def _measured(result: Result, number: int | None, scale: Scale | None) -> FrameOutcome:
     areas = {s.label: measure.area(s.mask, scale) for s in result.segments if s.mask.any()}
-    measurements = [
-        Measurement(f"{long_string(label, 59)} area", a.value, a.unit) for label, a in areas.items()
-    ]
+    measurements = [Measurement(area_name(label), a.value, a.unit) for label, a in areas.items()]
     notes = list(result.notes)
     if areas and BURN not in areas and any(segment.label == BURN for segment in result.segments):
         notes.append(NO_BURN)

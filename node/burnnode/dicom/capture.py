@@ -32,6 +32,7 @@ def write_capture(picture: Picture, number: int, source: Source, provenance: Pro
     capture.SourceImageSequence = [reference]
     capture.update(source.copy_of("BodyPartExamined", "Laterality", "ImageLaterality"))
     capture.update(source.copy_of("BurnedInAnnotation", "LossyImageCompression"))
-    if "BodyPartExamined" not in capture and "ImageLaterality" not in capture:
-        capture.setdefault("Laterality", None)  # required unless the part is known to be unpaired
+    if "Laterality" not in capture:
+        # A paired part needs one of the two, and an unpaired part may have only this one.
+        capture.setdefault("ImageLaterality", None)
     save(capture, source, path)

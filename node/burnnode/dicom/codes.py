@@ -14,6 +14,7 @@ MAX_VALUE_LENGTH = 16
 RESEARCH_USE = "Research use only"
 
 AREA = Code("42798000", "SCT", "Area")
+SCORE = Code("{0:1}", "UCUM", "range: 0:1")
 TEXT_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
 
 _SEGMENTS = {
@@ -32,6 +33,10 @@ def private(meaning: str) -> Code:
 def segment(label: str) -> tuple[Code, Code]:
     """The category and the type of what a segment shows."""
     return _SEGMENTS.get(label.lower(), (codes.SCT.SpatialAndRelationalConcept, private(label)))
+
+
+def area_name(label: str) -> str:
+    return f"{label.encode()[:59].decode(errors='ignore')} area"  # within a name's 64 bytes
 
 
 def unit(ucum: str) -> Code:

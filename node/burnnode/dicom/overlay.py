@@ -15,7 +15,7 @@ from burnnode.measure import as_bytes
 
 Colour = tuple[int, int, int]
 
-MIN_SIDE, MAX_SIDE = 640, 1280  # of a picture's longer side; the minimum leaves room for a caption
+MIN_SIDE, MAX_SIDE = 640, 1024  # of a picture's longer side; the minimum leaves room for a caption
 MAX_CAPTION_LINES = 12
 HEAT_OPACITY = 0.45
 

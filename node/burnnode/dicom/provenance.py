@@ -9,7 +9,7 @@ from typing import Any
 
 import highdicom as hd
 from pydicom.sr.codedict import codes
-from pydicom.uid import UID, generate_uid
+from pydicom.uid import UID, SegmentationStorage, generate_uid
 
 from burnnode.dicom.codes import PRIVATE_SCHEME
 from burnnode.dicom.header import MANUFACTURER
@@ -87,6 +87,11 @@ class Provenance:
         }
 
 
+def load_standard() -> None:
+    """highdicom reads its tables of the standard when it makes its first object, which takes a while."""
+    hd.SOPClass("1", "1", 1, "1", SegmentationStorage, 1, "SEG")
+
+
 def save(result: hd.SOPClass, source: Source, path: Path) -> None:
     result.update(source.patient_and_study())
     # Viewers date and sort series by these.
@@ -94,9 +99,9 @@ def save(result: hd.SOPClass, source: Source, path: Path) -> None:
     result.save_as(path, enforce_file_format=True)
 
 
-def long_string(text: str, limit: int = 64) -> str:
+def long_string(text: str) -> str:
     """Fit text to DICOM's LO. Validators count bytes, not characters."""
-    return printable(text).replace("\\", "/").encode()[:limit].decode(errors="ignore").strip()
+    return printable(text).replace("\\", "/").encode()[:64].decode(errors="ignore").strip()
 
 
 def printable(text: str) -> str:

@@ -23,7 +23,7 @@ def write_outlines(
         ),
     )
     groups = [
-        _group(label, number, region, source, provenance)
+        _group(label, number, region, source, provenance, alone=len(regions) == 1)
         for label, found in regions.items()
         for number, region in enumerate(found, 1)
     ]
@@ -38,14 +38,16 @@ def write_outlines(
 
 
 def _group(
-    label: str, number: int, region: Region, source: Source, provenance: Provenance
+    label: str, number: int, region: Region, source: Source, provenance: Provenance, *, alone: bool
 ) -> hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     """Every group needs its outline: one without makes OHIF drop the whole report."""
     image = hd.sr.SourceImageForRegion(source.header.SOPClassUID, source.header.SOPInstanceUID)
     image.ReferencedSOPSequence = [source.reference()]
+    # The measurement's name is all that tells one segment's outlines from another's on screen.
+    name = codes.AREA if alone else codes.private(codes.area_name(label))
     return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(provenance.uid("region", source.frame, label, number), f"{label} {number}"),
         referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
         finding_type=codes.segment(label)[1],
-        measurements=[hd.sr.Measurement(codes.AREA, region.area.value, codes.unit(region.area.unit))],
+        measurements=[hd.sr.Measurement(name, region.area.value, codes.unit(region.area.unit))],
     )

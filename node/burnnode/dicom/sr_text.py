@@ -7,7 +7,7 @@ from pathlib import Path
 
 import highdicom as hd
 from highdicom.sr import ContentItem, ContentSequence
-from pydicom import Dataset, dcmread
+from pydicom import dcmread
 from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 
@@ -15,7 +15,7 @@ from burnnode.api import BURN
 from burnnode.dicom import codes, sr
 from burnnode.dicom.provenance import Provenance, Series, long_string, printable, save
 from burnnode.dicom.source import Source
-from burnnode.outcome import Conclusion, FrameOutcome, Outcome
+from burnnode.outcome import Conclusion, Outcome
 from burnnode.wording import ASSUMES_BURN, NOT_FOR_CARE, nothing_found
 
 CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
@@ -33,7 +33,7 @@ def write_text_report(
     if any(BURN in frame.outlined for _, outcome in entries for frame in outcome.frames):
         cautions.append(ASSUMES_BURN)
 
-    sections = [_section(standard.DCM.Conclusions, _statements(summary))] if summary else []
+    sections = [_section(standard.DCM.Conclusions, [*_statements(summary)])] if summary else []
     sections.append(_section(codes.private("Limits of use"), _comments(cautions)))
     sections += [_object_section(source, outcome) for source, outcome in entries]
     sections.append(_section(codes.private("Analyzer"), sr.algorithm_identification(provenance)))
@@ -47,18 +47,19 @@ def write_text_report(
 
 
 def _object_section(source: Source, outcome: Outcome) -> ContentItem:
-    items = [_reference(source), *_statements(outcome)]
-    skipped = defaultdict(list)
+    absences, frames, skipped = [], [], defaultdict(list)
     for frame in outcome.frames:
+        absence = [_text(standard.DCM.Finding, words) for words in nothing_found(frame, outcome.kind)]
         if frame.number is None:
-            items += _absence(frame, outcome)
+            absences += absence
         elif frame.status == "refused":
             skipped[frame.reason].append(str(frame.number))
         else:
-            about = [_reference(replace(source, frame=frame.number)), *_statements(frame)]
-            items.append(_section(codes.private(f"Frame {frame.number}"), about + _absence(frame, outcome)))
-    items += _comments(f"Frames skipped ({why}): {', '.join(numbers)}" for why, numbers in skipped.items())
-    return _section(codes.private(long_string(source.name.capitalize())), items)
+            items = _citing(replace(source, frame=frame.number), [*absence, *_statements(frame)])
+            frames.append(_section(codes.private(f"Frame {frame.number}"), items))
+    skips = _comments(f"Frames skipped ({why}): {', '.join(numbers)}" for why, numbers in skipped.items())
+    items = _citing(source, [*absences, *_statements(outcome)])
+    return _section(codes.private(source.name.capitalize()), [*items, *skips, *frames])
 
 
 def _statements(conclusion: Conclusion) -> Iterator[ContentItem]:
@@ -66,40 +67,40 @@ def _statements(conclusion: Conclusion) -> Iterator[ContentItem]:
         yield _text(standard.DCM.Finding, f"Could not be analyzed, because: {conclusion.reason}")
     for finding in conclusion.findings:
         yield hd.sr.CodeContentItem(codes.private(finding.name), codes.private(finding.value), CONTAINS)
-        if finding.scores:
-            scores = [_number(value, round(score, 4), "1") for value, score in finding.scores.items()]
-            yield _section(codes.private(long_string(f"Scores: {finding.name}")), scores)
     for measurement in conclusion.measurements:
-        yield _number(measurement.name, measurement.value, measurement.unit)
+        yield _number(measurement.name, measurement.value, codes.unit(measurement.unit))
     yield from _comments(conclusion.notes)
+    for finding in conclusion.findings:
+        if scores := [
+            _number(value, round(score, 4), codes.SCORE) for value, score in finding.scores.items()
+        ]:
+            yield _section(codes.private(long_string(f"Scores: {finding.name}")), scores)
 
 
-def _absence(frame: FrameOutcome, outcome: Outcome) -> list[ContentItem]:
-    return [_text(standard.DCM.Finding, words) for words in nothing_found(frame, outcome.kind)]
+def _citing(source: Source, statements: Sequence[ContentItem]) -> Sequence[ContentItem]:
+    """Hang the image under the first statement. On a line of its own, OHIF calls it "not supported"."""
+    image = hd.sr.ImageContentItem(
+        standard.DCM.SourceOfMeasurement,
+        source.header.SOPClassUID,
+        source.header.SOPInstanceUID,
+        source.frame,
+        relationship_type="INFERRED FROM",
+    )
+    statements = statements or _comments(["Analyzed, with nothing to state."])
+    statements[0].ContentSequence = ContentSequence([image])
+    return statements
 
 
-def _section(title: Code, items: Iterable[Dataset]) -> ContentItem:
+def _section(title: Code, items: Sequence[ContentItem] | ContentSequence) -> ContentItem:
     # OHIF runs the items of a continuous container together.
     section = hd.sr.ContainerContentItem(title, is_content_continuous=False, relationship_type=CONTAINS)
-    if content := list(items):
-        section.ContentSequence = ContentSequence(content)
+    if items:
+        section.ContentSequence = ContentSequence(items)
     return section
 
 
-def _reference(source: Source) -> ContentItem:
-    header = source.header
-    return hd.sr.ImageContentItem(
-        standard.DCM.SourceOfMeasurement,
-        header.SOPClassUID,
-        header.SOPInstanceUID,
-        source.frame,
-        None,
-        CONTAINS,
-    )
-
-
-def _number(name: str, value: float, unit: str) -> ContentItem:
-    item = hd.sr.NumContentItem(codes.private(name), value, codes.unit(unit), relationship_type=CONTAINS)
+def _number(name: str, value: float, unit: Code) -> ContentItem:
+    item = hd.sr.NumContentItem(codes.private(name), value, unit, relationship_type=CONTAINS)
     item.MeasuredValueSequence[0].NumericValue = f"{value:.9g}"  # viewers show this text as it is
     return item
 
