@@ -1,0 +1,80 @@
+import socket
+
+import huggingface_hub
+import pytest
+import safetensors.torch
+import timm
+import torch
+
+import burnnode as bn
+from burnnode_plugins.neural import backbones, weights
+
+NAME = "test_resnet.r160_in1k"
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    """An empty cache on a machine without a network. Lists the addresses that were asked for."""
+    asked = []
+
+    def refuse(*address, **_):
+        asked.append(address)
+        raise socket.gaierror("no network")
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr("time.sleep", lambda _: None)  # the hub's client waits between its tries
+    return asked
+
+
+@pytest.fixture
+def cached(tmp_path, calls):
+    repository = tmp_path / f"models--timm--{NAME}"
+    path = repository / "snapshots" / ("0" * 40) / "model.safetensors"
+    path.parent.mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(path.parent.name)
+    safetensors.torch.save_file(timm.create_model(NAME).state_dict(), path)
+    return path
+
+
+def test_cached_weights_load_without_any_outside_call(cached, calls):
+    network = backbones.pretrained(NAME, backbones.checksum_of(NAME), num_classes=3)
+    assert torch.equal(network.conv1[0].weight.cpu(), safetensors.torch.load_file(cached)["conv1.0.weight"])
+    assert not network.training
+    assert calls == []
+
+
+def test_missing_weights_name_the_fetch_command(calls):
+    with pytest.raises(bn.Unavailable, match="burnnode models fetch"):
+        backbones.pretrained(NAME)
+
+
+def test_damaged_weights_are_refused(cached):
+    cached.write_bytes(cached.read_bytes()[:1000])
+    with pytest.raises(bn.Unavailable, match="damaged"):
+        backbones.pretrained(NAME)
+
+
+def test_weights_other_than_those_trained_on_are_refused(cached):
+    with pytest.raises(bn.Unavailable, match="not those that this model was trained on"):
+        backbones.pretrained(NAME, "0" * 64)
+
+
+@pytest.mark.parametrize("name", ["no_such_network", "resnet18.no_such_tag", "resnet32ts.untrained"])
+def test_a_name_without_published_weights_is_refused(name, calls):
+    with pytest.raises(bn.Unavailable, match="no pretrained weights named"):
+        backbones.pretrained(name)
+
+
+def test_half_precision_keeps_values_too_large_for_it():
+    saved, restored = torch.nn.BatchNorm1d(2), torch.nn.BatchNorm1d(2)
+    saved.running_var.fill_(1e6)
+    weights.restore(restored, weights.to_arrays(saved))
+    assert torch.equal(restored.running_var, saved.running_var)
+
+
+def test_arrays_that_leave_a_weight_random_are_refused():
+    with pytest.raises(bn.Unavailable, match="do not fit"):
+        weights.restore(torch.nn.Linear(2, 2), weights.to_arrays(torch.nn.Linear(2, 2, bias=False)))
