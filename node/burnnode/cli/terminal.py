@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import Annotated, NoReturn, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 
 import typer
 from rich.console import Console
+
+if TYPE_CHECKING:
+    from burnnode.batch import Analyzed
+    from burnnode.config import Config
+    from burnnode.outcome import Conclusion
 
 T = TypeVar("T")
 
@@ -16,6 +22,10 @@ stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, std
 OptionPairs = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="An analyzer's setting; may be repeated."),
+]
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="BURNNODE_CONFIG", help="The node's TOML file."),
 ]
 
 
@@ -31,6 +41,13 @@ def failing_on(*errors: type[Exception]) -> Iterator[None]:
         yield
     except errors as error:
         fail(str(error))
+
+
+def load_config(path: Path | None) -> "Config":
+    from burnnode.config import ConfigError, read_config
+
+    with failing_on(ConfigError):
+        return read_config(path)
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, str]:
@@ -65,3 +82,12 @@ class TerminalProgress:
 
     def say(self, message: str) -> None:
         stderr.print(message)
+
+
+def describe(conclusion: "Conclusion | Analyzed") -> str:
+    """A result in one line."""
+    parts = [f"{finding.name}: {finding.value}" for finding in conclusion.findings]
+    parts += [f"{it.name}: {round(it.value, 2):,.10g} {it.unit}" for it in conclusion.measurements]
+    if conclusion.reason:
+        return f"{conclusion.status}: {conclusion.reason}"
+    return "; ".join(parts or conclusion.notes) or "nothing outlined, which does not exclude a burn"

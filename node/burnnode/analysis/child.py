@@ -1,0 +1,122 @@
+"""The child process: answers one JSON request a line, and ends with its parent."""
+
+import faulthandler
+import inspect
+import os
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from burnnode.analysis import pipeline, plugins
+from burnnode.analysis.messages import Answer, Choice, Listing, Request
+from burnnode.api import Analyzer, Kind, Unavailable
+from burnnode.config import SegGeometry
+from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.outcome import Conclusion, Outcome
+
+_loaded: dict[str, Analyzer] = {}
+
+
+def _analyzer(choice: Choice) -> Analyzer:
+    key = choice.model_dump_json()
+    if key not in _loaded:
+        classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
+        try:
+            _loaded[key] = plugins.start_analyzer(classes[choice.listing.name], choice.options)
+        except OSError as error:
+            raise Unavailable(str(error)) from error
+    return _loaded[key]
+
+
+def list_plugin(plugin: str) -> list[Listing]:
+    return [
+        Listing.model_validate(
+            {
+                "name": offered.name,
+                "plugin": plugin,
+                "version": offered.version,
+                "accepts": sorted(offered.accepts),
+                "description": inspect.cleandoc(offered.__doc__ or "").partition("\n")[0],
+                "summarizes": offered.summarize is not Analyzer.summarize,
+            }
+        )
+        for offered in plugins.analyzers_of(plugin)
+    ]
+
+
+def load(choice: Choice) -> None:
+    _analyzer(choice)
+
+
+def wrap(photo: Path, kind: Kind, out: Path) -> str | None:
+    """Write the photo as DICOM under a test identity, or say why it cannot be read."""
+    try:
+        wrap_photo(photo, Visit.for_test(), kind=kind).save_as(out, enforce_file_format=True)
+    except UnreadableImage as error:
+        return str(error)
+    return None
+
+
+def analyze(choice: Choice, source: Path, kind: Kind, out: Path, key: str, geometry: SegGeometry) -> Outcome:
+    return pipeline.analyze_object(source, _analyzer(choice), kind, out, key, seg_geometry=geometry)
+
+
+def report(
+    choice: Choice | None, entries: list[tuple[Path, Outcome]], out: Path, key: str, predecessor: Path | None
+) -> Conclusion:
+    return pipeline.write_report(entries, _analyzer(choice) if choice else None, out, key, predecessor)
+
+
+_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, analyze, report]
+CALLS = {call.__name__: validate_call(call) for call in _CALLS}
+
+
+def _answer(request: Request) -> Answer:
+    try:
+        return Answer(value=CALLS[request.call](**request.arguments))
+    except Unavailable as error:
+        return Answer(error=str(error))
+    except OSError as error:
+        return Answer(error=str(error), cause="storage")
+    except Exception as error:  # noqa: BLE001 - a plugin may raise anything
+        return Answer(error=f"{type(error).__name__}: {error}")
+
+
+def main() -> None:
+    # A plugin's print() or input() must not touch the two pipes.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # A service manager signals every process. Only the parent stops us, or a stop would look like a crash.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def read_until_parent_ends() -> None:
+        for line in requests:
+            inbox.put(line)
+        os._exit(0)
+
+    threading.Thread(target=read_until_parent_ends, daemon=True).start()
+    while True:
+        request = Request.model_validate_json(inbox.get())
+        # This watchdog needs no GIL, so it also ends an orphan that hangs in native code.
+        faulthandler.dump_traceback_later(request.seconds + 5, exit=True)
+        answer = _answer(request)
+        faulthandler.cancel_dump_traceback_later()
+        sys.stdout.flush()
+        answers.write(answer.model_dump_json().encode() + b"\n")
+        answers.flush()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    finally:
+        os._exit(1)  # a plugin's sys.exit() would otherwise wait for the reading thread

@@ -1,0 +1,180 @@
+"""The installed analyzers, in a pool of child processes. Whatever a plugin does fails only its own job."""
+
+import logging
+import queue
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from burnnode.analysis.messages import Choice, Listing
+from burnnode.analysis.plugins import plugin_names
+from burnnode.analysis.worker import Crashed, Worker, WorkFailed
+from burnnode.api import Kind
+from burnnode.config import Config
+from burnnode.outcome import Algorithm, Conclusion, Outcome, Status
+
+log = logging.getLogger(__name__)
+
+IMPORT_SECONDS = 60
+LOAD_SECONDS = 900  # the first load may download a backbone
+WRAPPED_PHOTO = "source.dcm"
+REPORT_FILE = "report.dcm"
+
+
+class AnalyzerPool:
+    def __init__(self, config: Config, options: Mapping[str, Any] | None = None) -> None:
+        """`options` go to every analyzer that is run, on top of the config's."""
+        self.config = config
+        self._options = dict(options or {})
+        self._workers = [Worker() for _ in range(config.node.workers)]
+        # Last in, first out: a quiet node keeps using its warmest worker.
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        """Every analyzer by name. A plugin that cannot be imported is listed too, with its problem."""
+        listings: dict[str, Listing] = {}
+        for plugin in plugin_names():
+            try:
+                with self._worker() as worker:
+                    offered = [
+                        Listing(**it) for it in worker.call("list_plugin", IMPORT_SECONDS, plugin=plugin)
+                    ]
+            except (WorkFailed, OSError) as error:
+                offered = [
+                    Listing(name=plugin.lower(), plugin=plugin, problem=f"cannot be imported: {error}")
+                ]
+            for listing in offered:
+                if listing.name in listings:
+                    listing.problem = (
+                        f"both {listings[listing.name].plugin} and {plugin} offer it; remove one"
+                    )
+                listings[listing.name] = listing
+        return listings
+
+    def problem(self, name: str) -> str | None:
+        """Load the analyzer with its options, and say why not if that fails."""
+        with self._worker() as worker:
+            return self._try_loading(worker, name)
+
+    @cached_property
+    def burn_analyzer(self) -> str | None:
+        """The most accurate of the burn analyzers that can run here."""
+        installed = [name for name in self.config.node.burn_analyzers if name in self.listings]
+        if self._options:  # a wrong option must be an error, not a quiet change of analyzer
+            return next(iter(installed), None)
+        for name in installed:
+            if (problem := self.problem(name)) is None:
+                return name
+            log.warning("%s is unavailable: %s", name, problem)
+        return None
+
+    def warm(self, name: str) -> None:
+        """Load the analyzer in every worker. Call it before any job starts."""
+        with ThreadPoolExecutor(len(self._workers)) as threads:
+            threads.map(lambda worker: self._try_loading(worker, name), self._workers)
+
+    def analyze(
+        self, name: str, source: Path, kind: Kind, out: Path, key: str, *, is_photo: bool = False
+    ) -> tuple[Outcome, float]:
+        """Write one object's results into the empty folder `out`. Also gives the seconds, without loading.
+
+        A JPEG, PNG or HEIC file (`is_photo`) is first written there as DICOM.
+        """
+        with self._worker() as worker:
+            # A crash may be the machine's doing, such as a kill for memory, so it earns a second try.
+            for _ in range(2):
+                started = time.perf_counter()
+                try:
+                    choice = self._load(worker, name)
+                    started = time.perf_counter()
+                    outcome = self._analyze(worker, choice, source, kind, out, key, is_photo)
+                    break
+                except WorkFailed as error:
+                    outcome = self._without_result(name, "failed", f"{name}: {error}")
+                    shutil.rmtree(out)
+                    out.mkdir()
+                    if not isinstance(error, Crashed):
+                        break
+        return outcome, time.perf_counter() - started
+
+    def report(
+        self, entries: Sequence[tuple[Path, Outcome]], out: Path, key: str, predecessor: Path | None = None
+    ) -> Conclusion:
+        """Write one analyzer's text report on one study. Its status is `failed` if none could be written."""
+        name = entries[0][1].algorithm.name
+        arguments = {"entries": entries, "out": out, "key": key, "predecessor": predecessor}
+        with self._worker() as worker:
+            listing = self.listings.get(name)
+            # If the plugin breaks while summarizing, the images' own results are still reported.
+            for summarize in (True, False) if listing and listing.summarizes else (False,):
+                try:
+                    choice = self._load(worker, name) if summarize else None
+                    return Conclusion(**self._call(worker, "report", choice=choice, **arguments))
+                except WorkFailed as error:
+                    reason = f"the report could not be written: {error}"
+        out.unlink(missing_ok=True)
+        return Conclusion(status="failed", reason=reason)
+
+    def _analyze(
+        self, worker: Worker, choice: Choice, source: Path, kind: Kind, out: Path, key: str, is_photo: bool
+    ) -> Outcome:
+        if kind not in choice.listing.accepts:
+            kind = choice.listing.accepts[0]  # who names an analyzer knows what the image shows
+        if is_photo:
+            if reason := self._call(worker, "wrap", photo=source, kind=kind, out=out / WRAPPED_PHOTO):
+                return self._without_result(choice.listing.name, "refused", reason)
+            source = out / WRAPPED_PHOTO
+        arguments = {"source": source, "kind": kind, "out": out, "key": key}
+        geometry = self.config.node.seg_geometry
+        return Outcome(**self._call(worker, "analyze", choice=choice, geometry=geometry, **arguments))
+
+    def _call(self, worker: Worker, call: str, **arguments: Any) -> Any:
+        return worker.call(call, self.config.node.timeout_seconds, **arguments)
+
+    def _load(self, worker: Worker, name: str) -> Choice:
+        listing = self.listings.get(name)
+        if listing is None:
+            raise WorkFailed(f"no such analyzer; installed are: {', '.join(self.listings)}")
+        if listing.problem:
+            raise WorkFailed(listing.problem)
+        choice = Choice(listing=listing, options=self.config.analyzers.get(name, {}) | self._options)
+        worker.call("load", LOAD_SECONDS, choice=choice)
+        return choice
+
+    def _try_loading(self, worker: Worker, name: str) -> str | None:
+        try:
+            self._load(worker, name)
+        except WorkFailed as error:
+            return str(error)
+        return None
+
+    def _without_result(self, name: str, status: Status, reason: str) -> Outcome:
+        listing = self.listings.get(name)
+        algorithm = Algorithm(name=name, version=(listing and listing.version) or "unknown")
+        return Outcome(status=status, reason=reason, algorithm=algorithm)
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        worker = self._idle.get()
+        try:
+            yield worker
+        finally:
+            self._idle.put(worker)

@@ -1,0 +1,166 @@
+"""Analyzing files without a network, through the same child processes as a running node."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import BaseModel
+from pydicom import Dataset
+from pydicom.uid import VLPhotographicImageStorage
+
+from burnnode.analysis.pool import REPORT_FILE, WRAPPED_PHOTO, AnalyzerPool
+from burnnode.api import Finding, Measurement, Unavailable
+from burnnode.config import Config
+from burnnode.dicom.header import UnreadableImage, read_header
+from burnnode.dicom.photo import is_photo
+from burnnode.inputs import OUTCOME_FILE, find_inputs
+from burnnode.outcome import Outcome, Status
+from burnnode.routing import Route, Router
+
+IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif"}
+
+# What routing sees of a JPEG, PNG or HEIC file.
+PHOTO_HEADER = Dataset()
+PHOTO_HEADER.SOPClassUID = VLPhotographicImageStorage
+PHOTO_HEADER.Modality = "XC"
+PHOTO_HEADER.PhotometricInterpretation = "RGB"
+
+
+class Analyzed(BaseModel):
+    """One input in one analyzer: a line of `burnnode analyze --json`."""
+
+    input: Path
+    analyzer: str | None
+    status: Status
+    reason: str | None = None
+    seconds: float = 0.0
+    findings: list[Finding] = []
+    measurements: list[Measurement] = []
+    notes: list[str] = []
+    outputs: list[Path] = []
+
+
+@dataclass(frozen=True)
+class _Task:
+    path: Path
+    is_photo: bool
+    route: Route
+    analyzer: str
+    folder: Path
+
+
+def analyze(
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    out: str | PathLike[str],
+    analyzer: str | Sequence[str] = (),
+    options: Mapping[str, Any] | None = None,
+) -> list[Analyzed]:
+    """Do what `burnnode analyze` does. A bad file is a refused entry; a bad analyzer raises `Unavailable`."""
+    given = [paths] if isinstance(paths, str | PathLike) else paths
+    names = [analyzer] if isinstance(analyzer, str) else analyzer
+    with AnalyzerPool(Config(), options) as pool:
+        return list(Batch(pool, map(Path, given), Path(out), names))
+
+
+class Batch:
+    """Routes every file when it is made, and analyzes them, in order, when it is iterated."""
+
+    def __init__(
+        self, pool: AnalyzerPool, paths: Iterable[Path], out: Path, analyzers: Sequence[str]
+    ) -> None:
+        self._pool = pool
+        self._out = out
+        self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
+        self._taken: set[str] = set()
+        node = pool.config.node
+        self._router = Router(node.ae_title, pool.config.routes, pool.listings, lambda: pool.burn_analyzer)
+        self._steps = [step for path, name in find_inputs(paths) for step in self._plan(path, name)]
+        for name in {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}:
+            if problem := pool.problem(name):
+                raise Unavailable(f"{name}: {problem}")
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Analyzed]:
+        threads = ThreadPoolExecutor(self._pool.config.node.workers)
+        try:
+            yield from threads.map(
+                lambda step: self._run(step) if isinstance(step, _Task) else step, self._steps
+            )
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _plan(self, path: Path, name: Path) -> Sequence[_Task | Analyzed]:
+        try:
+            photo = is_photo(path)
+            header = PHOTO_HEADER if photo else read_header(path)
+            route = self._router.route(header, self._router.own_title, chosen=self._chosen)
+        except UnreadableImage as error:
+            photo, route = False, Route((), str(error))
+        if not route.analyzers:
+            return [
+                Analyzed(input=path, analyzer=analyzer, status="refused", reason=route.reason)
+                for analyzer in self._chosen or [None]
+            ]
+        folder = self._folder_for(name)
+        several = len(route.analyzers) > 1
+        return [_Task(path, photo, route, it, folder / it if several else folder) for it in route.analyzers]
+
+    def _folder_for(self, name: Path) -> Path:
+        """A folder of this input's own, which is new, empty, or holds an earlier run's results."""
+        stem = name.with_suffix("") if name.suffix.lower() in IMAGE_SUFFIXES else name
+        for number in count(1):
+            folder = self._out / (stem if number == 1 else f"{stem}-{number}")
+            if str(folder).lower() not in self._taken and _is_free(folder):
+                self._taken.add(str(folder).lower())
+                return folder
+        raise AssertionError
+
+    def _run(self, task: _Task) -> Analyzed:
+        task.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=task.folder, prefix=".") as name:
+            scratch = Path(name)
+            key = uuid.uuid4().hex  # each run's results are new objects
+            outcome, seconds = self._pool.analyze(
+                task.analyzer, task.path, task.route.kind, scratch, key, is_photo=task.is_photo
+            )
+            started = time.perf_counter()
+            source = scratch / WRAPPED_PHOTO if task.is_photo else task.path
+            if source.exists():
+                self._pool.report([(source, outcome)], scratch / REPORT_FILE, key)
+            outputs = _replace_results(task.folder, scratch, outcome)
+        return Analyzed(
+            input=task.path,
+            analyzer=task.analyzer,
+            seconds=round(seconds + time.perf_counter() - started, 3),
+            outputs=outputs,
+            **outcome.model_dump(include={"status", "reason", "findings", "measurements", "notes"}),
+        )
+
+
+def _is_free(folder: Path) -> bool:
+    if not folder.is_dir():
+        return not folder.exists()
+    return not any(folder.glob("[!.]*")) or any(folder.rglob(OUTCOME_FILE))
+
+
+def _replace_results(folder: Path, scratch: Path, outcome: Outcome) -> list[Path]:
+    """An earlier run's outline must not stay beside a report that says "nothing outlined"."""
+    record = folder / OUTCOME_FILE
+    if record.exists():
+        for name in json.loads(record.read_bytes())["outputs"]:
+            (folder / Path(name).name).unlink(missing_ok=True)
+    names = sorted(path.name for path in scratch.iterdir())
+    record.write_text(
+        outcome.model_copy(update={"outputs": names}).model_dump_json(indent=2), encoding="utf-8"
+    )
+    return [(scratch / name).replace(folder / name) for name in names]

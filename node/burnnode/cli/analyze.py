@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from burnnode.cli import terminal
+
+
+def analyze(
+    paths: Annotated[list[Path], typer.Argument(help="DICOM, JPEG, PNG or HEIC files, or folders of them.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder of results for each input.")],
+    analyzer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Use this one instead of routing; may be repeated."),
+    ] = None,
+    option: terminal.OptionPairs = None,
+    json: Annotated[bool, typer.Option("--json", help="One JSON line for each input and analyzer.")] = False,
+    config: terminal.ConfigFile = None,
+) -> None:
+    """Analyze files, with no network: the same results that a node returns."""
+    from burnnode.analysis.pool import AnalyzerPool
+    from burnnode.api import Unavailable
+    from burnnode.batch import Batch
+
+    all_went_well = True
+    with (
+        terminal.failing_on(Unavailable, OSError),
+        AnalyzerPool(terminal.load_config(config), terminal.parse_options(option)) as pool,
+    ):
+        batch = Batch(pool, paths, out, analyzer or [])
+        if not len(batch):
+            terminal.fail("there are no files in " + ", ".join(map(str, paths)))
+        for line in terminal.TerminalProgress().track(batch, "Analyzing"):
+            all_went_well &= line.status in ("ok", "no-finding")
+            if json:
+                typer.echo(line.model_dump_json())
+            else:
+                source = f"{line.input} [{line.analyzer}]" if line.analyzer else line.input
+                terminal.stdout.print(
+                    f"{source} {terminal.describe(line)}", style="red" if line.reason else None
+                )
+    if not json and out.exists():
+        terminal.stdout.print(f"Results are in {out}. Research use only.")
+    raise typer.Exit(0 if all_went_well else 1)

@@ -1,0 +1,71 @@
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from burnnode.cli import terminal
+
+if TYPE_CHECKING:
+    from burnnode.config import Peer
+
+
+def send(
+    paths: Annotated[list[Path], typer.Argument(help="DICOM, JPEG, PNG or HEIC files, or folders of them.")],
+    to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="The node or PACS to send to.")],
+    patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
+    patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
+    calling_ae: Annotated[str, typer.Option(metavar="AET", help="Our own AE title.")] = "BURNSEND",
+) -> None:
+    """Send files by C-STORE. Photos become one new study; DICOM files go unchanged."""
+    from burnnode.dicom.header import UnreadableImage, read_whole_header
+    from burnnode.dicom.photo import Visit, is_photo, wrap_photo
+    from burnnode.inputs import find_inputs
+    from burnnode.network.sender import Unreachable, store_files
+
+    peer = parse_peer(to)
+    progress = terminal.TerminalProgress()
+    inputs = [path for path, _ in find_inputs(paths)]
+    if not inputs:
+        terminal.fail("there are no files in " + ", ".join(map(str, paths)))
+    with terminal.failing_on(ValueError, Unreachable), TemporaryDirectory() as scratch:
+        visit = Visit.for_patient(patient_id, patient_name) if patient_id else None
+        ready: dict[Path, Path] = {}
+        for number, path in enumerate(progress.track(inputs, "Reading"), start=1):
+            try:
+                if not is_photo(path):
+                    read_whole_header(path)
+                    ready[path] = path
+                elif visit is None:
+                    terminal.fail(f"{path} is a photo, which says nothing of its patient; give --patient-id")
+                else:
+                    wrapped = Path(scratch, str(number))
+                    wrap_photo(path, visit, number).save_as(wrapped, enforce_file_format=True)
+                    ready[path] = wrapped
+            except UnreadableImage as error:
+                terminal.stderr.print(f"{path}: {error}", style="red")
+        receipts = progress.track(store_files(peer, calling_ae, list(ready.values())), "Sending", len(ready))
+        sent = 0
+        for path, receipt in zip(ready, receipts, strict=True):
+            if receipt.reason:
+                terminal.stderr.print(
+                    f"{path} was not stored by {peer.ae_title}: {receipt.reason}", style="red"
+                )
+            else:
+                sent += 1
+    terminal.stdout.print(f"Sent {sent} of {len(inputs)} to {peer}.")
+    raise typer.Exit(0 if sent == len(inputs) else 1)
+
+
+def parse_peer(address: str) -> "Peer":
+    from pydantic import ValidationError
+
+    from burnnode.config import Peer, describe
+
+    if not (parts := re.fullmatch(r"(?P<ae_title>.+)@\[?(?P<host>[^@\[\]]+)\]?:(?P<port>\d+)", address)):
+        terminal.fail(f"{address!r} is not AET@HOST:PORT, such as BURNNODE@127.0.0.1:11112")
+    try:
+        return Peer.model_validate(parts.groupdict())
+    except ValidationError as error:
+        terminal.fail(f"{address}: {describe(error)}")

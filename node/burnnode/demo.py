@@ -1,0 +1,101 @@
+"""The whole path on loopback: photos are pushed to a node, which returns its results to a small archive."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import PIL.Image
+
+from burnnode.api import Progress
+from burnnode.config import Config, Destination, NodeSettings, Peer
+from burnnode.dicom.header import read_header, text
+from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.jobs.progress import progress_of
+from burnnode.network.listener import Origin, listening
+from burnnode.network.sender import store_files
+from burnnode.node import Node, running_node
+from burnnode.outcome import Outcome
+from burnnode.store.tables import Study
+from burnnode.synthetic import draw_burn
+
+LOOPBACK = "127.0.0.1"
+ENDED_STATES = {"delivered", "failed", "kept"}
+
+
+class DemoFailed(Exception):
+    pass
+
+
+class FolderArchive:
+    """Stands in for a PACS."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def receive(self, spooled: Path, origin: Origin) -> None:
+        modality = text(read_header(spooled), "Modality")
+        kind = modality.lower() if modality in ("SEG", "SR") else "picture"
+        number = len(list(self._folder.glob(f"{kind}-*"))) + 1
+        shutil.move(spooled, self._folder / f"{kind}-{number}.dcm")
+
+    def close(self, origin: Origin) -> None:
+        pass
+
+
+def run_demo(photos: Sequence[Path], out: Path, progress: Progress) -> list[tuple[Outcome, list[Path]]]:
+    """Fill the empty folder `out`. Gives each photo's outcome with its pictures."""
+    archive = out / "dicom"
+    archive.mkdir(parents=True)
+    if not photos:
+        progress.say("No photo was given, so a synthetic one is drawn.")
+        photos = [out / "synthetic.jpg"]
+        PIL.Image.fromarray(draw_burn(1200, 1600, seed=0)[0]).save(photos[0], quality=92)
+    visit = Visit.for_test()
+    sources = [archive / f"photo-{number}.dcm" for number in range(1, len(photos) + 1)]
+    for number, (photo, source) in enumerate(zip(photos, sources, strict=True), start=1):
+        wrap_photo(photo, visit, number).save_as(source, enforce_file_format=True)
+
+    with (
+        TemporaryDirectory() as scratch,
+        listening(
+            NodeSettings(ae_title="ARCHIVE", port=0), (), Path(scratch), FolderArchive(archive)
+        ) as port,
+    ):
+        progress.say("Starting a node and an archive on this machine. The first start fetches a model.")
+        config = Config(
+            node=NodeSettings(port=0, data_dir=Path(scratch, "node"), quiet_seconds=0, workers=1),
+            destinations=(Destination(name="archive", ae_title="ARCHIVE", host=LOOPBACK, port=port),),
+        )
+        with running_node(config) as node:
+            peer = Peer(ae_title=config.node.ae_title, host=LOOPBACK, port=node.port)
+            for receipt in progress.track(store_files(peer, "CAMERA", sources), "Pushing", len(sources)):
+                if receipt.reason:
+                    raise DemoFailed(f"the node did not take a photo: {receipt.reason}")
+            progress.say(f"Pushed by C-STORE to {peer}; waiting for the results.")
+            return _collect(node, out)
+
+
+def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
+    while True:
+        with node.store.reading() as session:
+            study = session.get_one(Study, 1)
+            if (state := progress_of(study)).state in ENDED_STATES:
+                if state.state != "delivered":
+                    raise DemoFailed("; ".join(state.remarks))
+                return [
+                    (
+                        Outcome.model_validate(analysis.outcome),
+                        [
+                            shutil.copyfile(
+                                node.store.files.path(file.digest), out / f"{image.id}-{file.name}"
+                            )
+                            for file in analysis.files
+                            if file.name.endswith(".png")
+                        ],
+                    )
+                    for image in study.images
+                    for analysis in image.analyses
+                ]
+        time.sleep(0.05)

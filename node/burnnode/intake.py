@@ -1,0 +1,111 @@
+"""What happens to a received object before its sender hears Success: check, keep, route, record."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from pydicom import Dataset, dcmread
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from burnnode.dicom.header import UnreadableImage, read_whole_header, text
+from burnnode.network.listener import Origin
+from burnnode.routing import Router
+from burnnode.store.database import Store
+from burnnode.store.tables import Analysis, ReceivedImage, Study
+
+log = logging.getLogger(__name__)
+
+REQUIRED_UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID")
+# An open association holds back a study for at most this long after that study's last image.
+HOLD_SECONDS = 600
+
+
+class Intake:
+    def __init__(self, store: Store, router: Router, quiet_seconds: float, wake: Callable[[], None]) -> None:
+        self._store = store
+        self._router = router
+        self._quiet_seconds = quiet_seconds
+        self._wake = wake
+        self._held: defaultdict[Origin, set[int]] = defaultdict(set)  # guarded by the store's writer lock
+        with store.writing() as session:
+            quiet_at = time.time() + quiet_seconds
+            session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
+
+    def receive(self, spooled: Path, origin: Origin) -> None:
+        """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` otherwise."""
+        header = read_whole_header(spooled)
+        if missing := [keyword for keyword in REQUIRED_UIDS if not text(header, keyword)]:
+            raise UnreadableImage(f"it has no {missing[0]}")
+        route = self._router.route(header, origin.called_ae, origin.calling_ae)
+        digest = self._store.files.keep(spooled)
+
+        with self._store.writing() as session:
+            study = _study_of(session, header)
+            study.quiet_at = time.time() + HOLD_SECONDS + self._quiet_seconds
+            image = self._image_of(session, study, header, digest)
+            if image.id is None or (route.analyzers and not image.analyses):
+                image.calling_ae, image.kind, image.route_reason = origin.calling_ae, route.kind, route.reason
+            known = {analysis.analyzer for analysis in image.analyses}
+            added = [name for name in route.analyzers if name not in known]
+            image.analyses += [Analysis(analyzer=name) for name in added]
+            session.add(image)
+            session.flush()
+            self._held[origin].add(study.id)
+        fate = ", ".join(added) or ("already analyzed" if route.analyzers else "kept without analysis")
+        log.info(
+            "study %d, image %d from %s: %s (%s)", study.id, image.id, origin.calling_ae, fate, route.reason
+        )
+        self._wake()
+
+    def close(self, origin: Origin) -> None:
+        """Start the quiet time of the studies that no other open association has touched."""
+        if origin not in self._held:
+            return
+        with self._store.writing() as session:
+            released = self._held.pop(origin, set()).difference(*self._held.values())
+            quiet_at = time.time() + self._quiet_seconds
+            for study_id in released:
+                session.execute(update(Study).where(Study.id == study_id).values(quiet_at=quiet_at))
+        self._wake()
+
+    def _image_of(self, session: Session, study: Study, header: Dataset, digest: str) -> ReceivedImage:
+        """The row of the same image if it came before, perhaps with another header; otherwise a new one."""
+        sop_instance_uid = text(header, "SOPInstanceUID")
+        namesakes = session.scalars(select(ReceivedImage).filter_by(sop_instance_uid=sop_instance_uid)).all()
+        for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != digest):
+            if earlier.digest == digest or (
+                earlier.study is study and self._same_pixels(earlier.digest, digest)
+            ):
+                return earlier
+        image = ReceivedImage(
+            study=study,
+            digest=digest,
+            sop_instance_uid=sop_instance_uid,
+            sop_class_uid=text(header, "SOPClassUID"),
+        )
+        for twin in [*namesakes, image] if namesakes else []:
+            twin.warning = "a different object came with the same SOP Instance UID; both are kept"
+        return image
+
+    def _same_pixels(self, *digests: str) -> bool:
+        first, second = (
+            dcmread(self._store.files.path(digest), specific_tags=["PixelData"]).get("PixelData")
+            for digest in digests
+        )
+        return first is not None and first == second
+
+
+def _study_of(session: Session, header: Dataset) -> Study:
+    uid, patient_id, name = (text(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
+    patient_key = f"{text(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
+    return session.scalar(select(Study).filter_by(uid=uid, patient_key=patient_key)) or Study(
+        uid=uid,
+        patient_key=patient_key,
+        patient_id=patient_id,
+        patient_name=name,
+        date=text(header, "StudyDate"),
+        description=text(header, "StudyDescription"),
+    )

@@ -1,0 +1,79 @@
+"""The job that sends one destination all that waits for it. It never gives up on one that is only down."""
+
+import logging
+import time
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, joinedload
+
+from burnnode.config import Destination
+from burnnode.network.sender import Receipt, Unreachable, store_files
+from burnnode.store.database import Store
+from burnnode.store.tables import WAITING, Delivery
+
+log = logging.getLogger(__name__)
+
+BATCH = 100
+LONGEST_PAUSE_SECONDS = 60
+
+
+def next_attempt(session: Session, destination: str) -> float | None:
+    return session.scalar(
+        select(func.min(Delivery.not_before)).filter_by(status=WAITING, destination=destination)
+    )
+
+
+def deliver_waiting(store: Store, destination: Destination, calling_ae: str) -> None:
+    """Safe to repeat: the same bytes go again, under the same UIDs."""
+    waiting = (Delivery.status == WAITING) & (Delivery.destination == destination.name)
+    while True:
+        with store.reading() as session:
+            batch = session.scalars(
+                select(Delivery)
+                .where(waiting, Delivery.not_before <= time.time())
+                .options(joinedload(Delivery.file))
+                .order_by(Delivery.not_before, Delivery.id)
+                .limit(BATCH)
+            ).all()
+        if not batch:
+            return
+        paths = [store.files.path(delivery.file.digest) for delivery in batch]
+        receipts: list[Receipt] = []
+        outage = None
+        try:
+            for receipt in store_files(destination, calling_ae, paths):
+                receipts.append(receipt)
+        except Unreachable as error:
+            outage = str(error)
+        with store.writing() as session:
+            for delivery, receipt in zip(batch, receipts, strict=False):
+                _record(session.merge(delivery), receipt)
+            if outage:
+                # The whole destination backs off, so a backlog costs one connection per pause.
+                attempts = max(delivery.attempts for delivery in batch) + 1
+                retry = {"attempts": attempts, "not_before": _after_pause(attempts), "reason": outage}
+                session.execute(update(Delivery).where(waiting).values(retry))
+                log.warning("%s: %s; trying again later", destination.name, outage)
+        if delivered := sum(receipt.status == "delivered" for receipt in receipts):
+            log.info("%s: delivered %d objects", destination.name, delivered)
+
+
+def _record(delivery: Delivery, receipt: Receipt) -> None:
+    delivery.attempts += 1
+    delivery.reason = receipt.reason
+    if receipt.status == "busy":
+        delivery.not_before = _after_pause(delivery.attempts)
+    else:
+        delivery.status = receipt.status
+    if receipt.reason:
+        log.warning(
+            "%s: %s of study %d: %s",
+            delivery.destination,
+            delivery.file.name,
+            delivery.study_id,
+            receipt.reason,
+        )
+
+
+def _after_pause(attempts: int) -> float:
+    return time.time() + min(2 ** min(attempts - 1, 10), LONGEST_PAUSE_SECONDS)

@@ -1,0 +1,101 @@
+"""Keeps the queues in step with the tables: whatever is due, and not yet queued, is submitted.
+
+Nothing else submits a job, so a crash at any point loses none, and `retry` only has to change a row.
+"""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from burnnode.analysis.pool import AnalyzerPool
+from burnnode.config import Config
+from burnnode.jobs.analyze import analyze_image, due_analyses
+from burnnode.jobs.deliver import deliver_waiting, next_attempt
+from burnnode.jobs.engine import Engine, Job, Queue, label
+from burnnode.jobs.publish import publish_study, publishable_studies
+from burnnode.store.database import Store
+
+log = logging.getLogger(__name__)
+
+QUEUED_AT_MOST = 16  # of each kind; the rest of a backlog waits in the tables
+BUSY_SECONDS = 0.2
+IDLE_SECONDS = 1.0
+TIDY_SECONDS = 60
+
+
+class Scheduler:
+    def __init__(self, config: Config, store: Store, pool: AnalyzerPool) -> None:
+        self._store = store
+        self._destinations = [destination.name for destination in config.destinations]
+        self._woken = threading.Event()
+        self._stopping = False
+        queues = {
+            # One job more than there are workers is always ready to take the next that is free.
+            "analyze": Queue(partial(analyze_image, store, pool), config.node.workers + 1),
+            "publish": Queue(partial(publish_study, store, pool, self._destinations), 2),
+        }
+        by_name = {destination.name: destination for destination in config.destinations}
+        for name in by_name:
+            queues[f"deliver:{name}"] = Queue(
+                lambda name: deliver_waiting(store, by_name[name], config.node.ae_title), 1
+            )
+        self._engine = Engine(store, queues, self.wake)
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._engine.running():
+            thread = threading.Thread(target=self._loop, name="scheduler", daemon=True)
+            thread.start()
+            try:
+                yield
+            finally:
+                self._stopping = True
+                self.wake()
+                thread.join()
+
+    def _loop(self) -> None:
+        tidied = time.monotonic()
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                pause = self._submit_due()
+                if time.monotonic() - tidied > TIDY_SECONDS:
+                    tidied = time.monotonic()
+                    self._engine.forget_finished()
+            except Exception:
+                log.exception("could not schedule jobs; trying again")
+                pause = IDLE_SECONDS
+            self._woken.wait(pause)
+
+    def _submit_due(self) -> float:
+        """Gives the seconds until it is worth looking again."""
+        # Read in this order, a job that ends in between is seen as unfinished rather than as due.
+        unfinished = self._engine.unfinished()
+        times = self._pending()
+        now = time.time()
+        due = [job for job, at in times.items() if at <= now]
+        for job in due:
+            if label(job) not in unfinished:
+                self._engine.submit(job)
+        for queue in {queue for queue, _ in due}:
+            self._engine.wake(queue)
+        next_due = min((at for at in times.values() if at > now), default=math.inf)
+        return min(next_due - time.time(), BUSY_SECONDS if due else IDLE_SECONDS)
+
+    def _pending(self) -> dict[Job, float]:
+        """The next jobs, each with the time from which it may run."""
+        with self._store.reading() as session:
+            times: dict[Job, float] = {("analyze", row): 0 for row in due_analyses(session, QUEUED_AT_MOST)}
+            for study_id, quiet_at in publishable_studies(session, QUEUED_AT_MOST).items():
+                times["publish", study_id] = quiet_at
+            for name in self._destinations:
+                if (at := next_attempt(session, name)) is not None:
+                    times[f"deliver:{name}", name] = at
+        return times

@@ -1,0 +1,133 @@
+"""The storage SCP: who may connect, and what each C-STORE is answered."""
+
+import ipaddress
+import logging
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Protocol
+
+from pydicom import Dataset
+from pynetdicom import Association, evt
+from pynetdicom.events import Event
+from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
+from pynetdicom.transport import ThreadedAssociationServer
+
+from burnnode.config import NodeSettings, Sender
+from burnnode.dicom.header import UnreadableImage
+from burnnode.network import sockets
+
+log = logging.getLogger(__name__)
+
+MAX_ASSOCIATIONS = 64
+SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
+CALLING_AE_NOT_RECOGNIZED = (1, 1, 3)  # PS3.8 9.3.4: result, source, reason
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """One association, or another source of objects that belong together."""
+
+    calling_ae: str
+    called_ae: str
+    address: str
+
+
+class Receiver(Protocol):
+    def receive(self, spooled: Path, origin: Origin) -> None:
+        """Take the file over, durably, or raise. `UnreadableImage` tells the sender not to try again."""
+
+    def close(self, origin: Origin) -> None:
+        """Nothing more will come from `origin`."""
+
+
+class _Server(ThreadedAssociationServer):
+    request_queue_size = 128
+
+
+@contextmanager
+def listening(
+    settings: NodeSettings, senders: Sequence[Sender], spool: Path, receiver: Receiver
+) -> Iterator[int]:
+    """Serve C-ECHO and C-STORE in the background; gives the port."""
+    sockets.spool_into(spool)
+    entity = sockets.application_entity(settings.ae_title)
+    entity.maximum_associations = MAX_ASSOCIATIONS
+    entity.add_supported_context(Verification)
+    handlers = [
+        (evt.EVT_CONN_OPEN, sockets.tune_connection),
+        (evt.EVT_REQUESTED, _admit, [senders, receiver]),
+    ]
+    server = entity.make_server((settings.host, settings.port), evt_handlers=handlers, server_class=_Server)  # type: ignore[arg-type]
+    threading.Thread(target=server.serve_forever, args=[0.2], name="listener", daemon=True).start()
+    try:
+        yield server.server_address[1]
+    finally:
+        sockets.stop_server(server)
+
+
+def is_allowed(origin: Origin, senders: Sequence[Sender]) -> bool:
+    return not senders or any(
+        fnmatchcase(origin.calling_ae.upper(), sender.ae_title.upper())
+        and _is_at(origin.address, sender.host)
+        for sender in senders
+    )
+
+
+def _is_at(address: str, host: str) -> bool:
+    caller = ipaddress.ip_address(address.removeprefix("::ffff:"))
+    try:
+        return caller in ipaddress.ip_network(host, strict=False)
+    except ValueError:
+        try:
+            return any(found[4][0] == str(caller) for found in socket.getaddrinfo(host, None))
+        except OSError:
+            return False
+
+
+def _admit(event: Event, senders: Sequence[Sender], receiver: Receiver) -> None:
+    association = event.assoc
+    request = association.requestor.primitive
+    assert request
+    origin = Origin(request.calling_ae_title, request.called_ae_title, association.requestor.address)
+    allowed = False
+    try:
+        allowed = is_allowed(origin, senders)
+    finally:
+        # pynetdicom swallows a handler's exception and would then accept the association.
+        if not allowed:
+            log.warning("rejected %s at %s: not among [[senders]]", origin.calling_ae, origin.address)
+            association.acse.send_reject(*CALLING_AE_NOT_RECOGNIZED)
+            association.kill()
+    if allowed:
+        association.bind(evt.EVT_C_STORE, _store, [origin, receiver])
+        threading.Thread(target=_close_after, args=[association, origin, receiver], daemon=True).start()
+
+
+def _close_after(association: Association, origin: Origin, receiver: Receiver) -> None:
+    # No event marks every ending, and EVT_CONN_CLOSE can come while an object is still being stored.
+    association.join()
+    receiver.close(origin)
+
+
+def _store(event: Event, origin: Origin, receiver: Receiver) -> int | Dataset:
+    try:
+        receiver.receive(event.dataset_path, origin)
+    except UnreadableImage as error:
+        log.warning("refused an object from %s: %s", origin.calling_ae, error)
+        return _failure(CANNOT_UNDERSTAND, str(error))
+    except Exception:
+        log.exception("could not keep an object from %s", origin.calling_ae)
+        return _failure(OUT_OF_RESOURCES, "the object could not be stored; send it again later")
+    return SUCCESS
+
+
+def _failure(code: int, comment: str) -> Dataset:
+    status = Dataset()
+    status.Status = code
+    status.ErrorComment = comment.encode("ascii", "replace").decode().replace("\\", "/")[:64]
+    return status

@@ -1,0 +1,113 @@
+"""C-STORE files to a peer, in a transfer syntax that it takes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydicom import Dataset, dcmread
+from pydicom.filereader import read_file_meta_info
+from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pynetdicom import Association, build_context, evt
+from pynetdicom.presentation import PresentationContext
+from pynetdicom.status import STORAGE_SERVICE_CLASS_STATUS, code_to_category
+
+from burnnode.config import Peer
+from burnnode.network import sockets
+
+MAX_CONTEXTS = 128  # PS3.8 9.3.2.2
+
+
+class Unreachable(Exception):
+    """No association could be made. It may work later."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`busy` is worth another try; `refused` is the peer's final word."""
+
+    status: Literal["delivered", "busy", "refused"]
+    reason: str | None = None
+
+
+@contextmanager
+def association_with(
+    peer: Peer, calling_ae: str, contexts: list[PresentationContext]
+) -> Iterator[Association]:
+    """The association has no accepted context, and is closed, if the peer takes none of them."""
+    try:
+        association = sockets.application_entity(calling_ae).associate(
+            peer.host,
+            peer.port,
+            contexts,
+            ae_title=peer.ae_title,
+            max_pdu=sockets.MAX_PDU_BYTES,
+            evt_handlers=[(evt.EVT_CONN_OPEN, sockets.tune_connection)],
+        )
+    except OSError as error:
+        raise Unreachable(f"cannot reach {peer}: {error}") from None
+    if association.is_rejected:
+        assert association.acceptor.primitive
+        reason = association.acceptor.primitive.reason_str
+        raise Unreachable(f"{peer} rejected {calling_ae}: {reason}; check both AE titles there")
+    if not association.is_established and not association.rejected_contexts:
+        raise Unreachable(f"{peer} does not answer; check that it is running, and its host and port")
+    try:
+        yield association
+    finally:
+        association.release()
+
+
+def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[Receipt]:
+    """One receipt for each DICOM file, in order. Raises `Unreachable`."""
+    encodings = [_encoding(path) for path in paths]
+    done = 0
+    while done < len(paths):
+        kinds = list(islice(dict.fromkeys(encodings[done:]), MAX_CONTEXTS // 2))
+        contexts = [build_context(sop_class, syntax) for sop_class, syntax in kinds] + [
+            build_context(sop_class, [ExplicitVRLittleEndian, ImplicitVRLittleEndian])
+            for sop_class in dict(kinds)
+        ]
+        with association_with(peer, calling_ae, contexts) as association:
+            while done < len(paths) and encodings[done] in kinds:
+                yield _store(association, paths[done], *encodings[done])
+                done += 1
+                if association.accepted_contexts and not association.is_established:
+                    break  # the peer hung up; the other files get a new association
+
+
+def _encoding(path: Path) -> tuple[UID, UID]:
+    meta = read_file_meta_info(path)
+    return meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID
+
+
+def _store(association: Association, path: Path, sop_class: UID, syntax: UID) -> Receipt:
+    accepted = [
+        cx.transfer_syntax[0] for cx in association.accepted_contexts if cx.abstract_syntax == sop_class
+    ]
+    if not accepted:
+        return Receipt("refused", f"it does not accept {sop_class.name}")
+    if not association.is_established:
+        return Receipt("busy", "it closed the association")
+    try:
+        answer = association.send_c_store(path if syntax in accepted else _uncompressed(path))
+    except (ValueError, RuntimeError, NotImplementedError) as error:
+        if not association.is_established:
+            return Receipt("busy", "it closed the association")
+        return Receipt("refused", f"it does not accept {sop_class.name} as {syntax.name} ({error})")
+    if "Status" not in answer:
+        return Receipt("busy", "it closed the association without an answer")
+    if code_to_category(answer.Status) in ("Success", "Warning"):
+        return Receipt("delivered")
+    meaning = STORAGE_SERVICE_CLASS_STATUS.get(answer.Status, ("", "unknown status"))[1]
+    passing = answer.Status >> 8 == 0xA7 or answer.Status in (0x0110, 0x0213)
+    return Receipt("busy" if passing else "refused", f"it answered 0x{answer.Status:04X} ({meaning})")
+
+
+def _uncompressed(path: Path) -> Dataset:
+    dataset = dcmread(path)
+    if dataset.file_meta.TransferSyntaxUID.is_compressed:
+        dataset.decompress(generate_instance_uid=False)
+    return dataset

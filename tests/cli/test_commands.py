@@ -1,0 +1,111 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import PIL.Image
+import pytest
+from pydicom import dcmread
+
+from tests.support.moody import picture
+from tests.support.node import burnnode
+from tests.support.objects import photo_object, save
+from tests.support.requirements import ROOT
+from tests.support.waiting import wait_until
+
+
+def analyze(node, *arguments):
+    run = node.command("analyze", *arguments, "--json")
+    return run.returncode, [json.loads(line) for line in run.stdout.splitlines()]
+
+
+def test_analyze_goes_on_after_bad_files_and_exits_non_zero(node, tmp_path):
+    (tmp_path / "in/deeper").mkdir(parents=True)
+    save(photo_object(picture("chatter")), tmp_path / "in/a.dcm")
+    PIL.Image.fromarray(picture()).save(tmp_path / "in/a.png")
+    (tmp_path / "in/b.dcm").write_text("not an image")
+    save(photo_object(picture("segfault")), tmp_path / "in/deeper/c.dcm")
+    code, lines = analyze(node, tmp_path / "in", tmp_path / "absent.jpg", "--out", tmp_path / "out")
+    assert code == 1
+    assert [line["status"] for line in lines] == ["ok", "ok", "refused", "failed", "refused"]
+    assert lines[0]["measurements"] == [{"name": "Burn area", "value": 192, "unit": "px"}]
+    assert str(tmp_path / "out/a/seg.dcm") in lines[0]["outputs"]
+    assert str(tmp_path / "out/a-2/overlay.png") in lines[1]["outputs"]
+    assert all(Path(output).is_file() for line in lines for output in line["outputs"])
+
+
+def test_analyze_again_replaces_its_own_results_and_nothing_else(node, tmp_path):
+    photo = tmp_path / "a.png"
+    PIL.Image.fromarray(picture()).save(photo)
+    analyze(node, tmp_path / "a.png", "--out", tmp_path / "out")
+    (tmp_path / "out/a/notes.txt").write_text("mine")
+    PIL.Image.new("RGB", (64, 48), (90, 140, 90)).save(photo)
+    code, [line] = analyze(node, tmp_path / "a.png", tmp_path / "out", "--out", tmp_path / "out")
+    assert (code, line["status"]) == (0, "no-finding")
+    assert not (tmp_path / "out/a/seg.dcm").exists()
+    assert (tmp_path / "out/a/notes.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--analyzer", "nope"], "installed are"),
+        (["--option", "gait=1"], "unknown option 'gait' (known: gate)"),
+    ],
+)
+def test_analyze_names_a_wrong_analyzer_or_option(node, tmp_path, arguments, message):
+    source = save(photo_object(picture()), tmp_path / "a.dcm")
+    run = node.command("analyze", source, "--out", tmp_path / "out", *arguments)
+    assert (run.returncode, run.stdout) == (1, "")
+    assert message in run.stderr
+
+
+def test_send_wraps_photos_as_one_study_of_the_patient(node, pacs, tmp_path):
+    for name in ("a.jpg", "b.png"):
+        PIL.Image.fromarray(picture()).save(tmp_path / name)
+    to = f"BURNNODE@127.0.0.1:{node.port}"
+    assert "--patient-id" in burnnode("send", tmp_path, "--to", to).stderr
+    assert burnnode("send", tmp_path, "--to", to, "--patient-id", "SENT-1").returncode == 0
+    result = wait_until(lambda: next((it for it in pacs.received if it.PatientID == "SENT-1"), None))
+    assert node.wait_for(result, "delivered").images == 2
+
+
+def test_example_plugin_installs_and_runs_from_python(tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--target", tmp_path]
+    subprocess.run([*pip, ROOT / "tests/example_plugin"], check=True, capture_output=True)
+    PIL.Image.fromarray(picture()).save(tmp_path / "a.png")
+    program = (
+        "import burnnode; print(burnnode.analyze('a.png', 'out', 'redness', {'ratio': 2})[0].measurements)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True
+    )
+    assert "name='Red skin area', value=192.0" in printed
+    listed = burnnode("analyzers", env=environment).stdout
+    assert "redness 1.0 (photo) Outlines whatever" in listed
+
+
+def test_demo_shows_where_its_results_are(tmp_path):
+    run = burnnode("demo", cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    assert "synthetic" in run.stdout
+    [overlay] = tmp_path.rglob("*overlay.png")
+    assert str(overlay.relative_to(tmp_path)) in run.stdout
+    seg = dcmread(next(tmp_path.rglob("seg-1.dcm")))
+    assert 0.03 < seg.pixel_array.mean() < 0.4
+    assert "TEST" in seg.PatientID
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, burnnode.cli; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"numpy", "pydantic", "pydicom", "torch"} & set(modules)
+
+
+def test_serving_process_holds_no_plugin_or_torch(node):
+    assert "torch" not in Path(f"/proc/{node.process.pid}/maps").read_text()
+    program = "import sys, burnnode.node; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"torch", "timm", "burnnode_plugins"} & set(modules)

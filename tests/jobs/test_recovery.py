@@ -1,0 +1,86 @@
+"""Restarts, outages and `retry`, each on a node of its own."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.archive import Archive, text_reports
+from tests.support.moody import picture
+from tests.support.node import Node
+from tests.support.objects import photo_object
+from tests.support.waiting import wait_until
+
+
+def gated_node(folder, pacs):
+    return Node(folder, destinations=[pacs.destination], analyzers={"moody": {"gate": str(folder / "gate")}})
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    return status.exists() and ") Z " not in status.read_text()
+
+
+@pytest.mark.parametrize(("how", "exit_code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 0)])
+def test_restart_in_mid_analysis_resumes_it(tmp_path, pacs, how, exit_code):
+    source = photo_object(picture("gated"))
+    with gated_node(tmp_path, pacs) as node:
+        node.push(source)
+        child = wait_until(lambda: (tmp_path / "waiting").exists() and (tmp_path / "waiting").read_text())
+        assert node.stop(how) == exit_code
+        wait_until(lambda: not is_running(child))
+        (tmp_path / "gate").touch()
+        node.start().wait_for(source, "delivered")
+    assert len(pacs.of(source)) == 4
+    assert "Traceback" not in node.log
+
+
+def test_destination_that_is_down_holds_up_no_other_and_is_served_after_a_restart(tmp_path, pacs):
+    down, source = Archive("down"), photo_object(picture())
+    with Node(tmp_path, destinations=[down.destination, pacs.destination]) as node:
+        node.push(source)
+        pacs.wait_for(source, 4)
+        wait_until(lambda: "does not answer" in node.log)
+        [study] = json.loads(node.command("status", "--problems", "--json").stdout)["studies"]
+        assert study["state"] == "delivering"
+        node.stop(signal.SIGKILL)
+        with down:
+            node.start().wait_for(source, "delivered")
+    assert {it.SOPInstanceUID for it in down.received} == {it.SOPInstanceUID for it in pacs.of(source)}
+
+
+def test_refusal_is_shown_the_rest_is_delivered_and_retry_sends_it(tmp_path):
+    busy_once = iter([0xA700])
+    source = photo_object(picture())
+    with (
+        Archive(answer=lambda it: 0xA900 if it.Modality == "SEG" else next(busy_once, 0xB000)) as choosy,
+        Node(tmp_path, destinations=[choosy.destination]) as node,
+    ):
+        node.push(source)
+        assert "0xA900" in node.wait_for(source, "failed").remarks[0]
+        assert len(choosy.received) == 3
+        choosy.answer = lambda it: 0
+        assert "1 deliveries" in node.command("retry").stdout
+        node.wait_for(source, "delivered")
+    assert len(choosy.received) == 4
+
+
+def test_retry_runs_a_failed_analysis_and_revises_the_report(tmp_path, pacs):
+    source = photo_object(picture("gated"))
+    (tmp_path / "gate").write_text("fail")
+    with gated_node(tmp_path, pacs) as node:
+        node.push(source)
+        study = node.wait_for(source, "failed")
+        assert "the gate said no" in node.command("status").stdout
+        (tmp_path / "gate").write_text("pass")
+        assert "1 analyses" in node.command("retry", study.id).stdout
+        node.wait_for(source, "delivered")
+    assert len(pacs.of(source, "SEG")) == 1
+    assert "PredecessorDocumentsSequence" in text_reports(pacs.of(source))[1]
+
+
+def test_second_node_cannot_open_the_same_data_folder(node):
+    second = node.command("serve")
+    assert second.returncode == 1
+    assert "another node is serving" in second.stderr

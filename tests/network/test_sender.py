@@ -1,0 +1,67 @@
+"""Against DCMTK's storescp, which takes only what it is told to."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+
+import numpy as np
+import PIL.Image
+import pytest
+from pydicom import dcmread, uid
+
+from burnnode.config import Peer
+from burnnode.dicom.photo import Visit, read_photo, wrap_photo
+from burnnode.network.sender import Unreachable, store_files
+from tests.support.archive import Archive
+from tests.support.moody import picture
+from tests.support.objects import photo_object, save
+from tests.support.requirements import program
+from tests.support.waiting import wait_until
+
+
+def peer_at(port):
+    return Peer(ae_title="PACS", host="127.0.0.1", port=port)
+
+
+@contextmanager
+def storescp(folder, *options):
+    folder.mkdir()
+    port = Archive().port
+    command = [program("storescp"), *options, "--output-directory", folder, str(port)]
+    with subprocess.Popen(command, env=os.environ | {"TCP_NODELAY": "1"}) as process:
+        try:
+            echo = [program("echoscu"), "127.0.0.1", str(port)]
+            wait_until(lambda: subprocess.run(echo, capture_output=True).returncode == 0)
+            yield peer_at(port)
+        finally:
+            process.kill()
+
+
+def test_peer_that_takes_only_implicit_vr_gets_the_same_pixels(tmp_path):
+    PIL.Image.fromarray(picture()).save(tmp_path / "a.jpg", subsampling=0)
+    compressed, plain = wrap_photo(tmp_path / "a.jpg", Visit.for_test()), photo_object(picture())
+    paths = [save(compressed, tmp_path / "a.dcm"), save(plain, tmp_path / "b.dcm")]
+    with storescp(tmp_path / "received", "--implicit") as peer:
+        assert [receipt.status for receipt in store_files(peer, "BURNNODE", paths)] == ["delivered"] * 2
+    received = {it.SOPInstanceUID: it for it in map(dcmread, (tmp_path / "received").iterdir())}
+    assert {it.file_meta.TransferSyntaxUID for it in received.values()} == {uid.ImplicitVRLittleEndian}
+    assert (received[plain.SOPInstanceUID].pixel_array == picture()).all()
+    decoded = received[compressed.SOPInstanceUID].pixel_array.astype(int)
+    assert np.abs(decoded - read_photo(tmp_path / "a.jpg")).mean() < 2
+
+
+def test_class_that_is_not_accepted_is_refused_by_name_and_the_rest_goes(tmp_path):
+    odd = save(photo_object(picture(), uid.UltrasoundImageStorage), tmp_path / "odd.dcm")
+    photo = save(photo_object(picture()), tmp_path / "photo.dcm")
+    with Archive() as archive:
+        [alone] = store_files(peer_at(archive.port), "BURNNODE", [odd])
+        refused, delivered = store_files(peer_at(archive.port), "BURNNODE", [odd, photo])
+    assert alone == refused
+    assert (refused.status, delivered.status) == ("refused", "delivered")
+    assert "Ultrasound Image Storage" in refused.reason
+
+
+def test_peer_that_is_down_is_unreachable(tmp_path):
+    photo = save(photo_object(picture()), tmp_path / "photo.dcm")
+    with pytest.raises(Unreachable, match="does not answer"):
+        list(store_files(peer_at(Archive().port), "BURNNODE", [photo]))

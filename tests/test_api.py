@@ -1,0 +1,59 @@
+import json
+
+import numpy as np
+import pytest
+
+import burnnode as bn
+
+
+def test_numpy_scalars_become_plain_values():
+    finding = bn.Finding("Grade", np.int64(3), {np.int64(3): np.float32(0.5)})
+    measurement = bn.Measurement("Redness", np.float32(2))
+    assert json.dumps([finding.value, finding.scores, measurement.value]) == '["3", {"3": 0.5}, 2.0]'
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: bn.Segment("Burn", np.full((4, 4), 0.7)), "threshold it"),
+        (lambda: bn.Segment("Burn", np.ones((4, 4, 3), bool)), "rows, columns"),
+        (lambda: bn.Segment("x" * 65, np.ones((4, 4), bool)), "longer than"),
+        (lambda: bn.Measurement("Area", float("nan")), "finite"),
+        (lambda: bn.Finding("Depth", "deep", {"deep": 81}), "from 0 to 1"),
+        (lambda: bn.Result(segments=[np.ones((4, 4), bool)]), "list of Segment"),
+        (lambda: bn.Result(notes="one note"), "list of str"),
+        (lambda: bn.Result(heat_map=np.full((4, 4), np.nan)), "heat map"),
+        (lambda: bn.Image(np.zeros((4, 4, 3))), "uint8"),
+    ],
+)
+def test_mistake_fails_where_it_is_made(make, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        make()
+
+
+@pytest.fixture
+def model_folder(tmp_path):
+    bn.Model("redness", {"classes": ["a"]}, {"weights": np.arange(6.0).reshape(2, 3).T}).save(tmp_path)
+    return tmp_path
+
+
+def test_model_opens_as_it_was_saved(model_folder):
+    model = bn.Model.open(model_folder, "redness")
+    assert model.settings == {"classes": ["a"]}
+    assert model.arrays["weights"].tolist() == [[0, 3], [1, 4], [2, 5]]
+
+
+def test_model_of_another_analyzer_is_unavailable(model_folder):
+    with pytest.raises(bn.Unavailable, match="is for redness"):
+        bn.Model.open(model_folder, "dense")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [('"format": 1', '"format": 2', "upgrade burnnode"), ('"a"', '"b"', "checksum")],
+)
+def test_newer_or_altered_model_is_unavailable(model_folder, old, new, message):
+    description = model_folder / "model.json"
+    description.write_text(description.read_text().replace(old, new))
+    with pytest.raises(bn.Unavailable, match=message):
+        bn.Model.open(model_folder, "redness")
