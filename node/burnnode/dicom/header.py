@@ -1,5 +1,6 @@
 """What a DICOM file says of itself. The listener reads this for every object, so nothing is decoded."""
 
+import errno
 import logging
 import os
 import re
@@ -21,6 +22,7 @@ from pydicom.dataelem import DataElement, RawDataElement
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.filereader import read_dataset, read_sequence
 from pydicom.multival import MultiValue
+from pydicom.sequence import Sequence
 from pydicom.tag import ItemTag, SequenceDelimiterTag, Tag
 
 MANUFACTURER = "burnnode"
@@ -79,7 +81,7 @@ def text(dataset: Dataset, keyword: str) -> str:
     """An attribute's values joined by backslashes, or "" if it is absent or malformed."""
     try:
         value = dataset.get(keyword)
-        values = value if isinstance(value, MultiValue | list) else [value]
+        values = value if isinstance(value, MultiValue | list | Sequence) else [value]
         if any(item is None or isinstance(item, bytes | Dataset) for item in values):
             return ""
         return "\\".join(str(item).strip(" \0") for item in values)
@@ -108,10 +110,13 @@ def refusing(what: str) -> Iterator[None]:
     """Raise `UnreadableImage` for any error of a parser or decoder, without its words: they quote values."""
     try:
         yield
-    except UnreadableImage:
+    except (UnreadableImage, MemoryError):
         raise
-    except Exception as error:  # noqa: BLE001
-        raise UnreadableImage(f"{what} is damaged ({type(error).__name__}); export it again") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault, not the image's, and so worth another try
+        cause = type(error).__name__
+        raise UnreadableImage(f"{what} is damaged or cut short ({cause}); export it again") from None
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -229,8 +234,18 @@ class _Parser:
             header = read_dataset(self._file, implicit, little_endian, stop_when=at_bulk)
             _respell_character_set(header)
             self._read_sequences(header, depth=1)
-        except RecursionError:
-            raise UnreadableImage(f"sequences are nested past the limit of {MAX_NESTING} levels") from None
+        except (RecursionError, OSError) as error:
+            # pydicom wraps whatever stops it at the start of an item.
+            cause = (
+                error.__context__
+                if isinstance(error.__context__, RecursionError | UnreadableImage)
+                else error
+            )
+            if isinstance(cause, RecursionError):
+                raise UnreadableImage(
+                    f"sequences are nested past the limit of {MAX_NESTING} levels"
+                ) from None
+            raise cause from None
         return header, bulk
 
     def _read_sequences(self, dataset: Dataset, depth: int) -> None:
@@ -280,4 +295,5 @@ def _respell_character_set(header: Dataset) -> None:
     terms = [_CHARACTER_SETS.get(_letters_and_digits(term), term) for term in written]
     if terms != written:
         header.SpecificCharacterSet = terms
-        header.set_original_encoding(*header.original_encoding, convert_encodings(terms))
+        implicit, little_endian = header.original_encoding
+        header.set_original_encoding(implicit, little_endian, convert_encodings(terms))

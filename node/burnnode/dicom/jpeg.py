@@ -3,6 +3,8 @@
 import re
 import struct
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 import simplejpeg
 
@@ -15,7 +17,7 @@ FRAME_MARKERS = {*range(0xC0, 0xD0), JPEG_LS} - {0xC4, 0xC8, 0xCC}
 SCAN, JFIF, EXIF, ICC, ADOBE = 0xDA, 0xE0, 0xE1, 0xE2, 0xEE
 METADATA_MARKERS = {*range(0xE0, 0xF0), 0xFE}
 MAX_SEGMENTS = 4096
-MAX_SCANS = 256  # each scan of a progressive JPEG is a pass over the whole image
+MAX_SCANS = 1000  # each scan of a progressive JPEG is a pass over the whole image
 
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _DECLARE_RGB = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
@@ -44,8 +46,9 @@ class Jpeg:
             if marker == SCAN:
                 for process, frame in segments:
                     if process in FRAME_MARKERS and len(frame) >= 9:
+                        bits, rows, columns = struct.unpack_from(">BHH", frame)
                         scans = memoryview(data)[found.start() :]
-                        return cls(segments, scans, process, *struct.unpack(">BHH", frame[:5]), frame[6:])  # type: ignore[call-arg]
+                        return cls(segments, scans, process, bits, rows, columns, frame[6:])
                 break
             position = start + int.from_bytes(data[start : start + 2])
             segments.append((marker, data[start + 2 : position]))
@@ -82,17 +85,23 @@ class Jpeg:
         return self._join(self.scans[: after.end()]) if after and after[0] == END else None
 
     def decode(self, declared_rgb: bool = False) -> Pixels:
-        """8-bit, three-channel streams only. Strictly: a lenient decoder paints the missing part grey."""
-        stream = self._join(self.scans, _DECLARE_RGB if self.holds_rgb(declared_rgb) else b"")
-        if self.process != BASELINE and stream.count(b"\xff\xda", 0, stream.find(END)) > MAX_SCANS:
+        """An 8-bit stream: lossy colour as RGB, anything else as stored.
+
+        Decoding is strict, because a lenient decoder paints whatever is missing grey.
+        """
+        as_stored = self.channels == 3 and (self.process == LOSSLESS or self.holds_rgb(declared_rgb))
+        stream = self._join(self.scans, _DECLARE_RGB if as_stored else b"")
+        if self.process != BASELINE and stream.count(b"\xff\xda") > MAX_SCANS:
             raise UnreadableImage(f"the JPEG stream has more than the limit of {MAX_SCANS} scans")
+        decode = partial(simplejpeg.decode_jpeg, stream, "RGB" if self.channels == 3 else "GRAY")
         try:
-            pixels: Pixels = simplejpeg.decode_jpeg(stream, strict=True)
+            return cast(Pixels, decode(strict=True))
         except ValueError as error:
+            if _is_only_padding(str(error), stream):
+                return cast(Pixels, decode(strict=False))
             raise UnreadableImage(
                 f"the JPEG stream is damaged or cut short ({error}); export it again"
             ) from None
-        return pixels
 
     def _metadata(self, marker: int, name: bytes) -> list[bytes]:
         return [
@@ -105,4 +114,14 @@ class Jpeg:
             for marker, data in self.segments
             if marker not in METADATA_MARKERS
         ]
-        return b"".join([START, declaration, *tables, scans])
+        if self.process != BASELINE:
+            return b"".join([START, declaration, *tables, scans])
+        # Some phones leave the scan header's last three bytes zero. In baseline they have only one value.
+        end = 2 + int.from_bytes(scans[2:4])
+        return b"".join([START, declaration, *tables, scans[: end - 3], b"\x00\x3f\x00", scans[end:]])
+
+
+def _is_only_padding(complaint: str, stream: bytes) -> bool:
+    """Frame grabbers fill up with zeros before the end marker. Any other surplus is a sign of damage."""
+    surplus = re.search(r"(\d+) extraneous bytes before marker 0xd9", complaint)
+    return bool(surplus and bytes(int(surplus[1])) + END in stream)

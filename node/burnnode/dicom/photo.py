@@ -154,7 +154,7 @@ def _orientation(jpeg: Jpeg) -> int:
     exif = PIL.Image.Exif()
     try:
         exif.load(jpeg.exif)
-        orientation = exif.get(ExifTags.Base.Orientation)
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
     except Exception:  # noqa: BLE001 - viewers show a photo with broken EXIF as it is stored
         return 1
     return int(orientation) if orientation in range(1, 9) else 1

@@ -1,14 +1,13 @@
 """From a DICOM object's pixel data, however it is encoded, to the sRGB frames that analyzers take."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.encaps import encapsulate, generate_frames
@@ -29,9 +28,11 @@ from burnnode.dicom.header import (
 )
 from burnnode.dicom.jpeg import JPEG_LS, LOSSLESS, Jpeg
 from burnnode.dicom.limits import MAX_FRAMES, require_size
+from burnnode.dicom.rle import decode_rle
 
 MAX_SAMPLED_FRAMES = 64
 
+JPEG_2000_START = b"\xff\x4f\xff\x51"
 PALETTE = "PALETTE COLOR"
 COLOUR_MODELS = {"RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT", PALETTE}
 TRANSFER_SYNTAXES = [
@@ -115,7 +116,8 @@ class _Stills:
         if not self.syntax.is_encapsulated:
             for index in indices:
                 self.bulk.stream.seek(self.bulk.offset)
-                yield index, to_srgb(self._with_pydicom(self.bulk.stream, index, self.count), self.profile)
+                samples = self._with_pydicom(self.bulk.stream, index, self.count)
+                yield index, to_srgb(self._to_rgb(samples), self.profile)
             return
         for index, stream in enumerate(generate_frames(self.bulk.stream, number_of_frames=self.count)):
             if index in indices:
@@ -158,19 +160,42 @@ class _Stills:
             )
 
     def _decompress(self, stream: bytes) -> Pixels:
-        plugin, profile = "pydicom", self.profile
+        if self.syntax == uid.RLELossless:
+            samples = decode_rle(stream, self.rows, self.columns, self.channels, self.bits_allocated // 8)
+            return to_srgb(self._to_rgb(samples), self.profile)
         if self.syntax in uid.JPEG2000TransferSyntaxes:
-            picture = Jpeg2KImageFile(BytesIO(stream))
-            self._require_shape(picture.height, picture.width, len(picture.getbands()))
-            plugin = "pillow" if self.bits <= 8 or self.channels == 1 else "gdcm"
-        elif self.syntax != uid.RLELossless:
-            jpeg = Jpeg.parse(stream)
-            self._require_shape(jpeg.rows, jpeg.columns, jpeg.channels)
-            profile = profile or jpeg.icc_profile
-            if jpeg.process not in (LOSSLESS, JPEG_LS) and (jpeg.bits, jpeg.channels) == (8, 3):
-                return to_srgb(jpeg.decode(declared_rgb=self.colour_model == "RGB"), profile)
-            plugin = "pyjpegls" if jpeg.process == JPEG_LS else "gdcm"
-        return to_srgb(self._with_pydicom(encapsulate([stream]), plugin=plugin), profile)
+            return to_srgb(self._decode_jpeg_2000(stream), self.profile)
+        return self._decode_jpeg(stream)
+
+    def _decode_jpeg(self, stream: bytes) -> Pixels:
+        jpeg = Jpeg.parse(stream)
+        self._require_shape(jpeg.rows, jpeg.columns, jpeg.channels)
+        if jpeg.process == JPEG_LS:
+            pixels = self._to_rgb(self._with_pydicom(encapsulate([stream]), plugin="pyjpegls"), jpeg.bits)
+        elif jpeg.process == LOSSLESS and jpeg.bits != 8:
+            samples = self._with_pydicom(encapsulate([stream]), plugin="gdcm")
+            if (samples[-1] == 1 << (jpeg.bits - 1)).all():  # how GDCM fills in what is missing
+                raise UnreadableImage("the JPEG stream is cut short; export it again")
+            pixels = self._to_rgb(samples, jpeg.bits)
+        elif jpeg.bits != 8:
+            raise UnreadableImage(f"lossy JPEG of {jpeg.bits} bits cannot be decoded; send it uncompressed")
+        elif jpeg.process == LOSSLESS or self.colour_model == PALETTE:
+            pixels = self._to_rgb(jpeg.decode(), jpeg.bits)
+        else:
+            pixels = jpeg.decode(declared_rgb=self.colour_model == "RGB")
+        return to_srgb(pixels, self.profile or jpeg.icc_profile)
+
+    def _decode_jpeg_2000(self, stream: bytes) -> Pixels:
+        import cv2  # Pillow keeps only 8 bits of a colour sample
+
+        stream = stream[stream.index(JPEG_2000_START) :]  # some senders wrap it in a JP2 file
+        right, bottom, left, top, channels, depth = struct.unpack_from(">8x4L16xHB", stream)  # T.800 A.5.1
+        self._require_shape(bottom - top, right - left, channels)
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it warns of every valid stream
+        samples = cv2.imdecode(np.frombuffer(stream, np.uint8), cv2.IMREAD_UNCHANGED)
+        if samples is None:
+            raise UnreadableImage("the JPEG 2000 stream is damaged or cut short; export it again")
+        return self._to_rgb(cv2.cvtColor(samples, cv2.COLOR_BGR2RGB) if channels == 3 else samples, depth + 1)
 
     def _require_shape(self, rows: int, columns: int, channels: int) -> None:
         if (rows, columns) != (self.rows, self.columns):
@@ -183,30 +208,31 @@ class _Stills:
         if channels != self.channels:
             raise UnreadableImage(f"the compressed image has {channels} channels, not {self.channels}")
 
-    def _with_pydicom(self, source: Any, index: int = 0, count: int = 1, plugin: str = "") -> Pixels:
-        # pydicom's own colour conversion works in floats, at several times the time and memory.
-        samples, decoded = get_decoder(self.syntax).as_array(
-            source,
-            index=index,
-            raw=True,
-            decoding_plugin=plugin,
-            number_of_frames=count,
-            rows=self.rows,
-            columns=self.columns,
-            samples_per_pixel=self.channels,
-            photometric_interpretation=self.colour_model,
-            planar_configuration=whole_number(self.header, "PlanarConfiguration"),
-            bits_allocated=self.bits_allocated,
-            bits_stored=self.bits,
-            pixel_representation=0,
-            pixel_keyword="PixelData",
-            pixel_vr=self.bulk.vr or "OW",
-        )
+    def _with_pydicom(self, source: Any, index: int = 0, count: int = 1, plugin: str = "") -> NDArray[Any]:
+        layout: dict[str, Any] = {
+            "number_of_frames": count,
+            "rows": self.rows,
+            "columns": self.columns,
+            "samples_per_pixel": self.channels,
+            "photometric_interpretation": self.colour_model,
+            "planar_configuration": whole_number(self.header, "PlanarConfiguration"),
+            "bits_allocated": self.bits_allocated,
+            "bits_stored": self.bits,
+            "pixel_representation": 0,
+            "correct_unused_bits": self.bits < 8,  # narrowing to 8 bits drops any others
+            "pixel_keyword": "PixelData",
+            "pixel_vr": self.bulk.vr or "OW",
+        }
+        # Raw, because pydicom converts colours in floats, at several times the time and memory.
+        decoder = get_decoder(self.syntax)
+        return decoder.as_array(source, index=index, raw=True, decoding_plugin=plugin, **layout)[0]
+
+    def _to_rgb(self, samples: NDArray[Any], stream_bits: int = 16) -> Pixels:
         if self.colour_model == PALETTE:
-            return self._palette()[samples]
-        pixels = _to_8_bits(samples, self.bits)
-        is_ybr = str(decoded["photometric_interpretation"]).startswith("YBR_FULL")
-        return ybr_to_rgb(pixels) if is_ybr else pixels
+            return self._palette()[samples.reshape(self.rows, self.columns)]
+        pixels = _to_8_bits(samples, min(self.bits, stream_bits))
+        # A JPEG 2000 decoder has already undone YBR_ICT and YBR_RCT.
+        return ybr_to_rgb(pixels) if self.colour_model.startswith("YBR_FULL") else pixels
 
     def _palette(self) -> Pixels:
         colours = apply_color_lut(np.arange(1 << self.bits_allocated, dtype=np.uint16), self.header)[:, :3]

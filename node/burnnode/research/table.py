@@ -52,6 +52,8 @@ def read_rows(path: Path) -> Iterator[Row]:
         row = Row(f"{path}, line {line}", {name: values[index] for index, name in enumerate(names) if name})
         if surplus := next(filter(None, cells[len(names) :]), None):
             raise row.error(f"{surplus!r} is past the last column; quote any value that holds {separator!r}")
+        if any(rest.count(separator) >= len(names) - 1 for cell in cells for rest in cell.split("\n")[1:]):
+            raise row.error("a quote is not closed, and takes in the rows after it; close or remove it")
         yield row
 
 

@@ -1,0 +1,112 @@
+import numpy as np
+import PIL.Image
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import burnnode as bn
+from burnnode.cli.train import train
+
+
+class Counting(bn.Analyzer):
+    """Counts its epochs in a checkpoint, and can be interrupted after one."""
+
+    name, version, accepts = "counting", "1", frozenset({"photo"})
+    interrupt = False
+
+    class TrainingOptions(bn.Options):
+        epochs: int = 2
+
+    @classmethod
+    def train(cls, training):
+        checkpoint = training.checkpoints / "epoch"
+        start = int(checkpoint.read_text()) if checkpoint.exists() else 0
+        for epoch in range(start, training.options.epochs):
+            checkpoint.write_text(str(epoch + 1))
+            if cls.interrupt:
+                raise KeyboardInterrupt
+        sizes = np.array([len(training.examples), len(training.validation)])
+        return bn.Model(cls.name, {"started_at": start}, {"sizes": sizes})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("burnnode.analysis.plugins.find_analyzer", lambda name: Counting)
+    for number in range(6):
+        PIL.Image.new("RGB", (8, 8), (number, 0, 0)).save(f"{number}.png")
+    rows = [f"{number}.png,a,{'test' if number == 5 else ''}" for number in range(6)]
+    (tmp_path / "data.csv").write_text("\n".join(["image,label,split", *rows]))
+    app = typer.Typer()
+    app.command()(train)
+    return lambda *more: CliRunner().invoke(app, ["counting", "--data", "data.csv", "--out", "model", *more])
+
+
+@pytest.fixture
+def interrupted(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Counting, "interrupt", True)
+        return run()
+
+
+def saved(folder):
+    return bn.Model.open(folder / "model", "counting")
+
+
+def test_model_is_saved_beside_what_was_there(run, tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / "CARD.md").write_text("mine")
+    assert run().exit_code == 0
+    assert "--option model=model" in run().stdout
+    assert saved(tmp_path).arrays["sizes"].tolist() == [4, 1]
+    assert {path.name for path in (tmp_path / "model").iterdir()} == {
+        "CARD.md",
+        "model.json",
+        "weights.safetensors",
+    }
+
+
+def test_interrupted_run_resumes(interrupted, run, tmp_path):
+    assert interrupted.exit_code == 130
+    assert "same command again" in interrupted.stderr
+    assert "Resuming" in run().stderr
+    assert saved(tmp_path).settings["started_at"] == 1
+
+
+@pytest.mark.usefixtures("interrupted")
+@pytest.mark.parametrize(
+    "change", [["--seed", "1"], ["--option", "epochs=3"], []], ids=["seed", "option", "image"]
+)
+def test_checkpoint_of_another_run_is_not_used(run, tmp_path, change):
+    if not change:
+        PIL.Image.new("RGB", (8, 8), "blue").save("0.png")
+    run(*change)
+    assert saved(tmp_path).settings["started_at"] == 0
+
+
+@pytest.mark.parametrize("name", ["model.json", "weights.safetensors"])
+def test_unrelated_model_is_not_overwritten(run, tmp_path, name):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / name).write_text("{}")
+    result = run()
+    assert (result.exit_code, (tmp_path / "model" / name).read_text()) == (1, "{}")
+    assert "give another --out" in result.stderr
+
+
+def test_every_bad_image_is_named_before_training(run, tmp_path):
+    for name in ("1.png", "3.png"):
+        (tmp_path / name).write_text("not a picture")
+    result = run()
+    assert result.exit_code == 1
+    assert "line 3: image '1.png'" in result.stderr
+    assert "line 5: image '3.png'" in result.stderr
+    assert not (tmp_path / "model").exists()
+
+
+def test_unknown_option_is_named(run):
+    assert "unknown option 'epoch' (known: epochs)" in run("--option", "epoch=1").stderr
+
+
+def test_analyzer_without_training_says_so(run, monkeypatch):
+    monkeypatch.delattr(Counting, "train")
+    assert "counting has nothing to train" in run().stderr
