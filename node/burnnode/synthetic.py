@@ -66,12 +66,14 @@ def _draw_scene(canvas: _Canvas) -> tuple[Field, Field]:
     arm = _skin(canvas)
     _paint(arm, FLUSHED_SKIN, 0.6 * _ramp(burn_depth, -0.035, 0))
     _paint(arm, _wound(canvas, burn_depth), _ramp(burn_depth, -0.004, 0.004))
-    arm *= (0.58 + 0.44 * facing - 0.09 * offset.clip(-1, 1))[..., None] ** np.float32([0.85, 1.05, 1.15])
+    arm *= (0.58 + 0.44 * facing - 0.09 * offset.clip(-1, 1))[..., None] ** np.array(
+        [0.85, 1.05, 1.15], np.float32
+    )
     _paint(arm, WHITE, 0.12 * np.exp(-(((offset + 0.35) / 0.25) ** 2)))
 
     shadow = 1 - 0.6 * _ramp(np.abs(offset - 0.12), 1.35, 0.9)
     folds = 1 + 0.09 * canvas.noise(7, 3, stretch=4) + 0.03 * canvas.noise(300)
-    scene = np.float32(DRAPE) * (shadow * folds)[..., None]
+    scene = np.array(DRAPE, np.float32) * (shadow * folds)[..., None]
     _paint(scene, arm, _ramp(np.abs(offset), 1.0, 0.985))
     return scene, burn_depth
 
@@ -85,14 +87,16 @@ def _burn_shape(canvas: _Canvas) -> Field:
 
 
 def _skin(canvas: _Canvas) -> Field:
-    skin = np.float32(SKIN) * (1 + 0.012 * canvas.noise(8, 4) + 0.016 * canvas.noise(260))[..., None]
+    skin = (
+        np.array(SKIN, np.float32) * (1 + 0.012 * canvas.noise(8, 4) + 0.016 * canvas.noise(260))[..., None]
+    )
     _paint(skin, FLUSHED_SKIN, 0.25 * _ramp(canvas.noise(10, 3), -0.5, 2.5))
     _paint(skin, FRECKLE, 0.4 * _ramp(canvas.noise(110), 2.5, 3.2))
     return skin
 
 
 def _wound(canvas: _Canvas, depth: Field) -> Field:
-    wound = np.float32(RAW) * (1 + 0.04 * canvas.noise(90, 2))[..., None]
+    wound = np.array(RAW, np.float32) * (1 + 0.04 * canvas.noise(90, 2))[..., None]
     _paint(wound, DEEP_RED, 0.7 * _ramp(canvas.noise(12, 5) - 8 * depth, -0.8, 1.6))
     _paint(wound, MOIST, 0.75 * _ramp(canvas.noise(9, 5) + 9 * depth, 0.3, 2.4))
     _paint(wound, SLOUGH, 0.55 * _ramp(canvas.noise(16, 5), 0.6, 2.2) * _ramp(depth, 0.03, 0.08))

@@ -14,6 +14,8 @@ from burnnode.synthetic import draw_burn
 from tests.support.encodings import as_display_p3, convert, exif_with
 from tests.support.objects import photo_object, save
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # pytest undoes the filter that header.py sets
+
 PHOTO, PROFILE = as_display_p3(draw_burn(24, 30, 0)[0])
 ROUNDS = 250
 

@@ -24,6 +24,8 @@ from burnnode.synthetic import draw_burn
 from tests.support.encodings import convert
 from tests.support.objects import photo_object, save
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # pytest undoes the filter that header.py sets
+
 PHOTO, _ = draw_burn(31, 41, 0)
 PYDICOM_DATA = Path(pydicom.__file__).parent / "data"
 COMMANDS = ["dcmconv +te", "dcmconv +ti", "dcmconv +tb", "dcmconv +td", "dcmcjpeg +eb", "dcmcrle"]

@@ -6,6 +6,7 @@ import numpy as np
 import PIL.Image
 import pydicom
 import pytest
+from PIL import ImageCms
 from pydicom import uid
 from pydicom.encaps import encapsulate, generate_frames
 
@@ -13,16 +14,21 @@ from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import MAX_SAMPLED_FRAMES, read_frames
 from burnnode.synthetic import draw_burn
 from tests.support.encodings import (
+    DISPLAY_P3,
     LOSSLESS,
     LOSSY,
+    SRGB,
     as_display_p3,
     convert,
     difference,
     exif_with,
+    icc_profile,
     jpeg_object,
     jpeg_of,
 )
 from tests.support.objects import photo_object, save
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # pytest undoes the filter that header.py sets
 
 PHOTO, _ = draw_burn(121, 163, 0)
 PYDICOM_FILES = Path(pydicom.__file__).parent / "data" / "test_files"
@@ -121,6 +127,19 @@ def test_display_p3_becomes_srgb(file):
     assert difference(p3, PHOTO) > 10
     assert difference(pixels_of(file(photo_object(p3, ICCProfile=profile))), PHOTO) < 1.5
     assert difference(pixels_of(file(jpeg_object(jpeg_of(p3, icc_profile=profile), p3))), PHOTO) < 3
+
+
+@pytest.mark.parametrize(("primaries", "gamma"), [(SRGB, 2.4), (DISPLAY_P3, 2.4), (DISPLAY_P3, 1.8)])
+def test_any_profile_agrees_with_little_cms(file, primaries, gamma):
+    colours = np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)
+    profile = icc_profile(primaries, gamma)
+    expected = ImageCms.profileToProfile(
+        PIL.Image.fromarray(colours), BytesIO(profile), ImageCms.createProfile("sRGB")
+    )
+    assert (
+        np.abs(pixels_of(file(photo_object(colours, ICCProfile=profile))) - np.array(expected, int)).max()
+        <= 2
+    )
 
 
 def test_unusable_profile_is_taken_as_srgb(file):

@@ -78,15 +78,15 @@ def as_display_p3(pixels):
     linear = np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
     linear = (linear @ np.linalg.solve(DISPLAY_P3, SRGB).T).clip(0, 1)
     encoded = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return (encoded * 255).round().astype(np.uint8), _profile(DISPLAY_P3)
+    return (encoded * 255).round().astype(np.uint8), icc_profile(DISPLAY_P3)
 
 
-def _profile(primaries):
+def icc_profile(primaries, gamma=2.4):
     def fixed(*numbers):
         return b"".join(struct.pack(">i", round(number * 65536)) for number in numbers)
 
     white = fixed(0.9642, 1, 0.8249)
-    curve = b"para\0\0\0\0\0\3\0\0" + fixed(2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
+    curve = b"para\0\0\0\0\0\3\0\0" + fixed(gamma, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
     tags = {b"wtpt": b"XYZ \0\0\0\0" + white}
     for channel, primary in zip([b"r", b"g", b"b"], primaries.T, strict=True):
         tags |= {channel + b"XYZ": b"XYZ \0\0\0\0" + fixed(*primary), channel + b"TRC": curve}

@@ -160,12 +160,14 @@ def require_whole(header: Dataset, bulk: Bulk | None) -> None:
     end = bulk.stream.seek(0, os.SEEK_END)
     if bulk.length == UNDEFINED_LENGTH:
         _require_delimiter(bulk, end)
-    elif (present := min(bulk.length, end - bulk.offset)) < (needed := max(bulk.length, _size_of(header))):
+    elif (present := min(bulk.length, end - bulk.offset)) < (
+        needed := max(bulk.length, uncompressed_size(header))
+    ):
         raise _cut_short(f"the pixel data has {present:,} bytes of the {needed:,} that its header calls for")
     bulk.stream.seek(bulk.offset)
 
 
-def _size_of(header: Dataset) -> int:
+def uncompressed_size(header: Dataset) -> int:
     """The bytes that uncompressed pixel data needs."""
     halved_chroma = text(header, "PhotometricInterpretation").endswith("_422")
     samples = 2 if halved_chroma else whole_number(header, "SamplesPerPixel", 1)

@@ -24,6 +24,7 @@ from burnnode.dicom.header import (
     refusing,
     require_whole,
     text,
+    uncompressed_size,
     whole_number,
 )
 from burnnode.dicom.jpeg import JPEG_LS, LOSSLESS, Jpeg
@@ -108,6 +109,7 @@ class _Stills:
         self.channels = 1 if self.colour_model == PALETTE else 3
         self.bits_allocated = whole_number(header, "BitsAllocated", 8)
         self.bits = whole_number(header, "BitsStored", self.bits_allocated)
+        self.planar = whole_number(header, "PlanarConfiguration")
         profile = header.get("ICCProfile")
         self.profile = profile if isinstance(profile, bytes) else None
         self._require_supported()
@@ -115,9 +117,7 @@ class _Stills:
     def decode(self, indices: list[int]) -> Iterator[tuple[int, Pixels]]:
         if not self.syntax.is_encapsulated:
             for index in indices:
-                self.bulk.stream.seek(self.bulk.offset)
-                samples = self._with_pydicom(self.bulk.stream, index, self.count)
-                yield index, to_srgb(self._to_rgb(samples), self.profile)
+                yield index, to_srgb(self._to_rgb(self._uncompressed(index)), self.profile)
             return
         for index, stream in enumerate(generate_frames(self.bulk.stream, number_of_frames=self.count)):
             if index in indices:
@@ -152,12 +152,26 @@ class _Stills:
 
     def _require_no_surplus(self) -> None:
         """Too small a Columns would shear the picture without any error."""
-        needed = self.count * self.rows * self.columns * self.channels * self.bits_allocated // 8
+        needed = uncompressed_size(self.header)
         if self.bulk.length - needed >= max(4, min(self.rows, self.columns)):
             raise UnreadableImage(
                 f"the pixel data has {self.bulk.length:,} bytes, but Rows, Columns and NumberOfFrames "
                 f"account for {needed:,}; export it again"
             )
+
+    def _uncompressed(self, index: int) -> NDArray[Any]:
+        self.bulk.stream.seek(self.bulk.offset)
+        if (self.colour_model, self.bits_allocated, self.bits, self.planar) == (
+            "RGB",
+            8,
+            8,
+            0,
+        ) and self.syntax.is_little_endian:
+            size = self.rows * self.columns * 3  # the usual case needs none of pydicom's copies
+            return np.fromfile(self.bulk.stream, np.uint8, size, offset=index * size).reshape(
+                self.rows, self.columns, 3
+            )
+        return self._with_pydicom(self.bulk.stream, index, self.count)
 
     def _decompress(self, stream: bytes) -> Pixels:
         if self.syntax == uid.RLELossless:
@@ -173,7 +187,7 @@ class _Stills:
         if jpeg.process == JPEG_LS:
             pixels = self._to_rgb(self._with_pydicom(encapsulate([stream]), plugin="pyjpegls"), jpeg.bits)
         elif jpeg.process == LOSSLESS and jpeg.bits != 8:
-            samples = self._with_pydicom(encapsulate([stream]), plugin="gdcm")
+            samples = self._with_pydicom(encapsulate([stream]), plugin="gdcm", bits_stored=jpeg.bits)
             if (samples[-1] == 1 << (jpeg.bits - 1)).all():  # how GDCM fills in what is missing
                 raise UnreadableImage("the JPEG stream is cut short; export it again")
             pixels = self._to_rgb(samples, jpeg.bits)
@@ -208,20 +222,23 @@ class _Stills:
         if channels != self.channels:
             raise UnreadableImage(f"the compressed image has {channels} channels, not {self.channels}")
 
-    def _with_pydicom(self, source: Any, index: int = 0, count: int = 1, plugin: str = "") -> NDArray[Any]:
+    def _with_pydicom(
+        self, source: Any, index: int = 0, count: int = 1, plugin: str = "", **overrides: int
+    ) -> NDArray[Any]:
         layout: dict[str, Any] = {
             "number_of_frames": count,
             "rows": self.rows,
             "columns": self.columns,
             "samples_per_pixel": self.channels,
             "photometric_interpretation": self.colour_model,
-            "planar_configuration": whole_number(self.header, "PlanarConfiguration"),
+            "planar_configuration": self.planar,
             "bits_allocated": self.bits_allocated,
             "bits_stored": self.bits,
             "pixel_representation": 0,
             "correct_unused_bits": self.bits < 8,  # narrowing to 8 bits drops any others
             "pixel_keyword": "PixelData",
             "pixel_vr": self.bulk.vr or "OW",
+            **overrides,
         }
         # Raw, because pydicom converts colours in floats, at several times the time and memory.
         decoder = get_decoder(self.syntax)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -42,7 +43,9 @@ def read_manifests(paths: Iterable[Path], kind: Kind = "photo") -> list[Example]
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label, such as `Full thickness` and `full-thickness`."""
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "-", label.casefold())
+    return re.sub(
+        r"(?<=\w)[\s_-]+(?=\w)", "-", unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+    )
 
 
 def split_named(spelling: str) -> str | None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +46,8 @@ def train_model(
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
     progress.say(f"Training on {_count(examples)}; validating on {_count(validation)}.")
+    if labels := Counter(example.label for example in examples if example.label):
+        progress.say("Labels: " + ", ".join(f"{label} ({count})" for label, count in sorted(labels.items())))
     if all(example.patient == str(example.path) for example in everything):
         progress.say(
             "No patients are named, so each image counts as one. Name them if any has several images."
