@@ -13,9 +13,10 @@ import cv2
 
 from burnnode import measure
 from burnnode.api import Picture, Pixels, Scale, Segment
+from burnnode.config import SegGeometry
 from burnnode.dicom.capture import write_capture
 from burnnode.dicom.provenance import Provenance
-from burnnode.dicom.seg import Geometry, write_segs
+from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import write_outlines
 
@@ -29,7 +30,7 @@ class ResultFiles:
     folder: Path
     source: Source
     provenance: Provenance
-    seg_geometry: Geometry
+    seg_geometry: SegGeometry
 
     def __enter__(self) -> Self:
         self.names: list[str] = []

@@ -9,12 +9,12 @@ from burnnode.analysis import calls
 from burnnode.analysis.files import ResultFiles
 from burnnode.analysis.pictures import illustrate
 from burnnode.api import BURN, Analyzer, CannotAnalyze, Kind, Measurement, Result, Scale
+from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import Frame, read_frames
 from burnnode.dicom.provenance import Provenance, load_standard
-from burnnode.dicom.seg import Geometry
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
 from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
@@ -29,7 +29,7 @@ def warm_up() -> None:
 
 
 def analyze_object(
-    source: Path, analyzer: Analyzer, kind: Kind, out: Path, key: str, *, seg_geometry: Geometry = "full"
+    source: Path, analyzer: Analyzer, kind: Kind, out: Path, key: str, *, seg_geometry: SegGeometry = "full"
 ) -> Outcome:
     """Analyze each frame of a DICOM file, and write the results into the empty folder `out`.
 

@@ -20,7 +20,9 @@ def write_capture(picture: Picture, number: int, source: Source, provenance: Pro
         coordinate_system="PATIENT",
         patient_orientation=("L", "F"),
         study_instance_uid=source.header.StudyInstanceUID,
-        **provenance.new_instance(Series.PICTURES, f"overlay, {Source(source.header).name}", number=number),
+        **provenance.new_instance(
+            Series.PICTURES, f"overlay {Source(source.header).short_name}", number=number
+        ),
     )
     capture.PatientOrientation = []  # highdicom insists on one, but a photo's is unknown
     capture.ConversionType = "WSD"

@@ -52,7 +52,8 @@ class Provenance:
 
     @property
     def parameters(self) -> dict[str, str]:
-        parameters = {name: json.dumps(value).strip('"') for name, value in self.algorithm.options.items()}
+        options = self.algorithm.options.items()
+        parameters = {name: json.dumps(value).strip('"') for name, value in options if value is not None}
         if self.algorithm.model_checksum:
             parameters["model_sha256"] = self.algorithm.model_checksum
         return parameters

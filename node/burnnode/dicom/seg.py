@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import highdicom as hd
 import numpy as np
@@ -12,13 +11,12 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.uid import generate_uid
 
 from burnnode.api import Mask, Segment
+from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.header import text
 from burnnode.dicom.overlay import colours
 from burnnode.dicom.provenance import Provenance, Series, save
 from burnnode.dicom.source import Source
-
-Geometry = Literal["full", "orientation"]
 
 _LOOKED_FOR_IN_EACH_FRAME = [
     "SegmentIdentificationSequence",
@@ -28,7 +26,7 @@ _LOOKED_FOR_IN_EACH_FRAME = [
 
 
 def write_segs(
-    segments: Sequence[Segment], source: Source, provenance: Provenance, stem: Path, geometry: Geometry
+    segments: Sequence[Segment], source: Source, provenance: Provenance, stem: Path, geometry: SegGeometry
 ) -> list[Path]:
     """Write STEM.dcm, and STEM-2.dcm and so on if the segments cannot share it. No mask may be empty."""
     # OHIF misreads a frame that starts within a byte, so such frames each get a file.
@@ -81,11 +79,11 @@ def _empty_seg(
     descriptions: Sequence[hd.seg.SegmentDescription],
     source: Source,
     provenance: Provenance,
-    geometry: Geometry,
+    geometry: SegGeometry,
 ) -> hd.seg.Segmentation:
     """A frame of one pixel per segment. highdicom would copy full-size masks several times over."""
     labels = [description.segment_label for description in descriptions]
-    title = f"{labels[0]} mask" if len(labels) == 1 else "masks"
+    title = f"mask {source.short_name} ({', '.join(labels)})"
     seg = hd.seg.Segmentation(
         [_placed_stand_in(source)],
         np.ones((1, 1, 1, len(labels)), np.uint8),
@@ -93,7 +91,7 @@ def _empty_seg(
         descriptions,
         content_label="RESEARCH",
         content_description=f"{codes.RESEARCH_USE}. Pixel spacing is nominal: do not measure",
-        **provenance.new_instance(Series.MASK, f"{title}, {source.name}", source.frame, labels, geometry),
+        **provenance.new_instance(Series.MASK, title, source.frame, labels, geometry),
     )
     organization = provenance.uid("dimensions", source.frame, labels)
     for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):

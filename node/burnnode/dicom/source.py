@@ -58,12 +58,12 @@ class Source:
     @property
     def name(self) -> str:
         """How a reader finds it in a viewer, such as "series 1 image 2 frame 3"."""
-        numbers = {
-            "series": whole_number(self.header, "SeriesNumber"),
-            "image": whole_number(self.header, "InstanceNumber"),
-            "frame": self.frame,
-        }
-        return " ".join(f"{word} {n}" for word, n in numbers.items() if n) or "image"
+        return " ".join(f"{word} {number}" for word, number in self._numbers()) or "image"
+
+    @property
+    def short_name(self) -> str:
+        """The same as "S1 I2 F3", for series lists, which show few characters."""
+        return " ".join(f"{word[0].upper()}{number}" for word, number in self._numbers())
 
     def reference(self) -> Dataset:
         item = Dataset()
@@ -103,6 +103,10 @@ class Source:
                     list(one.iterall())  # decodes nested text, which is written again as UTF-8
                     copy.update(one)
         return copy
+
+    def _numbers(self) -> list[tuple[str, int]]:
+        series, image = (whole_number(self.header, keyword) for keyword in ("SeriesNumber", "InstanceNumber"))
+        return [(word, n) for word, n in (("series", series), ("image", image), ("frame", self.frame)) if n]
 
 
 def _dataset(values: Mapping[str, object]) -> Dataset:

@@ -33,7 +33,7 @@ def write_outlines(
     # TID 1500 names the algorithm once, at the head of the Imaging Measurements container.
     measurements = root.ContentSequence[-1]
     measurements.ContentSequence = [*sr.algorithm_identification(provenance), *measurements.ContentSequence]
-    instance = provenance.new_instance(Series.OUTLINE, f"outline, {source.name}", source.frame)
+    instance = provenance.new_instance(Series.OUTLINE, f"outline {source.short_name}", source.frame)
     save(sr.document(root, [source], **instance), source, path)
 
 

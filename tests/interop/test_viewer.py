@@ -1,0 +1,181 @@
+"""What a clinician sees: real photos and their results, from Orthanc, in OHIF."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+import numpy as np
+import pydicom
+import pytest
+from pydicom.uid import generate_uid
+from scipy import ndimage
+
+import burnnode as bn
+from burnnode.analysis.files import MAX_OUTLINES
+from burnnode.dicom.seg import read_masks
+from burnnode.measure import regions
+from tests.support import dciodvfy, ohif
+from tests.support.node import Node
+from tests.support.objects import photo_object, real_photo, save
+from tests.support.orthanc import Orthanc
+from tests.support.requirements import program
+from tests.support.results import Scripted, box, burn, run
+from tests.support.waiting import wait_until
+
+SIZES = [(384, 512), (384, 512), (451, 333)]  # the last has a pixel count that is no multiple of 8
+RESULTS = 3 * len(SIZES) + 1  # a mask, an outline and an overlay each, and the report
+MILLIMETRES = re.compile(r"\b[mc]m")
+
+
+@dataclass
+class Photo:
+    """A photo in the PACS, with the series of the results that refer to it."""
+
+    uid: str
+    mask: np.ndarray
+    seg: str
+    outline: str
+    overlay: pydicom.Dataset
+
+
+@dataclass
+class Study:
+    uid: str
+    photos: list[Photo]
+    report: str
+    result_files: list
+
+
+@pytest.fixture(scope="module")
+def pacs():
+    with Orthanc() as orthanc:
+        yield orthanc
+
+
+@pytest.fixture(scope="module")
+def viewer(pacs):
+    with ohif.viewer(pacs) as opened:
+        yield opened
+
+
+def bring_to_pacs(photos, pacs, folder):
+    """As on a ward: the photos go to the PACS and to the node, which sends its results to the PACS."""
+    files = [save(photo, folder / f"{photo.InstanceNumber}.dcm") for photo in photos]
+    pacs.upload(*files)
+    destination = {"name": "pacs", "ae_title": pacs.aet, "host": "127.0.0.1", "port": pacs.dicom_port}
+    with Node(folder, destinations=[destination]) as node:
+        subprocess.run(
+            [program("storescu"), "-aec", "TENSOR", "127.0.0.1", str(node.port), *files], check=True
+        )
+        wait_until(lambda: pacs.count(Manufacturer="burnnode") >= RESULTS, explain=lambda: node.log)
+
+
+@pytest.fixture(scope="module")
+def study(pacs, tmp_path_factory):
+    """Three photos in one series. All that is known of their results is read back from the PACS."""
+    folder, uid, series = tmp_path_factory.mktemp("study"), generate_uid(), generate_uid()
+    photos = [
+        photo_object(real_photo(n, size)[0], StudyInstanceUID=uid, SeriesInstanceUID=series, InstanceNumber=n)
+        for n, size in enumerate(SIZES, 1)
+    ]
+    bring_to_pacs(photos, pacs, folder)
+    files = pacs.download(folder / "from-pacs", StudyInstanceUID=uid, Manufacturer="burnnode")
+    results = [pydicom.dcmread(path) for path in files]
+
+    def about(photo, word):
+        [found] = [
+            result
+            for result in results
+            if word in result.SeriesDescription
+            and any(e.tag == "ReferencedSOPInstanceUID" and e.value == photo for e in result.iterall())
+        ]
+        return found
+
+    def described(photo):
+        seg, outline = about(photo, "mask"), about(photo, "outline")
+        mask = read_masks(seg.filename)["Burn"]
+        return Photo(photo, mask, seg.SeriesInstanceUID, outline.SeriesInstanceUID, about(photo, "overlay"))
+
+    report = about(photos[-1].SOPInstanceUID, "report").SeriesInstanceUID
+    return Study(uid, [described(photo.SOPInstanceUID) for photo in photos], report, files)
+
+
+@pytest.fixture(scope="module")
+def opened(viewer, study):
+    viewer.open_study(study.uid)
+    return viewer
+
+
+def test_validator_finds_no_error_in_what_the_pacs_holds(study):
+    assert len(study.result_files) == RESULTS
+    assert [error for path in study.result_files for error in dciodvfy.errors(path)] == []
+
+
+def test_text_report_reads_with_each_area_and_no_millimetres(opened, study):
+    text = opened.report_text(study.report)
+
+    assert "Research use only" in text
+    assert "assumes that the wound is a burn" in text
+    assert re.findall(r"Burn area: (\d+) \{pixels\}", text) == [str(p.mask.sum()) for p in study.photos]
+    assert not MILLIMETRES.search(text)
+    assert "not supported" not in text
+
+
+def test_overlay_shows(opened, study):
+    overlay = study.photos[-1].overlay
+    opened.show(overlay.SeriesInstanceUID)
+    opened.wait_for_image(overlay.SOPInstanceUID)
+
+    assert opened.picture_error(overlay.pixel_array) < 5
+
+
+@pytest.mark.parametrize("index", range(len(SIZES)))
+def test_outline_and_mask_lie_on_their_photo_and_bring_no_millimetres(viewer, study, index):
+    photo = study.photos[index]
+    viewer.open_study(study.uid)
+
+    viewer.show(photo.outline)
+    viewer.wait_for_image(photo.uid)
+    areas = [int(re.fullmatch(r"Area: (\d+)\.00 \{pixels\}", text)[1]) for text in viewer.outline_labels()]
+    ours = regions(photo.mask, None, MAX_OUTLINES)
+    assert sorted(areas) == sorted(region.area.value for region in ours)
+    parts, _ = ndimage.label(photo.mask, np.ones((3, 3)))  # the smallest of which are not drawn
+    drawn = [parts[int(region.outline[0, 1]), int(region.outline[0, 0])] for region in ours]
+    assert viewer.outline_iou(np.isin(parts, drawn)) > 0.9
+
+    viewer.load_mask(photo.seg, photo.uid)
+    assert viewer.mask_iou(photo.mask) > 0.95
+    assert viewer.ruler_label().endswith(" px")
+
+
+@pytest.mark.parametrize(("size", "geometry"), [((240, 320), "full"), ((241, 321), "orientation")])
+def test_overlapping_segments_show(viewer, pacs, tmp_path, size, geometry):
+    pixels, wound = real_photo(1, size)
+    band = box(size, slice(60, 110), slice(20, 300))
+    photo, out = photo_object(pixels), tmp_path / "out"
+    result = bn.Result(segments=[bn.Segment("Burn", wound), bn.Segment("Band", band)])
+    source, _ = run(Scripted(result), out, photo, key=photo.SOPInstanceUID, seg_geometry=geometry)
+    pacs.upload(source, *out.glob("*.dcm"))
+
+    last = max(out.glob("seg*.dcm"), key=lambda path: path.stem)
+    viewer.open_study(photo.StudyInstanceUID)
+    viewer.load_mask(pydicom.dcmread(last).SeriesInstanceUID, photo.SOPInstanceUID)
+
+    assert (wound & band).any()
+    assert viewer.mask_iou(band if wound.size % 8 else wound | band) > 0.95
+
+
+def test_results_lie_on_their_frame_of_a_multi_frame_object(viewer, pacs, tmp_path):
+    frames, masks = zip(*[real_photo(n, (241, 321)) for n in (1, 2, 3)], strict=True)
+    photo, out = photo_object(np.stack(frames)), tmp_path / "out"
+    source, _ = run(Scripted(*map(burn, masks)), out, photo, key=photo.SOPInstanceUID)
+    pacs.upload(source, *out.glob("*.dcm"))
+    second_frame = f"{photo.SOPInstanceUID}/frames/2"
+
+    viewer.open_study(photo.StudyInstanceUID)
+    viewer.show(pydicom.dcmread(out / "frame-0002-outline.dcm").SeriesInstanceUID)
+    viewer.wait_for_image(second_frame)
+    assert viewer.outline_iou(masks[1]) > 0.9
+    viewer.load_mask(pydicom.dcmread(out / "frame-0002-seg.dcm").SeriesInstanceUID, second_frame)
+    assert viewer.mask_iou(masks[1]) > 0.95
+    assert viewer.mask_iou(masks[0]) < 0.5
