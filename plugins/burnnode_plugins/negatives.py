@@ -1,13 +1,15 @@
-"""Pictures without a burn, made for training: crops of masked photos, and drawn documents.
+"""Pictures without a burn, for training: crops of masked photos, drawn documents and a site's own.
 
 A crop is blurrier than its photo once both are at a model's input size. Train on crops that hold a burn
 as well, or the model learns that blur means healthy.
 """
 
 import string
+from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
 import burnnode as bn
@@ -16,6 +18,7 @@ Window = tuple[slice, slice]
 
 MIN_WINDOW = 0.16  # of the photo's shorter side
 BURN_MARGIN = 0.02  # tracings are not exact, so the skin beside one may be burnt
+MAX_SIDE = 672
 LETTERS = list(string.ascii_letters + string.digits + "         ")
 
 
@@ -44,6 +47,32 @@ def window_within(region: bn.Mask, rng: np.random.Generator) -> Window | None:
     row, column = rng.choice(centres)
     reach = int(room[row, column])
     return slice(row - reach + 1, row + reach), slice(column - reach + 1, column + reach)
+
+
+def healed(
+    pixels: bn.Pixels, tissues: NDArray[np.uint8], rng: np.random.Generator
+) -> tuple[bn.Pixels, NDArray[np.uint8]] | None:
+    """The photo and mask with the burn painted over in the skin's colour; None if there is little skin.
+
+    Unlike a crop, this shows a whole healthy limb, sharp and in its surroundings. Shrink a large photo first.
+    """
+    side = min(tissues.shape)
+    painted = ~_clear_of_burn(tissues, 2 * BURN_MARGIN) & (tissues != bn.Tissue.BACKGROUND)
+    skin = (tissues == bn.Tissue.SKIN) & ~painted
+    if skin.sum() <= painted.sum():
+        return None
+
+    def blur(values: NDArray, share: float) -> NDArray:
+        return cv2.GaussianBlur(values.astype(np.float32), (0, 0), share * side)
+
+    paint = pixels[skin].mean(axis=0)
+    for share in (0.12, 0.05, 0.02):  # nearer skin overrides farther skin, where there is any
+        paint = (blur(pixels * skin[..., None], share) + 0.02 * paint) / (blur(skin, share)[..., None] + 0.02)
+    grain = np.median(np.abs(pixels - blur(pixels, 0.005))[skin])
+    paint += rng.normal(0, 1.5 * grain, (*tissues.shape, 1))
+    cover = np.maximum(blur(painted, 0.01) * (tissues != bn.Tissue.BACKGROUND), tissues == bn.Tissue.BURN)
+    photo = pixels + cover[..., None] * (paint - pixels)
+    return photo.clip(0, 255).astype(np.uint8), np.minimum(tissues, np.uint8(bn.Tissue.SKIN))
 
 
 def form(rng: np.random.Generator) -> bn.Pixels:
@@ -80,9 +109,28 @@ def screenshot(rng: np.random.Generator) -> bn.Pixels:
     return screen
 
 
-def _clear_of_burn(tissues: NDArray[np.uint8]) -> bn.Mask:
+def from_folder(folder: Path | None) -> tuple[list[bn.Pixels], list[bn.Pixels]]:
+    """Those to train on, and the last quarter to score: neighbours by name are often frames of one video."""
+    if folder is None:
+        return [], []
+    pictures = []
+    for path in sorted(folder.rglob("[!.]*")):
+        if path.suffix.lower() in {".jpg", ".jpeg", ".png"}:
+            try:
+                with PIL.Image.open(path) as picture:
+                    picture.thumbnail((MAX_SIDE, MAX_SIDE))
+                    pictures.append(np.array(picture.convert("RGB")))
+            except (OSError, PIL.Image.DecompressionBombError) as error:
+                raise bn.CannotTrain(f"the negative {path} cannot be read ({error}); remove it") from error
+    if not pictures:
+        raise bn.CannotTrain(f"{folder} holds no JPEG or PNG pictures to use as negatives")
+    kept = len(pictures) - len(pictures) // 4
+    return pictures[:kept], pictures[kept:]
+
+
+def _clear_of_burn(tissues: NDArray[np.uint8], margin: float = BURN_MARGIN) -> bn.Mask:
     distance = cv2.distanceTransform((tissues != bn.Tissue.BURN).view(np.uint8), cv2.DIST_C, 3)
-    return distance > BURN_MARGIN * min(tissues.shape)
+    return distance > margin * min(tissues.shape)
 
 
 def _write(
