@@ -29,10 +29,11 @@ def pool(tmp_path_factory):
         (site / f"{name}.py").write_text(source)
     path = plugins.install(site, moody="tests.support.moody", **{name: name for name in BROKEN_PLUGINS})
     settings = NodeSettings(workers=1, timeout_seconds=4, burn_analyzers=("absent", "no_weights", "moody"))
-    with pytest.MonkeyPatch.context() as patch, AnalyzerPool(Config(node=settings)) as pool:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", path)
         patch.syspath_prepend(site)
-        yield pool
+        with AnalyzerPool(Config(node=settings)) as pool:
+            yield pool
 
 
 def run(pool, folder, mood):

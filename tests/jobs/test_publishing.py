@@ -89,7 +89,7 @@ def test_nothing_outlined_and_failure_reach_the_pacs_as_reports(node, pacs):
     node.wait_for(blank, "failed")
     words = words_of(text_reports(pacs.of(blank))[0]).lower()
     assert "nothing outlined" in words
-    assert "could not be analyzed, because moody: crashed" in words
+    assert "could not be analyzed, because: moody: crashed" in words
     assert not pacs.of(blank, "SEG")
 
 

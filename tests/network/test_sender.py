@@ -51,14 +51,14 @@ def test_peer_that_takes_only_implicit_vr_gets_the_same_pixels(tmp_path):
 
 
 def test_class_that_is_not_accepted_is_refused_by_name_and_the_rest_goes(tmp_path):
-    odd = save(photo_object(picture(), uid.UltrasoundImageStorage), tmp_path / "odd.dcm")
+    odd = save(photo_object(picture(), uid.UID("2.25.1234")), tmp_path / "odd.dcm")
     photo = save(photo_object(picture()), tmp_path / "photo.dcm")
-    with Archive() as archive:
-        [alone] = store_files(peer_at(archive.port), "BURNNODE", [odd])
-        refused, delivered = store_files(peer_at(archive.port), "BURNNODE", [odd, photo])
+    with storescp(tmp_path / "received") as peer:
+        [alone] = store_files(peer, "BURNNODE", [odd])
+        refused, delivered = store_files(peer, "BURNNODE", [odd, photo])
     assert alone == refused
     assert (refused.status, delivered.status) == ("refused", "delivered")
-    assert "Ultrasound Image Storage" in refused.reason
+    assert "2.25.1234" in refused.reason
 
 
 def test_peer_that_is_down_is_unreachable(tmp_path):

@@ -25,7 +25,7 @@ def burnnode(*arguments, **keywords):
 
 
 class Node:
-    """`node` and `tables` are the config's. Photos go to the quick test plugin unless `node` says otherwise."""
+    """`node` and `tables` are the config's. By default, photos go to the quick test plugin."""
 
     def __init__(self, folder, node=(), **tables):
         self.folder = folder
@@ -66,7 +66,11 @@ class Node:
             assert self.process.poll() is None, self.log
             return re.search(r"listening as .*:(\d+)\n", self.log[earlier:])
 
-        self.port = int(wait_until(listening, explain=lambda: self.log)[1])
+        try:
+            self.port = int(wait_until(listening, explain=lambda: self.log)[1])
+        except BaseException:
+            self.stop(signal.SIGKILL)
+            raise
         return self
 
     def stop(self, how=signal.SIGTERM):

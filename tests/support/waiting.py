@@ -1,7 +1,7 @@
 import time
 
 
-def wait_until(condition, timeout=120, explain=lambda: ""):
+def wait_until(condition, timeout=60, explain=lambda: ""):
     """Give the first true value of `condition()`."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

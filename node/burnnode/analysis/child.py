@@ -53,6 +53,7 @@ def list_plugin(plugin: str) -> list[Listing]:
 
 def load(choice: Choice) -> None:
     _analyzer(choice)
+    pipeline.warm_up()
 
 
 def wrap(photo: Path, kind: Kind, out: Path) -> str | None:

@@ -36,6 +36,7 @@ class AnalyzerPool:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
+        self.listings = self._list_analyzers()
 
     def __enter__(self) -> Self:
         return self
@@ -47,8 +48,7 @@ class AnalyzerPool:
         for worker in self._workers:
             worker.close()
 
-    @cached_property
-    def listings(self) -> dict[str, Listing]:
+    def _list_analyzers(self) -> dict[str, Listing]:
         """Every analyzer by name. A plugin that cannot be imported is listed too, with its problem."""
         listings: dict[str, Listing] = {}
         for plugin in plugin_names():
