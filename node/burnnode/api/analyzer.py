@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from burnnode.api.image import Image
 from burnnode.api.result import Result, Summary
-from burnnode.api.training import CannotTrain, Training
+from burnnode.api.training import CannotTrain, Example, Training
 
 if TYPE_CHECKING:
     from burnnode.api.model import Model
@@ -69,3 +69,11 @@ class Analyzer(ABC):
     def train(cls, training: Training) -> Model:
         """Learn a model, which `burnnode train` saves. May raise `CannotTrain`."""
         raise CannotTrain(f"{cls.name} has nothing to train")
+
+    @classmethod
+    def label_of(cls, example: Example) -> str | None:
+        """The true class that `burnnode evaluate` scores against. Override it to read other columns.
+
+        May raise `CannotTrain` for a value that makes no sense.
+        """
+        return example.label
