@@ -70,7 +70,20 @@ class NodeSettings(Section):
 
 
 class ConsoleSettings(Section):
+    host: Host = "127.0.0.1"
     port: Port = 8112
+    names: tuple[Host, ...] = ()  # under which browsers reach it
+    certificate: ConfigPath | None = None
+    key: ConfigPath | None = None
+
+    @model_validator(mode="after")
+    def _check_exposure(self) -> Self:
+        if not is_loopback(self.host) and not (self.certificate and self.names):
+            raise ValueError(
+                f"host {self.host} can be reached from other machines, so the console needs a TLS "
+                "`certificate` and `key`, and the `names` that browsers will use"
+            )
+        return self
 
 
 class Sender(Section):

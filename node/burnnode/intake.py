@@ -1,6 +1,7 @@
 """What happens to a received object before its sender hears Success: check, keep, route, record."""
 
 import logging
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from burnnode.dicom.header import UnreadableImage, read_whole_header, text
 from burnnode.network.listener import Origin
 from burnnode.routing import Router
 from burnnode.store.database import Store
-from burnnode.store.tables import Analysis, ReceivedImage, Study
+from burnnode.store.tables import Analysis, AuditEvent, ReceivedImage, Study
 
 log = logging.getLogger(__name__)
 
@@ -34,16 +35,16 @@ class Intake:
             quiet_at = time.time() + quiet_seconds
             session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
 
-    def receive(self, spooled: Path, origin: Origin) -> None:
+    def receive(self, spooled: Path, origin: Origin) -> ReceivedImage:
         """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` otherwise."""
         header = read_whole_header(spooled)
         if missing := [keyword for keyword in REQUIRED_UIDS if not text(header, keyword)]:
             raise UnreadableImage(f"it has no {missing[0]}")
-        route = self._router.route(header, origin.called_ae, origin.calling_ae)
+        route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
         digest = self._store.files.keep(spooled)
 
         with self._store.writing() as session:
-            study = _study_of(session, header)
+            study = _study_of(session, header, origin.trial)
             study.quiet_at = time.time() + HOLD_SECONDS + self._quiet_seconds
             image = self._image_of(session, study, header, digest)
             if image.id is None or (route.analyzers and not image.analyses):
@@ -51,7 +52,11 @@ class Intake:
             known = {analysis.analyzer for analysis in image.analyses}
             added = [name for name in route.analyzers if name not in known]
             image.analyses += [Analysis(analyzer=name) for name in added]
-            session.add(image)
+            actor = f"{origin.calling_ae}@{origin.address}"
+            event = AuditEvent(
+                action="received", actor=actor, study_uid=study.uid, detail=image.sop_instance_uid
+            )
+            session.add_all([image, event])
             session.flush()
             self._held[origin].add(study.id)
         fate = ", ".join(added) or ("already analyzed" if route.analyzers else "kept without analysis")
@@ -59,6 +64,7 @@ class Intake:
             "study %d, image %d from %s: %s (%s)", study.id, image.id, origin.calling_ae, fate, route.reason
         )
         self._wake()
+        return image
 
     def close(self, origin: Origin) -> None:
         """Start the quiet time of the studies that no other open association has touched."""
@@ -85,6 +91,8 @@ class Intake:
             digest=digest,
             sop_instance_uid=sop_instance_uid,
             sop_class_uid=text(header, "SOPClassUID"),
+            body_part=_body_part(header),
+            taken=_taken(header),
         )
         for twin in [*namesakes, image] if namesakes else []:
             twin.warning = "a different object came with the same SOP Instance UID; both are kept"
@@ -98,7 +106,7 @@ class Intake:
         return first is not None and first == second
 
 
-def _study_of(session: Session, header: Dataset) -> Study:
+def _study_of(session: Session, header: Dataset, trial: bool) -> Study:
     uid, patient_id, name = (text(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
     patient_key = f"{text(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
     return session.scalar(select(Study).filter_by(uid=uid, patient_key=patient_key)) or Study(
@@ -108,4 +116,18 @@ def _study_of(session: Session, header: Dataset) -> Study:
         patient_name=name,
         date=text(header, "StudyDate"),
         description=text(header, "StudyDescription"),
+        trial=trial,
     )
+
+
+def _body_part(header: Dataset) -> str:
+    side = text(header, "ImageLaterality") or text(header, "Laterality")
+    return f"{text(header, 'BodyPartExamined')} {side}".strip().upper()
+
+
+def _taken(header: Dataset) -> str:
+    for level in ("Acquisition", "Content", "Series", "Study"):
+        date, clock = (re.sub(r"\D", "", text(header, level + part)) for part in ("Date", "Time"))
+        if len(date) == 8 and int(date):
+            return date + clock[:6]
+    return ""

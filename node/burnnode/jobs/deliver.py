@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
@@ -9,12 +10,23 @@ from sqlalchemy.orm import Session, joinedload
 from burnnode.config import Destination
 from burnnode.network.sender import Receipt, Unreachable, store_files
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, Delivery
+from burnnode.store.tables import WAITING, Delivery, ResultFile, Study
 
 log = logging.getLogger(__name__)
 
 BATCH = 100
 LONGEST_PAUSE_SECONDS = 60
+
+
+def queue_deliveries(
+    session: Session, study: Study, files: Sequence[ResultFile], destinations: Sequence[str]
+) -> None:
+    if not study.trial:
+        session.add_all(
+            Delivery(study_id=study.id, file=file, destination=name)
+            for name in destinations
+            for file in files
+        )
 
 
 def next_attempt(session: Session, destination: str) -> float | None:

@@ -9,9 +9,10 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
 from burnnode.analysis.pool import REPORT_FILE, AnalyzerPool
+from burnnode.jobs.deliver import queue_deliveries
 from burnnode.outcome import Outcome
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, Analysis, Delivery, ReceivedImage, Report, ResultFile, Study
+from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Report, ResultFile, Study
 
 log = logging.getLogger(__name__)
 
@@ -88,11 +89,7 @@ def _publish(
         for analysis in fresh:
             analysis.report = report
             files += [result for result in analysis.files if result.name.endswith(".dcm")]
-        session.add_all(
-            Delivery(study_id=study_id, file=result, destination=name)
-            for name in destinations
-            for result in files
-        )
+        queue_deliveries(session, session.get_one(Study, study_id), files, destinations)
     if file:
         log.info("study %d: published %d objects from %s", study_id, len(files), analyzer)
     else:

@@ -35,10 +35,12 @@ class Origin:
     calling_ae: str
     called_ae: str
     address: str
+    chosen: tuple[str, ...] = ()  # analyzers that replace routing
+    trial: bool = False  # see Study.trial
 
 
 class Receiver(Protocol):
-    def receive(self, spooled: Path, origin: Origin) -> None:
+    def receive(self, spooled: Path, origin: Origin) -> object:
         """Take the file over, durably, or raise. `UnreadableImage` tells the sender not to try again."""
 
     def close(self, origin: Origin) -> None:

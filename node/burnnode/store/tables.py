@@ -47,6 +47,7 @@ class Study(Row):
     date: Mapped[str]
     description: Mapped[str]
     quiet_at: Mapped[float] = mapped_column(index=True)
+    trial: Mapped[bool]  # an upload under a test identity: analyzed, but never delivered
 
     images: Mapped[list[ReceivedImage]] = relationship(back_populates="study", order_by="ReceivedImage.id")
     reports: Mapped[list[Report]] = relationship(back_populates="study", order_by="Report.id")
@@ -63,6 +64,8 @@ class ReceivedImage(Row):
     sop_instance_uid: Mapped[str] = mapped_column(index=True)
     sop_class_uid: Mapped[str]
     calling_ae: Mapped[str]
+    body_part: Mapped[str]
+    taken: Mapped[str]  # YYYYMMDDHHMMSS, as far as the header gives it
     kind: Mapped[str]
     route_reason: Mapped[str]
     warning: Mapped[str | None]
@@ -128,3 +131,23 @@ class Delivery(Row):
     reason: Mapped[str | None]
 
     file: Mapped[ResultFile] = relationship()
+
+
+class AuditEvent(Row):
+    """Who did what to which object. It outlives retention, and names UIDs rather than patients."""
+
+    __tablename__ = "audit_events"
+
+    action: Mapped[str]
+    actor: Mapped[str]
+    study_uid: Mapped[str | None] = mapped_column(index=True)
+    detail: Mapped[str] = mapped_column(default="")
+
+
+class Heartbeat(Row):
+    """A counter that each worker raises while it lives. Unlike a time, it needs no common clock."""
+
+    __tablename__ = "heartbeats"
+
+    executor: Mapped[str] = mapped_column(unique=True)
+    beats: Mapped[int] = mapped_column(default=0)

@@ -9,6 +9,26 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit_events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("actor", sa.String(), nullable=False),
+        sa.Column("study_uid", sa.String(), nullable=True),
+        sa.Column("detail", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_events")),
+    )
+    op.create_index(op.f("ix_audit_events_study_uid"), "audit_events", ["study_uid"], unique=False)
+    op.create_table(
+        "heartbeats",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("executor", sa.String(), nullable=False),
+        sa.Column("beats", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_heartbeats")),
+        sa.UniqueConstraint("executor", name=op.f("uq_heartbeats_executor")),
+    )
+    op.create_table(
         "studies",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("uid", sa.String(), nullable=False),
@@ -18,6 +38,7 @@ def upgrade() -> None:
         sa.Column("date", sa.String(), nullable=False),
         sa.Column("description", sa.String(), nullable=False),
         sa.Column("quiet_at", sa.Double(), nullable=False),
+        sa.Column("trial", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
         sa.UniqueConstraint("uid", "patient_key", name=op.f("uq_studies_uid_patient_key")),
@@ -32,6 +53,8 @@ def upgrade() -> None:
         sa.Column("sop_instance_uid", sa.String(), nullable=False),
         sa.Column("sop_class_uid", sa.String(), nullable=False),
         sa.Column("calling_ae", sa.String(), nullable=False),
+        sa.Column("body_part", sa.String(), nullable=False),
+        sa.Column("taken", sa.String(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("route_reason", sa.String(), nullable=False),
         sa.Column("warning", sa.String(), nullable=True),
