@@ -1,5 +1,6 @@
-"""From a mask to its area and to the outlines of its regions."""
+"""From a mask to its area, its length and width, and to the outlines of its regions."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -7,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api import Mask, Scale
+from burnnode.outcome import Line
 
 PIXELS = "px"
+CM = "cm"
 SQUARE_CM = "cm2"
 
 MAX_POINTS = 1000
 SPECK_SHARE = 0.01  # of the largest region
+
+_PIXEL_CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,25 @@ def area(mask: Mask, scale: Scale | None, corner: tuple[int, int] = (0, 0)) -> A
     start, end = w[::2], w[1::2]
     runs = (columns[1::2] - columns[::2]) * (start + end) / (2 * (start * end) ** 2)
     return Area(float(f"{abs(np.linalg.det(scale.to_mm) * runs.sum()) / 100:.4g}"), SQUARE_CM)
+
+
+def length_and_width(mask: Mask, scale: Scale) -> tuple[float, float]:
+    """In cm: the largest region's longest chord, and its extent at right angles to that."""
+    contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    centres = cv2.convexHull(max(contours, key=cv2.contourArea))
+    corners = cv2.convexHull((centres + _PIXEL_CORNERS).reshape(-1, 2).astype(np.float32))
+    points = cv2.perspectiveTransform(corners.reshape(1, -1, 2).astype(np.float64), scale.to_mm)[0] @ (1, 1j)
+    chords = (points[:, None] - points).ravel()
+    longest = chords[np.abs(chords).argmax()]
+    width = np.ptp((points * abs(longest) / longest).imag)
+    return float(f"{abs(longest) / 10:.3g}"), float(f"{width / 10:.3g}")
+
+
+def line_scale(line: Line) -> Scale:
+    """A line tells nothing of tilt, so this holds for a photo taken square on."""
+    step = line.millimetres / math.dist(line.start, line.end)
+    source = f"{line.millimetres:g} mm line drawn by the reviewer, not corrected for tilt"
+    return Scale(np.diag([step, step, 1.0]), source, [np.array([line.start, line.end])])
 
 
 def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:

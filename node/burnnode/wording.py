@@ -1,11 +1,39 @@
 """The cautions that reports and overlays both state."""
 
-from burnnode.api import Kind
-from burnnode.outcome import FrameOutcome
+from burnnode.api import Kind, Scale
+from burnnode.body_surface import Body
+from burnnode.outcome import FrameOutcome, Review
 
-NOT_FOR_CARE = "Not for diagnosis or treatment. No person has checked these results."
+NOT_FOR_CARE = "Not for diagnosis or treatment."
+UNCHECKED = "No person has checked these results."
 ASSUMES_BURN = "The analyzer assumes that the wound is a burn: it does not tell a burn from another wound."
 NO_BURN = "No burn outlined. This does not exclude a burn."
+SAME_PLANE = (
+    "It must lie in the plane of a roughly flat wound: "
+    "10 cm behind a wound 40 cm from the camera, it inflates the area by over half."
+)
+
+SCALE, NO_SCALE = "Scale: ", "No scale: "
+SHARE, NO_SHARE = "Body surface: ", "No share of body surface: "
+SIGNED, COMMENT = "Signed off by ", "Reviewer's comment: "
+NODES_OWN_NOTES = (NO_BURN, SCALE, NO_SCALE, SHARE, NO_SHARE, SIGNED, COMMENT)
+
+
+def scale_used(scale: Scale) -> str:
+    return f"{SCALE}{scale.source}." + (f" {SAME_PLANE}" if scale.marks else "")
+
+
+def share_given(body: Body) -> str:
+    return (
+        f"{SHARE}{body.surface_m2():.2f} m² (Haycock; {body.height_cm:g} cm, {body.weight_kg:g} kg). "
+        "The share is this view's alone, not a total %TBSA, and the outline may include erythema."
+    )
+
+
+def review_notes(review: Review, comment: str) -> list[str]:
+    changes = [*(["the outline"] if review.mended else []), *review.changed]
+    what = f"Set in review, not by the analyzer: {', '.join(changes)}." if changes else "Accepted as it was."
+    return [f"{SIGNED}{review.reviewer}. {what}", *([f"{COMMENT}{comment}"] if comment.strip() else [])]
 
 
 def nothing_found(frame: FrameOutcome, kind: Kind) -> list[str]:

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import cv2
 import numpy as np
 import PIL.Image
 import pydicom
@@ -51,7 +52,7 @@ def test_outlined_burn_is_measured_and_written(out):
 )
 def test_only_a_calibrated_spacing_gives_a_real_area(out, calibration, expected):
     _, outcome = run(Scripted(burn(box())), out, plain_photo(PixelSpacing=[0.5, 0.5], **calibration))
-    assert outcome.measurements == [bn.Measurement("Burn area", *expected)]
+    assert outcome.measurements[0] == bn.Measurement("Burn area", *expected)
 
 
 @pytest.mark.parametrize(
@@ -225,3 +226,22 @@ def test_any_masks_come_back_exactly(tmp_path_factory, rows, columns, count):
     assert {label: mask.tolist() for label, mask in read.items()} == {
         label: mask.tolist() for label, mask in masks.items() if mask.any()
     }
+
+
+def test_regions_are_kept_for_a_reviewer_but_are_not_dicom(out):
+    numbers = np.array([[0, 1, 2], [2, 2, 0]])
+    tissues = np.array([bn.Tissue.BURN, bn.Tissue.BACKGROUND, bn.Tissue.SKIN])
+    _, outcome = run(Scripted(bn.Result(regions=bn.Regions(numbers, tissues))), out)
+
+    assert [name for name in outcome.outputs if "regions" in name] == ["regions.png"]
+    assert np.array_equal(cv2.imread(out / "regions.png", cv2.IMREAD_UNCHANGED), numbers)
+    assert outcome.frames[0].region_tissues == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "tissues", "reason"),
+    [([[0, 1]], [0], "give each one a tissue"), ([[0.5]], [0], "integers"), ([[0]], [0] * 256, "255")],
+)
+def test_senseless_regions_cannot_be_made(numbers, tissues, reason):
+    with pytest.raises(ValueError, match=reason):
+        bn.Regions(numbers, tissues)

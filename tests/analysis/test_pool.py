@@ -2,6 +2,7 @@ import pytest
 
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, NodeSettings
+from burnnode.outcome import Algorithm, Correction, Outcome
 from tests.support import plugins
 from tests.support.moody import picture
 from tests.support.objects import photo_object, save
@@ -83,3 +84,14 @@ def test_broken_plugin_is_unavailable_with_its_reason(pool, name, problem):
 
 def test_photos_go_to_the_first_burn_analyzer_that_loads(pool):
     assert pool.burn_analyzer == "moody"
+
+
+def test_result_is_signed_off_though_its_analyzer_is_gone(pool, tmp_path):
+    source = save(photo_object(picture("calm")), tmp_path / "source.dcm")
+    original = Outcome(status="no-finding", algorithm=Algorithm(name="absent"))
+    correction = Correction(reviewer="reviewer", findings={"Burn depth": "superficial"})
+    (out := tmp_path / "out").mkdir()
+    outcome = pool.review(source, original, correction, out, "key", None)
+
+    assert (outcome.status, outcome.review.changed) == ("ok", ["Burn depth"])
+    assert sorted(outcome.outputs) == sorted(path.name for path in out.iterdir())

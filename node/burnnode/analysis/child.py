@@ -15,11 +15,12 @@ from pydantic import validate_call
 
 from burnnode.analysis import pipeline, plugins
 from burnnode.analysis.messages import Answer, Choice, Listing, Request
+from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
 from burnnode.config import SegGeometry
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.photo import Visit, wrap_photo
-from burnnode.outcome import Conclusion, Outcome
+from burnnode.outcome import Conclusion, Correction, Outcome
 
 _loaded: dict[str, Analyzer] = {}
 
@@ -75,7 +76,19 @@ def report(
     return pipeline.write_report(entries, _analyzer(choice) if choice else None, out, key, predecessor)
 
 
-_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, analyze, report]
+def review(
+    source: Path,
+    original: Outcome,
+    correction: Correction,
+    out: Path,
+    key: str,
+    predecessor: Path | None,
+    geometry: SegGeometry,
+) -> Outcome:
+    return sign_off(source, original, correction, out, key, predecessor, seg_geometry=geometry)
+
+
+_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, analyze, report, review]
 CALLS = {call.__name__: validate_call(call) for call in _CALLS}
 
 

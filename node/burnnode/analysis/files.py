@@ -12,7 +12,7 @@ from typing import Self
 import cv2
 
 from burnnode import measure
-from burnnode.api import Picture, Pixels, Scale, Segment
+from burnnode.api import Picture, Pixels, Regions, Scale, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom.capture import write_capture
 from burnnode.dicom.provenance import Provenance
@@ -23,6 +23,10 @@ from burnnode.dicom.sr_outline import write_outlines
 MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
 
 
+def file_name(name: str, frame: int | None) -> str:
+    return name if frame is None else f"frame-{frame:04}-{name}"
+
+
 @dataclass
 class ResultFiles:
     """Use as a context manager: PNGs are compressed in a thread, and are whole only on leaving it."""
@@ -31,6 +35,7 @@ class ResultFiles:
     source: Source
     provenance: Provenance
     seg_geometry: SegGeometry
+    predecessor: Path | None = None
 
     def __enter__(self) -> Self:
         self.names: list[str] = []
@@ -51,8 +56,13 @@ class ResultFiles:
         limit = max(1, MAX_OUTLINES // len(segments))
         regions = {segment.label: measure.regions(segment.mask, scale, limit) for segment in segments}
         outline = self._path("outline.dcm", frame)
-        write_outlines(regions, source, self.provenance, outline)
+        write_outlines(regions, source, self.provenance, outline, self.predecessor)
         self.names += [path.name for path in (*segs, outline)]
+
+    def write_regions(self, frame: int | None, regions: Regions) -> None:
+        path = self._path("regions.png", frame)
+        path.write_bytes(cv2.imencode(".png", regions.numbers)[1].data)
+        self.names.append(path.name)
 
     def write_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
         """The first picture is the overlay."""
@@ -83,7 +93,7 @@ class ResultFiles:
             (self.folder / self.names.pop()).unlink()
 
     def _path(self, name: str, frame: int | None) -> Path:
-        return self.folder / (name if frame is None else f"frame-{frame:04}-{name}")
+        return self.folder / file_name(name, frame)
 
     def _finish_png(self) -> None:
         if self._compressing:

@@ -4,21 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from burnnode import measure
-from burnnode.analysis import calls
+from burnnode.analysis import calls, measuring
 from burnnode.analysis.files import ResultFiles
 from burnnode.analysis.pictures import illustrate
-from burnnode.api import BURN, Analyzer, CannotAnalyze, Kind, Measurement, Result, Scale
+from burnnode.api import Analyzer, CannotAnalyze, Kind
 from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
-from burnnode.dicom.codes import area_name
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import Frame, read_frames
 from burnnode.dicom.provenance import Provenance, load_standard
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
 from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
-from burnnode.wording import NO_BURN
 
 _BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")
 
@@ -76,7 +73,7 @@ def write_report(
     write_text_report(sources, summary, Provenance(best.algorithm, key), out, predecessor)
     if summary:
         return summary
-    return _bare(best) if len(outcomes) == 1 else Conclusion(status=best.status, reason=best.reason)
+    return best.bare() if len(outcomes) == 1 else Conclusion(status=best.status, reason=best.reason)
 
 
 def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> FrameOutcome:
@@ -85,9 +82,10 @@ def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> Fram
         result = calls.analyze(analyzer, frame.image)
     except CannotAnalyze as error:
         return FrameOutcome(**dict(calls.stopped_by(error)), number=frame.number)
-    outcome = _measured(result, frame.number, frame.image.scale)
+    body = measuring.body_of(files.source.header)
+    outcome = measuring.measured(result, frame.number, frame.image.scale, body)
     found = [segment for segment in result.segments if segment.label in outcome.outlined]
-    signature = f"{files.provenance.name} {files.provenance.version}"
+    signature = files.provenance.signature
     pictures = illustrate(photo, replace(result, segments=found), outcome, frame.image.kind, signature)
     if calls.summarizes(analyzer):
         files.shelve_pictures(frame.number, pictures)
@@ -95,25 +93,9 @@ def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> Fram
         files.write_pictures(frame.number, pictures)
     if found:
         files.write_masks(frame.number, found, frame.image.scale)
+    if result.regions:
+        files.write_regions(frame.number, result.regions)
     return outcome
-
-
-def _measured(result: Result, number: int | None, scale: Scale | None) -> FrameOutcome:
-    areas = {s.label: measure.area(s.mask, scale) for s in result.segments if s.mask.any()}
-    measurements = [Measurement(area_name(label), a.value, a.unit) for label, a in areas.items()]
-    notes = list(result.notes)
-    if areas and BURN not in areas and any(segment.label == BURN for segment in result.segments):
-        notes.append(NO_BURN)
-    # Measurements beside empty masks only describe that emptiness.
-    found = areas or result.findings or (result.measurements and not result.segments)
-    return FrameOutcome(
-        status="ok" if found else "no-finding",
-        number=number,
-        outlined=list(areas),
-        findings=list(result.findings),
-        measurements=[*measurements, *result.measurements],
-        notes=notes,
-    )
 
 
 def _conclude(frames: Sequence[FrameOutcome], analyzer: Analyzer, files: ResultFiles) -> Conclusion:
@@ -126,7 +108,7 @@ def _conclude(frames: Sequence[FrameOutcome], analyzer: Analyzer, files: ResultF
         if summary:
             return calls.conclusion_of(summary, analyzed)
     if len(frames) == 1:
-        return _bare(frames[0])
+        return frames[0].bare()
     return Conclusion(
         status="ok" if any(frame.status == "ok" for frame in analyzed) else "no-finding",
         notes=[f"{len(analyzed)} of {len(frames)} frames were analyzed, each on its own."],
@@ -146,7 +128,3 @@ def _study_summary(analyzer: Analyzer, outcomes: Sequence[Outcome]) -> Conclusio
 
 def _analyzed(frames: Sequence[FrameOutcome]) -> list[FrameOutcome]:
     return [frame for frame in frames if frame.status != "refused"]
-
-
-def _bare(conclusion: Conclusion) -> Conclusion:
-    return Conclusion(**{name: getattr(conclusion, name) for name in Conclusion.model_fields})

@@ -16,14 +16,14 @@ from burnnode.analysis.plugins import plugin_names
 from burnnode.analysis.worker import Crashed, Worker, WorkFailed
 from burnnode.api import Kind
 from burnnode.config import Config
-from burnnode.outcome import Algorithm, Conclusion, Outcome, Status
+from burnnode.outcome import REPORT_FILE as REPORT_FILE
+from burnnode.outcome import Algorithm, Conclusion, Correction, Outcome, Status
 
 log = logging.getLogger(__name__)
 
 IMPORT_SECONDS = 60
 LOAD_SECONDS = 900  # the first load may download a backbone
 WRAPPED_PHOTO = "source.dcm"
-REPORT_FILE = "report.dcm"
 
 
 class AnalyzerPool:
@@ -132,6 +132,31 @@ class AnalyzerPool:
                     reason = f"the report could not be written: {error}"
         out.unlink(missing_ok=True)
         return Conclusion(status="failed", reason=reason)
+
+    def review(
+        self,
+        source: Path,
+        original: Outcome,
+        correction: Correction,
+        out: Path,
+        key: str,
+        predecessor: Path | None,
+    ) -> Outcome:
+        """Write the results that a reviewer signs off into the empty folder `out`. Loads no plugin.
+
+        If that cannot be done, the outcome is `refused` or `failed`, and lists no outputs.
+        """
+        arguments = {"source": source, "original": original, "correction": correction, "out": out, "key": key}
+        geometry = self.config.node.seg_geometry
+        with self._worker() as worker:
+            try:
+                return Outcome(
+                    **self._call(worker, "review", predecessor=predecessor, geometry=geometry, **arguments)
+                )
+            except WorkFailed as error:
+                return self._without_result(
+                    original.algorithm.name, "failed", f"the review could not be written: {error}"
+                )
 
     def _analyze(
         self, worker: Worker, choice: Choice, source: Path, kind: Kind, out: Path, key: str, is_photo: bool

@@ -1,5 +1,6 @@
 """What an analyzer is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,10 +14,14 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """`to_mm` is the 3x3 homography from (column, row, 1) to millimetres in the wound's plane."""
+    """`to_mm` is the 3x3 homography from (column, row, 1) to millimetres in the wound's plane.
+
+    `marks` are what it was taken from, each as (column, row) points: a marker's corners, or a line's ends.
+    """
 
     to_mm: NDArray[np.float64]
     source: str
+    marks: Sequence[NDArray[np.float64]] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api.image import Mask, Pixels, require_rgb
+from burnnode.api.training import Tissue
 
 BURN = "Burn"
 INDETERMINATE = "indeterminate"
@@ -82,6 +83,32 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
+class Regions:
+    """Clusters that a reviewer can move between burn, skin and background with a click.
+
+    `numbers` covers the whole image at any resolution, and each of its values is an index into `tissues`.
+    """
+
+    numbers: NDArray[np.integer]
+    tissues: Sequence[Tissue]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tissues", [Tissue(tissue) for tissue in self.tissues])
+        _freeze_lists(self, tissues=Tissue)
+        numbers = np.asarray(self.numbers)
+        if numbers.ndim != 2 or not numbers.size or not np.issubdtype(numbers.dtype, np.integer):
+            raise ValueError(
+                f"regions must be integers of shape (rows, columns), not {numbers.dtype} {numbers.shape}"
+            )
+        if numbers.min() < 0 or numbers.max() >= len(self.tissues):
+            raise ValueError(
+                f"regions are numbered {numbers.min()} to {numbers.max()} but have "
+                f"{len(self.tissues)} tissues; number them from 0, and give each one a tissue"
+            )
+        object.__setattr__(self, "numbers", numbers.astype(np.uint8, copy=False))
+
+
+@dataclass(frozen=True, eq=False)
 class Result:
     """All that was found in one image. Empty, or with only empty masks, it means "nothing outlined".
 
@@ -94,6 +121,7 @@ class Result:
     heat_map: NDArray[np.floating] | None = None
     pictures: Sequence[Picture] = ()
     notes: Sequence[str] = ()
+    regions: Regions | None = None
 
     def __post_init__(self) -> None:
         _freeze_lists(
@@ -102,6 +130,8 @@ class Result:
         labels = [segment.label for segment in self.segments]
         if len(set(labels)) < len(labels):
             raise ValueError(f"segments must have different labels, not {labels}")
+        if not isinstance(self.regions, Regions | None):
+            raise TypeError("regions must be a burnnode.Regions(numbers, tissues)")
         if self.heat_map is not None:
             heat = np.asarray(self.heat_map, dtype=np.float32)
             if heat.ndim != 2 or not heat.size or not 0 <= heat.min() <= heat.max() <= 1:

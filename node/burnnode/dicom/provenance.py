@@ -14,7 +14,7 @@ from pydicom.uid import UID, SegmentationStorage, generate_uid
 from burnnode.dicom.codes import PRIVATE_SCHEME
 from burnnode.dicom.header import MANUFACTURER
 from burnnode.dicom.source import Source
-from burnnode.outcome import Algorithm
+from burnnode.outcome import Algorithm, Review
 
 SOFTWARE_VERSION = version("burnnode")
 
@@ -34,9 +34,10 @@ class Provenance:
 
     algorithm: Algorithm
     key: str
+    review: Review | None = None
 
     def uid(self, *role: object) -> UID:
-        return _uid(self.key, self.algorithm.model_dump(), *role)
+        return _uid(self.key, self.algorithm.model_dump(), *role, *(["reviewed"] if self.review else []))
 
     @property
     def device_uid(self) -> UID:
@@ -49,6 +50,10 @@ class Provenance:
     @property
     def version(self) -> str:
         return long_string(self.algorithm.version) or "unknown"
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name} {self.version}" + (", reviewed" if self.review else "")
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -72,10 +77,11 @@ class Provenance:
         scheme = hd.coding_schemes.CodingSchemeIdentificationItem(
             PRIVATE_SCHEME, name="Names given by burnnode's analyzers", responsible_organization=MANUFACTURER
         )
+        maker = f"{self.name} reviewed" if self.review else self.name
         return {
             "series_instance_uid": self.uid(series.name, *role),
             "series_number": int(series),
-            "series_description": long_string(f"{self.name} {description}"),
+            "series_description": long_string(f"{maker} {description}"),
             "sop_instance_uid": self.uid(series.name, *role, "instance", number),
             "instance_number": number,
             "manufacturer": MANUFACTURER,
@@ -103,6 +109,11 @@ def save(result: hd.SOPClass, source: Source, path: Path) -> None:
 def long_string(text: str) -> str:
     """Fit text to DICOM's LO. Validators count bytes, not characters."""
     return printable(text).replace("\\", "/").encode()[:64].decode(errors="ignore").strip()
+
+
+def person_name(name: str) -> str:
+    """Fit a name to DICOM's PN as one component, in which ^ and = would be separators."""
+    return long_string(name.replace("^", " ").replace("=", " ")) or "Not stated"
 
 
 def printable(text: str) -> str:

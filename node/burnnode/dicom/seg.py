@@ -15,7 +15,7 @@ from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.header import text
 from burnnode.dicom.overlay import colours
-from burnnode.dicom.provenance import Provenance, Series, save
+from burnnode.dicom.provenance import Provenance, Series, person_name, save
 from burnnode.dicom.source import Source
 
 _LOOKED_FOR_IN_EACH_FRAME = [
@@ -69,7 +69,7 @@ def _describe(
         number,
         label,
         *codes.segment(label),
-        algorithm_type="AUTOMATIC",
+        algorithm_type="SEMIAUTOMATIC" if provenance.review and provenance.review.mended else "AUTOMATIC",
         algorithm_identification=algorithm,
         display_color=hd.color.CIELabColor.from_rgb(*colour),
     )
@@ -93,6 +93,8 @@ def _empty_seg(
         content_description=f"{codes.RESEARCH_USE}. Pixel spacing is nominal: do not measure",
         **provenance.new_instance(Series.MASK, title, source.frame, labels, geometry),
     )
+    if provenance.review:
+        seg.ContentCreatorName = person_name(provenance.review.reviewer)
     organization = provenance.uid("dimensions", source.frame, labels)
     for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
         item.DimensionOrganizationUID = organization

@@ -13,7 +13,11 @@ from burnnode.measure import Region
 
 
 def write_outlines(
-    regions: Mapping[str, Sequence[Region]], source: Source, provenance: Provenance, path: Path
+    regions: Mapping[str, Sequence[Region]],
+    source: Source,
+    provenance: Provenance,
+    path: Path,
+    predecessor: Path | None = None,
 ) -> None:
     """`regions` are keyed by their segment's label."""
     observer = hd.sr.ObserverContext(
@@ -34,7 +38,7 @@ def write_outlines(
     measurements = root.ContentSequence[-1]
     measurements.ContentSequence = [*sr.algorithm_identification(provenance), *measurements.ContentSequence]
     instance = provenance.new_instance(Series.OUTLINE, f"outline {source.short_name}", source.frame)
-    save(sr.document(root, [source], **instance), source, path)
+    save(sr.document(root, [source], provenance.review, predecessor, **instance), source, path)
 
 
 def _group(

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import highdicom as hd
 from highdicom.sr import ContentItem, ContentSequence
-from pydicom import dcmread
 from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 
@@ -16,7 +15,7 @@ from burnnode.dicom import codes, sr
 from burnnode.dicom.provenance import Provenance, Series, long_string, printable, save
 from burnnode.dicom.source import Source
 from burnnode.outcome import Conclusion, Outcome
-from burnnode.wording import ASSUMES_BURN, NOT_FOR_CARE, nothing_found
+from burnnode.wording import ASSUMES_BURN, NOT_FOR_CARE, UNCHECKED, nothing_found
 
 CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
 
@@ -29,7 +28,7 @@ def write_text_report(
     predecessor: Path | None,
 ) -> None:
     sources = [source for source, _ in entries]
-    cautions = [f"{codes.RESEARCH_USE}. {NOT_FOR_CARE}"]
+    cautions = [f"{codes.RESEARCH_USE}. {NOT_FOR_CARE}" + ("" if provenance.review else f" {UNCHECKED}")]
     if any(BURN in frame.outlined for _, outcome in entries for frame in outcome.frames):
         cautions.append(ASSUMES_BURN)
 
@@ -40,10 +39,9 @@ def write_text_report(
     root = hd.sr.ContainerContentItem(codes.TEXT_REPORT, is_content_continuous=False)
     root.ContentSequence = ContentSequence(sections)
 
-    earlier = dcmread(predecessor) if predecessor else None
-    title = "revised report" if earlier else "report"
+    title = "revised report" if predecessor and not provenance.review else "report"
     instance = provenance.new_instance(Series.REPORT, f"{title} ({codes.RESEARCH_USE.lower()})")
-    save(sr.document(root, sources, earlier, **instance), sources[0], path)
+    save(sr.document(root, sources, provenance.review, predecessor, **instance), sources[0], path)
 
 
 def _object_section(source: Source, outcome: Outcome) -> ContentItem:
@@ -58,15 +56,19 @@ def _object_section(source: Source, outcome: Outcome) -> ContentItem:
             items = _citing(replace(source, frame=frame.number), [*absence, *_statements(frame)])
             frames.append(_section(codes.private(f"Frame {frame.number}"), items))
     skips = _comments(f"Frames skipped ({why}): {', '.join(numbers)}" for why, numbers in skipped.items())
-    items = _citing(source, [*absences, *_statements(outcome)])
+    changed = outcome.review.changed if outcome.review else []
+    items = _citing(source, [*absences, *_statements(outcome, changed)])
     return _section(codes.private(source.name.capitalize()), [*items, *skips, *frames])
 
 
-def _statements(conclusion: Conclusion) -> Iterator[ContentItem]:
+def _statements(conclusion: Conclusion, reviewers: Sequence[str] = ()) -> Iterator[ContentItem]:
+    """`reviewers` names the findings that a reviewer set."""
     if conclusion.status in ("refused", "failed"):
         yield _text(standard.DCM.Finding, f"Could not be analyzed, because: {conclusion.reason}")
     for finding in conclusion.findings:
         yield hd.sr.CodeContentItem(codes.private(finding.name), codes.private(finding.value), CONTAINS)
+        if finding.name in reviewers:
+            yield from _comments([f"{finding.name} is the reviewer's judgement, and has no score."])
     for measurement in conclusion.measurements:
         yield _number(measurement.name, measurement.value, codes.unit(measurement.unit))
     yield from _comments(conclusion.notes)

@@ -1,0 +1,141 @@
+"""Signing off: a reviewer's correction becomes new, verified results. No plugin takes part."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from burnnode import measure, wording
+from burnnode.analysis import calls, measuring
+from burnnode.analysis.files import ResultFiles, file_name
+from burnnode.analysis.pictures import illustrate
+from burnnode.api import CannotAnalyze, Finding, Result, Segment
+from burnnode.body_surface import Body
+from burnnode.config import SegGeometry
+from burnnode.dicom import overlay
+from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.photo import open_picture
+from burnnode.dicom.pixels import Frame, read_frames
+from burnnode.dicom.provenance import Provenance
+from burnnode.dicom.source import Source
+from burnnode.dicom.sr_text import write_text_report
+from burnnode.outcome import REPORT_FILE, Conclusion, Correction, FrameOutcome, Outcome, Review
+
+
+def sign_off(
+    source: Path,
+    original: Outcome,
+    correction: Correction,
+    out: Path,
+    key: str,
+    predecessor: Path | None = None,
+    *,
+    seg_geometry: SegGeometry = "full",
+) -> Outcome:
+    """Write the verified results for one photo or frame into the empty folder `out`.
+
+    A correction that does not fit the image gives a `refused` outcome and no files.
+    """
+    try:
+        before = _reviewed_frame(original, correction)
+        frame = _read_frame(source, before.number, original)
+        segments = _read_masks(correction, before, frame)
+    except (UnreadableImage, CannotAnalyze) as error:
+        return Outcome(**dict(calls.stopped_by(error)), algorithm=original.algorithm, kind=original.kind)
+
+    # The grade that a reviewer sees for a clip is the clip's, not one frame's.
+    stated = original if original.findings else before
+    review = _review(original, stated.findings, correction)
+    result = _corrected(stated, before, segments, correction, review)
+    reference = Source.read(source)
+    recorded = measuring.body_of(reference.header)
+    body = Body(correction.height_cm or recorded.height_cm, correction.weight_kg or recorded.weight_kg)
+    scale, problem = (
+        (measure.line_scale(correction.line), None) if correction.line else (frame.image.scale, None)
+    )
+    after = measuring.measured(result, frame.number, scale, body, problem)
+    after.notes[:0] = wording.review_notes(review, correction.comment)
+
+    provenance = Provenance(original.algorithm, key, review)
+    found = [segment for segment in segments if segment.label in after.outlined]
+    with ResultFiles(out, reference, provenance, seg_geometry, predecessor) as files:
+        photo = overlay.fitted(frame.image.pixels)
+        pictures = illustrate(photo, Result(found), after, original.kind, provenance.signature)
+        files.write_pictures(frame.number, pictures)
+        if found:
+            files.write_masks(frame.number, found, scale)
+    outcome = Outcome(
+        **dict(after.bare()),
+        algorithm=original.algorithm,
+        kind=original.kind,
+        review=review,
+        frames=[after],
+        outputs=[*files.names, REPORT_FILE],
+    )
+    # The report treats the frame as an image by itself, so that it vouches for no other.
+    alone = outcome.model_copy(update={"frames": [after.model_copy(update={"number": None})]})
+    entry = (replace(reference, frame=frame.number), alone)
+    write_text_report([entry], None, provenance, out / REPORT_FILE, predecessor)
+    return outcome
+
+
+def _reviewed_frame(original: Outcome, correction: Correction) -> FrameOutcome:
+    """The frame that the correction names, or else the first that has an overlay."""
+    frames = original.frames
+    if correction.frame is None and len(frames) > 1:
+        if correction.masks:
+            raise CannotAnalyze("the object has several frames; say which one the masks belong to")
+        return max(frames, key=lambda frame: file_name("overlay.dcm", frame.number) in original.outputs)
+    for frame in frames:
+        if correction.frame in (None, frame.number or 1):
+            return frame
+    return FrameOutcome(status=original.status, number=correction.frame)
+
+
+def _read_frame(source: Path, number: int | None, original: Outcome) -> Frame:
+    for frame in read_frames(source, kind=original.kind):
+        if (frame.number or 1) == (number or 1):
+            return frame
+    raise CannotAnalyze(f"frame {number} is not among those that are analyzed in this object")
+
+
+def _read_masks(correction: Correction, before: FrameOutcome, frame: Frame) -> list[Segment]:
+    if before.outlined and not correction.masks:
+        raise CannotAnalyze("the correction has no mask; give the accepted one, or an empty one to reject it")
+    rows, columns = frame.image.pixels.shape[:2]
+    segments = []
+    for label, path in correction.masks.items():
+        mask = np.asarray(open_picture(path).convert("L")) > 0
+        if mask.shape != (rows, columns):
+            raise CannotAnalyze(
+                f'mask "{label}" is {mask.shape[0]}x{mask.shape[1]} but the image is {rows}x{columns}'
+            )
+        segments.append(Segment(label, mask))
+    return segments
+
+
+def _review(original: Outcome, findings: Sequence[Finding], correction: Correction) -> Review:
+    """What an earlier reviewer changed does not become the analyzer's by being accepted."""
+    values = {finding.name: finding.value for finding in findings}
+    changed = [name for name, value in correction.findings.items() if values.get(name) != value]
+    earlier = original.review or Review(reviewer=correction.reviewer)
+    return Review(
+        reviewer=correction.reviewer,
+        mended=correction.mended or earlier.mended,
+        changed=list(dict.fromkeys([*earlier.changed, *changed])),
+    )
+
+
+def _corrected(
+    stated: Conclusion, before: FrameOutcome, segments: list[Segment], correction: Correction, review: Review
+) -> Result:
+    findings = {finding.name: finding for finding in stated.findings}
+    findings |= {
+        name: Finding(name, value) for name, value in correction.findings.items() if name in review.changed
+    }
+    result = Result(segments, findings=list(findings.values()))
+    if review.mended or review.changed or correction.line:
+        return result  # the analyzer's own numbers and notes describe what has been overruled
+    measurements, notes = measuring.analyzers_own(stated, before.outlined)
+    return replace(result, measurements=measurements, notes=notes)
