@@ -5,7 +5,7 @@ from sqlalchemy import text
 
 from burnnode.config import NodeSettings
 from burnnode.store.database import Store, StoreError
-from burnnode.store.tables import Row
+from burnnode.store.review_tables import Row  # with every table registered
 
 
 @pytest.fixture
