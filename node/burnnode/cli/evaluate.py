@@ -1,0 +1,89 @@
+"""`burnnode evaluate`"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from burnnode.cli import terminal
+
+if TYPE_CHECKING:
+    from burnnode.research.scores import Scores
+
+
+def evaluate(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to score.")],
+    data: Annotated[
+        list[Path],
+        typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
+    ],
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="train, val, test or all. By default test, else val, else all."),
+    ] = None,
+    option: terminal.OptionPairs = None,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Also score with this setting changed; may be repeated."),
+    ] = None,
+    megapixels: Annotated[
+        float | None, typer.Option(min=0.001, max=100, help="Resize the photos to this first.")
+    ] = None,
+    palette: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DAYS=COLOURS", help="A laser Doppler scan's colours, as in under-14=red,#f8c."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the intervals.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Gets the scores, a CSV and an HTML report.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the scores as one JSON object.")] = False,
+    config: terminal.ConfigFile = None,
+) -> None:
+    """Score an analyzer against your masks, labels and laser Doppler scans."""
+    from burnnode.api import CannotTrain, Unavailable
+    from burnnode.research import evaluation
+    from burnnode.research.laser_doppler import Palette
+    from burnnode.research.manifest import ManifestError
+
+    options, changes, colours = map(terminal.parse_options, (option, baseline, palette))
+    with terminal.failing_on(ValueError):
+        plan = evaluation.Plan(name, data, split, options, changes, megapixels, Palette(colours), seed)
+    with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+        with redirect_stdout(sys.stderr):  # the plugin is imported here too, and may print
+            scores, cases = evaluation.evaluate(
+                plan, terminal.load_config(config), terminal.TerminalProgress()
+            )
+        if json:
+            typer.echo(scores.model_dump_json())
+        else:
+            _show(scores)
+        for warning in scores.warnings:
+            terminal.stderr.print(f"warning: {warning}", style="yellow")
+        if out:
+            from burnnode.research.report import REPORT_FILE, write_report
+
+            write_report(scores, cases, out)
+            terminal.stderr.print(f"The report is {out / REPORT_FILE}")
+
+
+def _show(scores: "Scores") -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    from burnnode.research.score_tables import scope, tables
+
+    terminal.stdout.print(scope(scores))
+    for table in tables(scores):
+        terminal.stdout.print(f"\n{table.title}", style="bold")
+        terminal.stdout.print(table.note, style="dim")
+        columns = (Column(name, overflow="fold") for name in table.header)
+        grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        for row in table.rows:
+            grid.add_row(*row)
+        terminal.stdout.print(grid, soft_wrap=False)
+    terminal.stdout.print(f"\nRanges are 95% intervals by patient. {scores.notice}.")

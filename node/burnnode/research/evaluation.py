@@ -1,0 +1,87 @@
+"""From manifests to scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from burnnode.analysis.plugins import check_options, find_analyzer
+from burnnode.analysis.pool import AnalyzerPool
+from burnnode.api import Progress
+from burnnode.config import Config
+from burnnode.research.cases import Case, run_cases
+from burnnode.research.laser_doppler import Palette
+from burnnode.research.manifest import label_key
+from burnnode.research.references import examine, select
+from burnnode.research.scores import Scores, offered_classes, sum_up
+
+# What an analyzer's paper compares it with on laser Doppler scans.
+SCAN_BASELINES = {"bam": {"variant": "gradcam"}}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`baseline` holds options that change for a second run, to compare with."""
+
+    analyzer: str
+    manifests: Sequence[Path]
+    split: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    baseline: Mapping[str, Any] = field(default_factory=dict)
+    megapixels: float | None = None
+    palette: Palette = field(default_factory=lambda: Palette({}))
+    seed: int = 0
+
+
+def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, list[Case]]:
+    """Raises `ManifestError`, `CannotTrain` for a bad label, or `Unavailable`."""
+    analyzer = find_analyzer(plan.analyzer)
+    name = analyzer.name
+    selection = select(analyzer, plan.manifests, plan.split)
+    references = selection.references
+    has_scans = any(reference.scan_path for reference in references)
+    options = {**config.analyzers.get(name, {}), **plan.options}
+    baseline = options | dict(plan.baseline or (SCAN_BASELINES.get(name, {}) if has_scans else {}))
+    for given in (options, baseline):
+        check_options(analyzer.Options, given)
+    examine(references, plan.palette, progress)
+
+    def run(given: Mapping[str, Any], description: str) -> list[Case]:
+        with AnalyzerPool(config, given) as pool:
+            cases = run_cases(pool, name, references, plan.megapixels)
+            return list(progress.track(cases, description, len(references)))
+
+    cases = run(options, "Analyzing")
+    scores = Scores(
+        **dict(sum_up(name, cases, plan.seed)),
+        split=selection.split,
+        images=len(references),
+        patients=len({reference.example.patient for reference in references}),
+        megapixels=plan.megapixels,
+        seed=plan.seed,
+        warnings=[*selection.warnings, *_warnings(name, cases)],
+        unaligned_scans={it.name: it.scan_problem for it in references if it.scan_problem},
+        baseline=sum_up(name, run(baseline, "Baseline"), plan.seed) if baseline != options else None,
+    )
+    return scores, cases
+
+
+def _warnings(name: str, cases: Sequence[Case]) -> Iterator[str]:
+    if stopped := [case for case in cases if case.reason]:
+        yield (
+            f"{len(stopped)} of {len(cases)} images were refused or failed, and count as an empty mask and "
+            f"a wrong label. The first is {stopped[0].reference.name}: {stopped[0].reason}"
+        )
+    offered = offered_classes(cases)
+    known = set(map(label_key, offered))
+    labels = {case.reference.label for case in cases if case.reference.label}
+    if strange := sorted(label for label in labels if label_key(label) not in known):
+        yield (
+            f"Images labelled {', '.join(strange)} all count as wrong, "
+            f"because the classes that {name} gave are: {', '.join(offered) or 'none'}."
+        )
+    if len(segments := {case.segment for case in cases if case.segment}) > 1:
+        yield f"Different segments were scored as the burn: {', '.join(sorted(segments))}."
+    if unaligned := sum(bool(case.reference.scan_problem) for case in cases):
+        scans = sum(bool(case.reference.scan_path) for case in cases)
+        yield f"{unaligned} of {scans} laser Doppler scans could not be aligned, and are not scored."

@@ -1,0 +1,122 @@
+"""Which images are scored, and what is known to be true of each."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from burnnode.api import Analyzer, Example, Progress, Tissue
+from burnnode.dicom.header import UnreadableImage
+from burnnode.research import laser_doppler
+from burnnode.research.laser_doppler import AlignedScan, Palette, PoorAlignment
+from burnnode.research.manifest import ManifestError, label_key, read_manifest, split_named
+from burnnode.research.skin_tone import typology_angle
+
+EVERY_SPLIT = "all"
+SCAN_COLUMN = "ldi"
+MAX_LABELS = 64
+
+
+@dataclass
+class Reference:
+    """`name` is the image's path from the manifests' folder. No pixels are kept."""
+
+    example: Example
+    name: str
+    label: str | None
+    scan_path: Path | None
+    unreadable: str | None = None
+    skin_angle: float | None = None
+    scan: AlignedScan | None = None
+    scan_problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    split: str
+    references: list[Reference]
+    warnings: list[str]
+
+
+def select(analyzer: type[Analyzer], manifests: Sequence[Path], split: str | None) -> Selection:
+    """The rows of that split; by default `test`, else `val`, else all. Raises `ManifestError`."""
+    everything = _read(analyzer, manifests)
+    split = _choose_split(split, {row.example.split for row in everything})
+    rows = [row for row in everything if split in (EVERY_SPLIT, row.example.split)]
+    scored = [row for row in rows if row.label or row.example.read_mask]
+    if not scored:
+        raise ManifestError("no image has a mask or a label to score against; add a column of either name")
+    if (labels := len({label_key(row.label) for row in scored if row.label})) > MAX_LABELS:
+        raise ManifestError(f"{labels} different labels are past the limit of {MAX_LABELS}; group them")
+
+    examples = [row.example for row in scored]
+    trained = {row.example.patient for row in everything if row.example.split == "train"}
+    counts = {
+        "are training rows, so the scores say little about new patients": sum(
+            example.split == "train" for example in examples
+        ),
+        "are of patients who also have training rows, which flatters the scores": sum(
+            example.split != "train" and example.patient in trained for example in examples
+        ),
+        "have no split. If the model was trained on them, the scores flatter it": sum(
+            example.split is None for example in examples
+        ),
+        "have neither mask nor label, and are left out": len(rows) - len(scored),
+    }
+    return Selection(split, scored, [f"{n} of {len(rows)} images {what}." for what, n in counts.items() if n])
+
+
+def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> None:
+    """Estimate skin tones and align scans. A bad mask or scan raises `ManifestError` before any analysis."""
+    for reference in progress.track(references, "Reading the masks"):
+        try:
+            _examine(reference, palette)
+        except (UnreadableImage, ValueError) as error:
+            raise ManifestError(f"the scan of {reference.name}: {error}") from error
+
+
+def _examine(reference: Reference, palette: Palette) -> None:
+    example = reference.example
+    if not example.read_mask:
+        reference.scan_problem = "its row has no mask to outline the burn" if reference.scan_path else None
+        return
+    try:
+        photo = example.read_image().pixels
+    except ManifestError as error:
+        reference.unreadable = str(error)
+        reference.scan_problem = "its photo cannot be read" if reference.scan_path else None
+        return
+    tissues = example.read_mask()
+    reference.skin_angle = typology_angle(photo, tissues == Tissue.SKIN)
+    if reference.scan_path:
+        landmarks = laser_doppler.read_landmarks(example.columns)
+        try:
+            reference.scan = laser_doppler.align(reference.scan_path, palette, tissues, landmarks)
+        except PoorAlignment as problem:
+            reference.scan_problem = str(problem)
+
+
+def _read(analyzer: type[Analyzer], manifests: Sequence[Path]) -> list[Reference]:
+    folders = {path: (path if path.is_dir() else path.parent).absolute() for path in manifests}
+    top = os.path.commonpath([os.path.normpath(folder) for folder in folders.values()])
+    rows = {}
+    for manifest, folder in folders.items():
+        for example in read_manifest(manifest, "photo" if "photo" in analyzer.accepts else "bronchoscopy"):
+            label, scan = analyzer.label_of(example), example.columns.get(SCAN_COLUMN, "").replace("\\", "/")
+            row = Reference(
+                example, os.path.relpath(example.path, top), label, folder / scan if scan else None
+            )
+            # A row that two manifests share counts once.
+            rows[example.path, label_key(label or ""), bool(example.read_mask), example.split] = row
+    return list(rows.values())
+
+
+def _choose_split(asked: str | None, present: set[str | None]) -> str:
+    if asked is None:
+        return next((split for split in ("test", "val") if split in present), EVERY_SPLIT)
+    if asked.casefold() == EVERY_SPLIT:
+        return EVERY_SPLIT
+    if (split := split_named(asked)) is None or split not in present:
+        choices = ", ".join([*sorted(filter(None, present)), EVERY_SPLIT])
+        raise ManifestError(f"no row has the split {asked!r}; give --split one of: {choices}")
+    return split

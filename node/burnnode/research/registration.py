@@ -1,0 +1,138 @@
+"""Laying one picture's regions on another's: every turn, size and shift coarsely, then the best few finely.
+
+Regions are stacked as (rows, columns, regions), in the same order for both pictures. The first region is the
+target, which the moving picture must cover.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft, optimize
+
+from burnnode.api import Mask
+from burnnode.research.metrics import Floats
+
+Layers = NDArray[np.float32]
+
+COARSE_SIDE, FINE_SIDE = 48, 96
+TURNS = range(0, 360, 10)
+SIZES = np.geomspace(0.35, 1.8, 13)  # of the moving picture's longer side, against the fixed one's
+CANDIDATES = 5
+MIN_COVER = 0.6  # of the target
+MAX_CHANGE = 0.2  # of a coarse pose, by refining it
+SAME_PLACE = 0.15  # two poses are one if they move the target by less than this share of its size
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """`matrix` is 3x3, from the moving picture's (column, row, 1) to the fixed one's.
+
+    `misfit` is 1 - Dice, as a mean over the regions, where the two pictures overlap.
+    """
+
+    matrix: Floats
+    misfit: float
+
+
+def best_poses(moving: Mask, fixed: Mask) -> list[Pose]:
+    """Distinct poses, the best first."""
+    target = fixed[..., 0]
+    coarse = _distinct(_search(moving, fixed), target)
+    return _distinct([_refine(pose, moving, fixed) for pose in coarse], target)
+
+
+def scaling(old: tuple[int, ...], new: tuple[int, ...]) -> Floats:
+    """The matrix that goes with resizing from one (rows, columns) to another."""
+    return np.asarray(_shift(-0.5, -0.5) @ np.diag([new[1] / old[1], new[0] / old[0], 1]) @ _shift(0.5, 0.5))
+
+
+def _search(moving: Mask, fixed: Mask) -> list[Pose]:
+    """Each turn and size at its best shift. The FFT gives the sums for all shifts at once."""
+    ground, to_ground = _layers(fixed, COARSE_SIDE)
+    enough = MIN_COVER * (ground[..., 0] ** 2).sum()
+    poses = []
+    for size in SIZES:
+        layers, to_layers = _layers(moving, size * COARSE_SIDE)
+        reach = int(np.hypot(*layers.shape[:2]))
+        side = fft.next_fast_len(COARSE_SIDE + reach, real=True)
+        regions, squares, frame = _spectra(ground, side)
+        centre = (np.array(layers.shape[1::-1]) - 1) / 2
+        for turn in TURNS:
+            turning = _shift(reach / 2, reach / 2) @ _turn(turn) @ _shift(*-centre)
+            turned = np.asarray(cv2.warpAffine(layers, turning[:2], (reach, reach)), np.float32)
+            its_regions, its_squares, its_frame = (it.conj() for it in _spectra(turned, side))
+            products = np.stack([regions * its_regions, squares * its_frame, frame * its_squares])
+            shared, covered, laid = fft.irfft2(products, (side, side))
+            misfits = np.where(covered[0] >= enough, _misfit(shared, covered, laid), 1)
+            down, right = (np.array(np.unravel_index(misfits.argmin(), misfits.shape)) + reach) % side - reach
+            matrix = np.linalg.inv(to_ground) @ _shift(right, down) @ turning @ to_layers
+            poses.append(Pose(matrix, float(misfits.min())))
+    return poses
+
+
+def _refine(pose: Pose, moving: Mask, fixed: Mask) -> Pose:
+    """A small affine change is allowed, as two pictures are seldom taken from one direction."""
+    ground, to_ground = _layers(fixed, FINE_SIDE)
+    zoom = np.sqrt(np.linalg.det(to_ground @ pose.matrix))
+    layers, to_layers = _layers(moving, zoom * max(moving.shape))
+    start = to_ground @ pose.matrix @ np.linalg.inv(to_layers)
+    centre = to_ground @ [*np.argwhere(fixed[..., 0]).mean(axis=0)[::-1], 1]
+    around_target = _shift(*centre[:2]) @ np.diag([FINE_SIDE / 4, FINE_SIDE / 4, 1])
+
+    def changed(change: Floats) -> Floats:
+        affine = np.eye(3) + np.vstack([change.reshape(2, 3), np.zeros(3)])
+        return np.asarray(around_target @ affine @ np.linalg.inv(around_target) @ start)
+
+    def misfit(change: Floats) -> float:
+        laid = cv2.warpAffine(layers, changed(change)[:2], ground.shape[1::-1])
+        seen = ground * laid[..., -1:]
+        sums = (np.einsum("ijk,ijk->k", *pair)[:-1] for pair in [(seen, laid), (seen, seen), (laid, laid)])
+        return float(_misfit(*sums))
+
+    bounds, options = [(-MAX_CHANGE, MAX_CHANGE)] * 6, {"eps": 5e-3, "maxfun": 200}
+    found = optimize.minimize(misfit, np.zeros(6), method="L-BFGS-B", bounds=bounds, options=options)
+    return Pose(np.linalg.inv(to_ground) @ changed(found.x) @ to_layers, found.fun)
+
+
+def _misfit(shared: Layers, covered: Layers, laid: Layers) -> Layers:
+    return np.asarray(1 - (2 * shared / np.maximum(covered + laid, 1e-3)).mean(axis=0))
+
+
+def _distinct(poses: list[Pose], target: Mask) -> list[Pose]:
+    rows, columns = np.nonzero(target)
+    points = np.stack([columns, rows, np.ones_like(rows)])[:, :: max(1, len(rows) // 100)]
+
+    def apart(first: Pose, second: Pose) -> bool:
+        moved = second.matrix @ np.linalg.inv(first.matrix) @ points - points
+        return bool(np.linalg.norm(moved, axis=0).mean() > SAME_PLACE * np.sqrt(len(rows)))
+
+    kept: list[Pose] = []
+    for pose in sorted(poses, key=lambda pose: pose.misfit):
+        if len(kept) < CANDIDATES and all(apart(pose, other) for other in kept):
+            kept.append(pose)
+    return kept
+
+
+def _layers(regions: Mask, side: float) -> tuple[Layers, Floats]:
+    """The regions and, last, the whole frame, on a grid with that longer side; and the matrix onto it."""
+    old = np.array(regions.shape[1::-1])
+    new = np.maximum(2, (old * side / old.max()).round().astype(int))
+    framed = np.dstack([regions, np.ones(regions.shape[:2])]).astype(np.float32)
+    layers = np.asarray(cv2.resize(framed, new.tolist(), interpolation=cv2.INTER_AREA), np.float32)
+    return layers, scaling(regions.shape, layers.shape)
+
+
+def _spectra(layers: Layers, side: int) -> list[NDArray[np.complex64]]:
+    """Of the regions, of their squares, and of the frame."""
+    *regions, frame = layers.transpose(2, 0, 1)
+    return [fft.rfft2(values, (side, side)) for values in (np.array(regions), np.square(regions), frame)]
+
+
+def _shift(right: float, down: float) -> Floats:
+    return np.array([[1, 0, right], [0, 1, down], [0, 0, 1]], float)
+
+
+def _turn(degrees: float) -> Floats:
+    return np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
