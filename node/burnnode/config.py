@@ -2,6 +2,8 @@
 
 import ipaddress
 import os
+import re
+import ssl
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,8 +13,11 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
+    SecretStr,
     StringConstraints,
+    Tag,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -38,6 +43,12 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return ((info.context or {}).get("folder", Path()) / path.expanduser()).resolve()
 
 
+def _check_database(url: SecretStr) -> SecretStr:
+    if not url.get_secret_value().startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise ValueError("expected postgresql://USER@HOST/DATABASE; leave it out for the embedded SQLite")
+    return url
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -50,11 +61,41 @@ AnalyzerName = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=
 Host = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+DestinationName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 SegGeometry = Literal["full", "orientation"]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Tls(Section):
+    """PEM files. `ca` vouches for the other side; the system's authorities do, if it is left out."""
+
+    ca: ConfigPath | None = None
+    certificate: ConfigPath | None = None
+    key: ConfigPath | None = None
+
+    def context(self, purpose: ssl.Purpose) -> ssl.SSLContext:
+        context = ssl.create_default_context(purpose, cafile=self.ca)
+        context.verify_mode = ssl.CERT_REQUIRED
+        if self.certificate:
+            context.load_cert_chain(self.certificate, self.key, password="")
+        return context
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        try:
+            self.context(ssl.Purpose.SERVER_AUTH)
+        except OSError as error:
+            files = ", ".join(str(path) for path in (self.ca, self.certificate, self.key) if path)
+            raise ValueError(f"cannot load {files} as unencrypted PEM files: {error}") from None
+        return self
+
+
+class ListenerTls(Tls):
+    ca: ConfigPath
+    certificate: ConfigPath
 
 
 class NodeSettings(Section):
@@ -67,6 +108,26 @@ class NodeSettings(Section):
     timeout_seconds: float = Field(default=300, gt=0)
     burn_analyzers: tuple[AnalyzerName, ...] = ("dense", "bam", "tensor")
     seg_geometry: SegGeometry = "full"
+    tls: ListenerTls | None = None
+    max_object_mb: int = Field(default=4096, ge=1)
+    min_free_mb: int = Field(default=256, ge=0)
+    max_associations: int = Field(default=64, ge=1)
+    database: Annotated[SecretStr, AfterValidator(_check_database)] | None = None
+    leave_to_workers: bool = False
+    worker_silence_seconds: float = Field(default=20, ge=2)
+
+    @model_validator(mode="after")
+    def _check_workers(self) -> Self:
+        if self.leave_to_workers and not self.database:
+            raise ValueError("leave_to_workers needs a PostgreSQL `database`, which workers share")
+        return self
+
+
+class Retention(Section):
+    """Nothing is removed unless one of these is set."""
+
+    delivered_days: float | None = Field(default=None, ge=0)
+    unrouted_days: float | None = Field(default=None, ge=0)
 
 
 class ConsoleSettings(Section):
@@ -102,13 +163,43 @@ class Peer(Section):
     ae_title: AeTitle
     host: Host
     port: Port
+    tls: Tls | None = None
 
     def __str__(self) -> str:
         return f"{self.ae_title}@{self.host}:{self.port}"
 
 
 class Destination(Peer):
-    name: str = Field(min_length=1, max_length=64)
+    name: DestinationName
+
+
+class WebDestination(Section):
+    """STOW-RS. `url` is the DICOMweb root, without `/studies`."""
+
+    name: DestinationName
+    url: str = Field(pattern=r"^https?://[^@\s]+$")
+    username: str | None = None
+    password: SecretStr = SecretStr("")
+    token: SecretStr | None = None
+    tls: Tls = Field(default_factory=Tls.model_construct)
+
+
+class FolderDestination(Section):
+    name: DestinationName
+    folder: ConfigPath
+
+
+def _destination_kind(given: Any) -> str:
+    keys = given if isinstance(given, dict) else getattr(given, "__dict__", ())
+    return "(web)" if "url" in keys else "(folder)" if "folder" in keys else "(DICOM)"
+
+
+AnyDestination = Annotated[
+    Annotated[Destination, Tag("(DICOM)")]
+    | Annotated[WebDestination, Tag("(web)")]
+    | Annotated[FolderDestination, Tag("(folder)")],
+    Discriminator(_destination_kind),
+]
 
 
 class Rule(Section):
@@ -128,9 +219,14 @@ class Config(Section):
     node: NodeSettings = Field(default_factory=NodeSettings)
     console: ConsoleSettings = ConsoleSettings()
     senders: tuple[Sender, ...] = ()
-    destinations: tuple[Destination, ...] = ()
+    destinations: tuple[AnyDestination, ...] = ()
+    retention: Retention = Retention()
     routes: tuple[Rule, ...] = ()
     analyzers: dict[AnalyzerName, dict[str, Any]] = {}
+
+    @property
+    def named_analyzers(self) -> set[str]:
+        return {*self.analyzers, *(name for rule in self.routes for name in rule.analyzers)}
 
     @field_validator("analyzers")
     @classmethod
@@ -177,6 +273,7 @@ def describe(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+        key = re.sub(r"\.\(\w+\)", "", key)  # a destination's kind is no key
         message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         problems.append(f"{key[1:]}: {message.removeprefix('Value error, ')}".removeprefix(": "))
     return "; ".join(problems)

@@ -11,8 +11,10 @@ from pydicom import Dataset, dcmread
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from burnnode.dicom.header import UnreadableImage, read_whole_header, text
+from burnnode.dicom.header import UnreadableImage, read_whole_header, text, whole_number
+from burnnode.dicom.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.network.listener import Origin
+from burnnode.network.spool import NoRoom
 from burnnode.routing import Router
 from burnnode.store.database import Store
 from burnnode.store.tables import Analysis, AuditEvent, ReceivedImage, Study
@@ -36,14 +38,16 @@ class Intake:
             session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
 
     def receive(self, spooled: Path, origin: Origin) -> ReceivedImage:
-        """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` otherwise."""
+        """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` or `NoRoom`."""
         header = read_whole_header(spooled)
         if missing := [keyword for keyword in REQUIRED_UIDS if not text(header, keyword)]:
             raise UnreadableImage(f"it has no {missing[0]}")
+        _require_within_limits(header)
         route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
         digest = self._store.files.keep(spooled)
 
         with self._store.writing() as session:
+            self._store.files.path(digest).stat()  # retention may just have removed an earlier copy
             study = _study_of(session, header, origin.trial)
             study.quiet_at = time.time() + HOLD_SECONDS + self._quiet_seconds
             image = self._image_of(session, study, header, digest)
@@ -59,6 +63,8 @@ class Intake:
             session.add_all([image, event])
             session.flush()
             self._held[origin].add(study.id)
+        if image.digest != digest:
+            self._store.remove_unused([digest])
         fate = ", ".join(added) or ("already analyzed" if route.analyzers else "kept without analysis")
         log.info(
             "study %d, image %d from %s: %s (%s)", study.id, image.id, origin.calling_ae, fate, route.reason
@@ -79,7 +85,7 @@ class Intake:
 
     def _image_of(self, session: Session, study: Study, header: Dataset, digest: str) -> ReceivedImage:
         """The row of the same image if it came before, perhaps with another header; otherwise a new one."""
-        sop_instance_uid = text(header, "SOPInstanceUID")
+        sop_instance_uid = _field(header, "SOPInstanceUID")
         namesakes = session.scalars(select(ReceivedImage).filter_by(sop_instance_uid=sop_instance_uid)).all()
         for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != digest):
             if earlier.digest == digest or (
@@ -90,7 +96,7 @@ class Intake:
             study=study,
             digest=digest,
             sop_instance_uid=sop_instance_uid,
-            sop_class_uid=text(header, "SOPClassUID"),
+            sop_class_uid=_field(header, "SOPClassUID"),
             body_part=_body_part(header),
             taken=_taken(header),
         )
@@ -107,27 +113,39 @@ class Intake:
 
 
 def _study_of(session: Session, header: Dataset, trial: bool) -> Study:
-    uid, patient_id, name = (text(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
-    patient_key = f"{text(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
+    uid, patient_id, name = (_field(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
+    patient_key = f"{_field(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
     return session.scalar(select(Study).filter_by(uid=uid, patient_key=patient_key)) or Study(
         uid=uid,
         patient_key=patient_key,
         patient_id=patient_id,
         patient_name=name,
-        date=text(header, "StudyDate"),
-        description=text(header, "StudyDescription"),
+        date=_field(header, "StudyDate"),
+        description=_field(header, "StudyDescription"),
         trial=trial,
     )
 
 
 def _body_part(header: Dataset) -> str:
-    side = text(header, "ImageLaterality") or text(header, "Laterality")
-    return f"{text(header, 'BodyPartExamined')} {side}".strip().upper()
+    side = _field(header, "ImageLaterality") or _field(header, "Laterality")
+    return f"{_field(header, 'BodyPartExamined')} {side}".strip().upper()
 
 
 def _taken(header: Dataset) -> str:
     for level in ("Acquisition", "Content", "Series", "Study"):
-        date, clock = (re.sub(r"\D", "", text(header, level + part)) for part in ("Date", "Time"))
+        date, clock = (re.sub(r"\D", "", _field(header, level + part)) for part in ("Date", "Time"))
         if len(date) == 8 and int(date):
             return date + clock[:6]
     return ""
+
+
+def _field(header: Dataset, keyword: str) -> str:
+    """An attribute as any database will index it."""
+    return text(header, keyword).replace("\0", "")[:256]
+
+
+def _require_within_limits(header: Dataset) -> None:
+    if whole_number(header, "Rows") * whole_number(header, "Columns") > MAX_PIXELS:
+        raise NoRoom(f"it is past the limit of {MAX_PIXELS // 10**6} megapixels")
+    if whole_number(header, "NumberOfFrames") > MAX_FRAMES:
+        raise NoRoom(f"it is past the limit of {MAX_FRAMES:,} frames")

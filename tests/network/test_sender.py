@@ -1,9 +1,3 @@
-"""Against DCMTK's storescp, which takes only what it is told to."""
-
-import os
-import subprocess
-from contextlib import contextmanager
-
 import numpy as np
 import PIL.Image
 import pytest
@@ -12,29 +6,10 @@ from pydicom import dcmread, uid
 from burnnode.config import Peer
 from burnnode.dicom.photo import Visit, read_photo, wrap_photo
 from burnnode.network.sender import Unreachable, store_files
-from tests.support.archive import Archive
 from tests.support.moody import picture
 from tests.support.objects import photo_object, save
-from tests.support.requirements import program
-from tests.support.waiting import wait_until
-
-
-def peer_at(port):
-    return Peer(ae_title="PACS", host="127.0.0.1", port=port)
-
-
-@contextmanager
-def storescp(folder, *options):
-    folder.mkdir()
-    port = Archive().port
-    command = [program("storescp"), *options, "--output-directory", folder, str(port)]
-    with subprocess.Popen(command, env=os.environ | {"TCP_NODELAY": "1"}) as process:
-        try:
-            echo = [program("echoscu"), "127.0.0.1", str(port)]
-            wait_until(lambda: subprocess.run(echo, capture_output=True).returncode == 0)
-            yield peer_at(port)
-        finally:
-            process.kill()
+from tests.support.ports import free_port
+from tests.support.storescp import storescp
 
 
 def test_peer_that_takes_only_implicit_vr_gets_the_same_pixels(tmp_path):
@@ -64,4 +39,4 @@ def test_class_that_is_not_accepted_is_refused_by_name_and_the_rest_goes(tmp_pat
 def test_peer_that_is_down_is_unreachable(tmp_path):
     photo = save(photo_object(picture()), tmp_path / "photo.dcm")
     with pytest.raises(Unreachable, match="does not answer"):
-        list(store_files(peer_at(Archive().port), "BURNNODE", [photo]))
+        list(store_files(Peer(ae_title="PACS", host="127.0.0.1", port=free_port()), "BURNNODE", [photo]))

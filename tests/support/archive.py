@@ -1,11 +1,11 @@
 """A small PACS in the test's own process, which can be down, choosy or grumpy."""
 
 import io
-import socket
 
 from pydicom import dcmread
 from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts, evt
 
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
 
@@ -15,9 +15,7 @@ class Archive:
     def __init__(self, name="pacs", answer=lambda dataset: 0):
         self.name, self.answer, self.received = name, answer, []
         self._server = None
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
 
     def __enter__(self):
         return self.start()

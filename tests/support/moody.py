@@ -31,7 +31,7 @@ class Moody(bn.Analyzer):
 
     def analyze(self, image):
         red, green, code = image.pixels[0, 0]
-        mask = image.pixels[..., 0] > 2 * image.pixels[..., 1].astype(int)
+        mask = image.pixels[..., 0] > 2 * image.pixels[..., 1].astype(np.uint16)
         match MOODS[code] if (red, green) == (0, 255) else "calm":
             case "raise":
                 raise ZeroDivisionError("no skin to divide by")

@@ -81,10 +81,10 @@ class Node:
         return burnnode(*arguments, "--config", self.config, env=self.environment)
 
     @contextmanager
-    def association(self, datasets, called="BURNNODE", calling="WARD"):
+    def association(self, datasets, called="BURNNODE", calling="WARD", **keywords):
         kinds = {(dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID) for dataset in datasets}
         contexts = [build_context(*kind) for kind in kinds]
-        association = AE(calling).associate("127.0.0.1", self.port, contexts, ae_title=called)
+        association = AE(calling).associate("127.0.0.1", self.port, contexts, ae_title=called, **keywords)
         try:
             yield association
         finally:

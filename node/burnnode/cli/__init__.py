@@ -2,7 +2,21 @@
 
 import typer
 
-from burnnode.cli import analyze, analyzers, demo, send, serve, status, train
+from burnnode.cli import (
+    analyze,
+    analyzers,
+    audit,
+    demo,
+    doctor,
+    evaluate,
+    marker,
+    pull,
+    send,
+    serve,
+    status,
+    train,
+    worker,
+)
 
 app = typer.Typer(
     help="A DICOM research node for burn photographs and bronchoscopy. Research use only.",
@@ -14,12 +28,18 @@ app = typer.Typer(
 for command in (
     demo.demo,
     serve.serve,
+    worker.worker,
     analyze.analyze,
     send.send,
+    pull.pull,
     analyzers.analyzers,
     status.status,
     status.retry,
+    doctor.doctor,
+    audit.audit,
     train.train,
+    evaluate.evaluate,
+    marker.marker,
 ):
     app.command()(command)
 app.add_typer(analyzers.models, name="models")

@@ -1,5 +1,9 @@
 """What every command shows and takes in the same way: errors, progress and `--option`."""
 
+import logging
+import re
+import signal
+import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +14,7 @@ from rich.console import Console
 
 if TYPE_CHECKING:
     from burnnode.batch import Analyzed
-    from burnnode.config import Config
+    from burnnode.config import Config, Peer
     from burnnode.outcome import Conclusion
 
 T = TypeVar("T")
@@ -48,6 +52,43 @@ def load_config(path: Path | None) -> "Config":
 
     with failing_on(ConfigError):
         return read_config(path)
+
+
+def peer_named(address: str, config: "Config") -> "Peer":
+    """AET@HOST:PORT, or the name of a DICOM destination in the config, which may have TLS."""
+    from pydantic import ValidationError
+
+    from burnnode.config import Destination, Peer, describe
+
+    for destination in config.destinations:
+        if isinstance(destination, Destination) and destination.name == address:
+            return destination
+    if not (parts := re.fullmatch(r"(?P<ae_title>.+)@\[?(?P<host>[^@\[\]]+)\]?:(?P<port>\d+)", address)):
+        fail(f"{address!r} is neither AET@HOST:PORT, such as PACS@127.0.0.1:104, nor a destination's name")
+    try:
+        return Peer.model_validate(parts.groupdict())
+    except ValidationError as error:
+        fail(f"{address}: {describe(error)}")
+
+
+def as_field(text: str | None) -> str:
+    """Quoted if need be, so that a sender's text cannot pass for another field or line."""
+    if not text:
+        return "-"
+    return text if text.isprintable() and " " not in text else repr(text)
+
+
+def log_to_terminal() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("burnnode").setLevel(logging.INFO)
+
+
+def stop_request() -> threading.Event:
+    """From now on, Ctrl-C and SIGTERM set this event instead of ending the process."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, str]:

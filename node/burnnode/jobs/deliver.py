@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
 
-from burnnode.config import Destination
-from burnnode.network.sender import Receipt, Unreachable, store_files
+from burnnode.config import AnyDestination
+from burnnode.network.destinations import send_to
+from burnnode.network.sender import Receipt, Unreachable
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, Delivery, ResultFile, Study
+from burnnode.store.tables import WAITING, AuditEvent, Delivery, ResultFile, Study
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def next_attempt(session: Session, destination: str) -> float | None:
     )
 
 
-def deliver_waiting(store: Store, destination: Destination, calling_ae: str) -> None:
+def deliver_waiting(store: Store, destination: AnyDestination, calling_ae: str) -> None:
     """Safe to repeat: the same bytes go again, under the same UIDs."""
     waiting = (Delivery.status == WAITING) & (Delivery.destination == destination.name)
     while True:
@@ -43,7 +44,7 @@ def deliver_waiting(store: Store, destination: Destination, calling_ae: str) -> 
             batch = session.scalars(
                 select(Delivery)
                 .where(waiting, Delivery.not_before <= time.time())
-                .options(joinedload(Delivery.file))
+                .options(joinedload(Delivery.file), joinedload(Delivery.study))
                 .order_by(Delivery.not_before, Delivery.id)
                 .limit(BATCH)
             ).all()
@@ -53,13 +54,13 @@ def deliver_waiting(store: Store, destination: Destination, calling_ae: str) -> 
         receipts: list[Receipt] = []
         outage = None
         try:
-            for receipt in store_files(destination, calling_ae, paths):
+            for receipt in send_to(destination, calling_ae, paths):
                 receipts.append(receipt)
         except Unreachable as error:
             outage = str(error)
         with store.writing() as session:
             for delivery, receipt in zip(batch, receipts, strict=False):
-                _record(session.merge(delivery), receipt)
+                _record(session, delivery, receipt)
             if outage:
                 # The whole destination backs off, so a backlog costs one connection per pause.
                 attempts = max(delivery.attempts for delivery in batch) + 1
@@ -70,13 +71,20 @@ def deliver_waiting(store: Store, destination: Destination, calling_ae: str) -> 
             log.info("%s: delivered %d objects", destination.name, delivered)
 
 
-def _record(delivery: Delivery, receipt: Receipt) -> None:
+def _record(session: Session, delivery: Delivery, receipt: Receipt) -> None:
+    session.add(delivery)
     delivery.attempts += 1
     delivery.reason = receipt.reason
     if receipt.status == "busy":
         delivery.not_before = _after_pause(delivery.attempts)
     else:
         delivery.status = receipt.status
+        detail = f"{delivery.file.name} {delivery.file.digest}"
+        session.add(
+            AuditEvent(
+                action=receipt.status, actor=delivery.destination, study_uid=delivery.study.uid, detail=detail
+            )
+        )
     if receipt.reason:
         log.warning(
             "%s: %s of study %d: %s",

@@ -13,18 +13,19 @@ from functools import partial
 
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config
-from burnnode.jobs.analyze import analyze_image, due_analyses
+from burnnode.jobs.analyze import due_analyses
 from burnnode.jobs.deliver import deliver_waiting, next_attempt
 from burnnode.jobs.engine import Engine, Job, Queue, label
 from burnnode.jobs.publish import publish_study, publishable_studies
+from burnnode.jobs.retention import remove_expired
+from burnnode.jobs.workers import ANALYZE, Watch, analysis_queue
 from burnnode.store.database import Store
 
 log = logging.getLogger(__name__)
 
-QUEUED_AT_MOST = 16  # of each kind; the rest of a backlog waits in the tables
 BUSY_SECONDS = 0.2
 IDLE_SECONDS = 1.0
-TIDY_SECONDS = 60
+TIDY_SECONDS = 300
 
 
 class Scheduler:
@@ -33,17 +34,21 @@ class Scheduler:
         self._destinations = [destination.name for destination in config.destinations]
         self._woken = threading.Event()
         self._stopping = False
+        self._watch = Watch(store, config.node.worker_silence_seconds)
+        self._queued_at_most = 256 if store.is_shared else 4 * config.node.workers + 4
+        self._tidy_at = 0.0
+        self._retention = config.retention
         queues = {
-            # One job more than there are workers is always ready to take the next that is free.
-            "analyze": Queue(partial(analyze_image, store, pool), config.node.workers + 1),
+            ANALYZE: analysis_queue(store, pool, serve_it=not config.node.leave_to_workers),
             "publish": Queue(partial(publish_study, store, pool, self._destinations), 2),
+            "tidy": Queue(self._tidy, 1, poll_seconds=60),
         }
         by_name = {destination.name: destination for destination in config.destinations}
         for name in by_name:
             queues[f"deliver:{name}"] = Queue(
                 lambda name: deliver_waiting(store, by_name[name], config.node.ae_title), 1
             )
-        self._engine = Engine(store, queues, self.wake)
+        self._engine = Engine(store, "node", queues, self.wake)
 
     def wake(self) -> None:
         self._woken.set()
@@ -61,14 +66,10 @@ class Scheduler:
                 thread.join()
 
     def _loop(self) -> None:
-        tidied = time.monotonic()
         while not self._stopping:
             self._woken.clear()
             try:
                 pause = self._submit_due()
-                if time.monotonic() - tidied > TIDY_SECONDS:
-                    tidied = time.monotonic()
-                    self._engine.forget_finished()
             except Exception:
                 log.exception("could not schedule jobs; trying again")
                 pause = IDLE_SECONDS
@@ -78,6 +79,9 @@ class Scheduler:
         """Gives the seconds until it is worth looking again."""
         # Read in this order, a job that ends in between is seen as unfinished rather than as due.
         unfinished = self._engine.unfinished()
+        for worker in self._watch.dead_among({name for name in unfinished.values() if name}):
+            log.warning("worker %s has gone silent; its jobs go back in line", worker)
+            self._engine.take_back(worker)
         times = self._pending()
         now = time.time()
         due = [job for job, at in times.items() if at <= now]
@@ -90,12 +94,19 @@ class Scheduler:
         return min(next_due - time.time(), BUSY_SECONDS if due else IDLE_SECONDS)
 
     def _pending(self) -> dict[Job, float]:
-        """The next jobs, each with the time from which it may run."""
+        """The next jobs, and from when each may run. The rest of a backlog stays in the tables."""
         with self._store.reading() as session:
-            times: dict[Job, float] = {("analyze", row): 0 for row in due_analyses(session, QUEUED_AT_MOST)}
-            for study_id, quiet_at in publishable_studies(session, QUEUED_AT_MOST).items():
+            times: dict[Job, float] = {
+                (ANALYZE, row): 0 for row in due_analyses(session, self._queued_at_most)
+            }
+            for study_id, quiet_at in publishable_studies(session, self._queued_at_most).items():
                 times["publish", study_id] = quiet_at
             for name in self._destinations:
                 if (at := next_attempt(session, name)) is not None:
                     times[f"deliver:{name}", name] = at
-        return times
+        return times | {("tidy", 0): self._tidy_at}
+
+    def _tidy(self, _: int) -> None:
+        self._tidy_at = time.time() + TIDY_SECONDS
+        self._engine.forget_finished()
+        remove_expired(self._store, self._retention)

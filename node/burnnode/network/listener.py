@@ -3,27 +3,29 @@
 import ipaddress
 import logging
 import socket
+import ssl
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from pydicom import Dataset
 from pynetdicom import Association, evt
 from pynetdicom.events import Event
-from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 from pynetdicom.transport import ThreadedAssociationServer
 
 from burnnode.config import NodeSettings, Sender
 from burnnode.dicom.header import UnreadableImage
 from burnnode.network import sockets
+from burnnode.network.sender import VERIFICATION
+from burnnode.network.spool import NoRoom, SpoolFile
 
 log = logging.getLogger(__name__)
 
-MAX_ASSOCIATIONS = 64
 SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
 CALLING_AE_NOT_RECOGNIZED = (1, 1, 3)  # PS3.8 9.3.4: result, source, reason
 
@@ -47,29 +49,59 @@ class Receiver(Protocol):
         """Nothing more will come from `origin`."""
 
 
-class _Server(ThreadedAssociationServer):
-    request_queue_size = 128
-
-
 @contextmanager
 def listening(
     settings: NodeSettings, senders: Sequence[Sender], spool: Path, receiver: Receiver
 ) -> Iterator[int]:
     """Serve C-ECHO and C-STORE in the background; gives the port."""
-    sockets.spool_into(spool)
+    sockets.spool_with(lambda: SpoolFile(spool, settings))
     entity = sockets.application_entity(settings.ae_title)
-    entity.maximum_associations = MAX_ASSOCIATIONS
-    entity.add_supported_context(Verification)
-    handlers = [
-        (evt.EVT_CONN_OPEN, sockets.tune_connection),
+    entity.maximum_associations = settings.max_associations
+    entity.acse_timeout = sockets.CONNECT_SECONDS
+    entity.add_supported_context(VERIFICATION)
+    handlers: Any = [
+        (evt.EVT_CONN_OPEN, sockets.guard_connection),
         (evt.EVT_REQUESTED, _admit, [senders, receiver]),
     ]
-    server = entity.make_server((settings.host, settings.port), evt_handlers=handlers, server_class=_Server)  # type: ignore[arg-type]
+    server = entity.make_server(
+        (settings.host, settings.port), evt_handlers=handlers, server_class=_Server, gate=(settings, senders)
+    )
     threading.Thread(target=server.serve_forever, args=[0.2], name="listener", daemon=True).start()
     try:
         yield server.server_address[1]
     finally:
         sockets.stop_server(server)
+
+
+class _Server(ThreadedAssociationServer):
+    request_queue_size = 128
+    daemon_threads = True
+
+    def __init__(self, *arguments: Any, gate: tuple[NodeSettings, Sequence[Sender]], **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        settings, self._senders = gate
+        self._tls = settings.tls and settings.tls.context(ssl.Purpose.CLIENT_AUTH)
+        # Up to here a caller is told that the node is busy. Past it, it does not even get a thread.
+        self._max_connections = 2 * settings.max_associations + 16
+        self._handshakes = threading.Semaphore(self._max_connections)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        """Runs in the connection's own thread, so a slow handshake or name lookup holds up no other."""
+        address = client_address[0]
+        if self._senders and not any(_is_at(address, sender.host) for sender in self._senders):
+            raise ConnectionRefusedError("its address is not among [[senders]]")
+        if len(self.active_associations) >= self._max_connections or not self._handshakes.acquire(False):
+            raise ConnectionRefusedError("too many connections are open")
+        try:
+            if self._tls:
+                request.settimeout(sockets.CONNECT_SECONDS)
+                request = self._tls.wrap_socket(request, server_side=True)
+        finally:
+            self._handshakes.release()
+        super().finish_request(request, client_address)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        log.warning("hung up on %s: %s", client_address[0], sys.exception())
 
 
 def is_allowed(origin: Origin, senders: Sequence[Sender]) -> bool:
@@ -106,25 +138,34 @@ def _admit(event: Event, senders: Sequence[Sender], receiver: Receiver) -> None:
             association.acse.send_reject(*CALLING_AE_NOT_RECOGNIZED)
             association.kill()
     if allowed:
-        association.bind(evt.EVT_C_STORE, _store, [origin, receiver])
+        association.bind(evt.EVT_C_STORE, answer_store, [origin, receiver])
         threading.Thread(target=_close_after, args=[association, origin, receiver], daemon=True).start()
 
 
 def _close_after(association: Association, origin: Origin, receiver: Receiver) -> None:
     # No event marks every ending, and EVT_CONN_CLOSE can come while an object is still being stored.
     association.join()
-    receiver.close(origin)
-
-
-def _store(event: Event, origin: Origin, receiver: Receiver) -> int | Dataset:
+    sockets.discard_unfinished(association)
     try:
-        receiver.receive(event.dataset_path, origin)
-    except UnreadableImage as error:
+        receiver.close(origin)
+    except Exception:
+        log.exception("could not start the quiet time; publication will be late")
+
+
+def answer_store(event: Event, origin: Origin, receiver: Receiver) -> int | Dataset:
+    file = sockets.spool_file_of(event)
+    if file is None:
+        return _failure(CANNOT_UNDERSTAND, "the request holds no data set")
+    try:
+        receiver.receive(file.finish(), origin)
+    except (UnreadableImage, NoRoom) as error:
         log.warning("refused an object from %s: %s", origin.calling_ae, error)
-        return _failure(CANNOT_UNDERSTAND, str(error))
+        return _failure(OUT_OF_RESOURCES if isinstance(error, NoRoom) else CANNOT_UNDERSTAND, str(error))
     except Exception:
         log.exception("could not keep an object from %s", origin.calling_ae)
         return _failure(OUT_OF_RESOURCES, "the object could not be stored; send it again later")
+    finally:
+        file.close()
     return SUCCESS
 
 

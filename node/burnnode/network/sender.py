@@ -1,11 +1,12 @@
 """C-STORE files to a peer, in a transfer syntax that it takes."""
 
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydicom import Dataset, dcmread
 from pydicom.filereader import read_file_meta_info
@@ -17,6 +18,7 @@ from pynetdicom.status import STORAGE_SERVICE_CLASS_STATUS, code_to_category
 from burnnode.config import Peer
 from burnnode.network import sockets
 
+VERIFICATION = "1.2.840.10008.1.1"
 MAX_CONTEXTS = 128  # PS3.8 9.3.2.2
 
 
@@ -34,7 +36,7 @@ class Receipt:
 
 @contextmanager
 def association_with(
-    peer: Peer, calling_ae: str, contexts: list[PresentationContext]
+    peer: Peer, calling_ae: str, contexts: list[PresentationContext], roles: Sequence[Any] = ()
 ) -> Iterator[Association]:
     """The association has no accepted context, and is closed, if the peer takes none of them."""
     try:
@@ -44,7 +46,9 @@ def association_with(
             contexts,
             ae_title=peer.ae_title,
             max_pdu=sockets.MAX_PDU_BYTES,
-            evt_handlers=[(evt.EVT_CONN_OPEN, sockets.tune_connection)],
+            ext_neg=list(roles),
+            tls_args=(peer.tls.context(ssl.Purpose.SERVER_AUTH), peer.host) if peer.tls else None,
+            evt_handlers=[(evt.EVT_CONN_OPEN, sockets.guard_connection)],
         )
     except OSError as error:
         raise Unreachable(f"cannot reach {peer}: {error}") from None
@@ -53,11 +57,19 @@ def association_with(
         reason = association.acceptor.primitive.reason_str
         raise Unreachable(f"{peer} rejected {calling_ae}: {reason}; check both AE titles there")
     if not association.is_established and not association.rejected_contexts:
-        raise Unreachable(f"{peer} does not answer; check that it is running, and its host and port")
+        also = "port and certificates" if peer.tls else "port, and whether it expects TLS"
+        raise Unreachable(f"{peer} does not answer; check that it is running, its host and {also}")
     try:
         yield association
     finally:
         association.release()
+
+
+def echo(peer: Peer, calling_ae: str) -> None:
+    """Raises `Unreachable` unless C-ECHO succeeds."""
+    with association_with(peer, calling_ae, [build_context(VERIFICATION)]) as association:
+        if not association.is_established or association.send_c_echo().get("Status") != 0:
+            raise Unreachable(f"{peer} accepts connections but refuses C-ECHO; allow it for {calling_ae}")
 
 
 def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[Receipt]:

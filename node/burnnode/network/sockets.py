@@ -1,21 +1,27 @@
-"""How we set up pynetdicom, including every use of its private attributes."""
+"""How we set up and guard pynetdicom. Every use of its private attributes is here."""
 
 import logging
 import socket
-from functools import partial
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+import time
+from collections.abc import Callable
+from typing import Any, cast
 
-from pynetdicom import AE, _config, dimse_messages
+from pynetdicom import AE, Association, _config, dimse_messages, evt
 from pynetdicom.events import Event
 from pynetdicom.transport import ThreadedAssociationServer
 
+from burnnode.network.spool import MB, SpoolFile
+
 MAX_PDU_BYTES = 131072
+TOLERATED_PDU_BYTES = 4 * MB  # some senders ignore the size that we ask for
+MAX_MESSAGE_BYTES = 16 * MB  # of anything that is held in memory, which is all but stored objects
+MAX_UNANSWERED = 32
 CONNECT_SECONDS = 10
+PDU_SECONDS = 30
+MESSAGE_SECONDS = 3600
 SILENCE_SECONDS = 120
 
 _config.LOG_HANDLER_LEVEL = "none"
-_config.STORE_RECV_CHUNKED_DATASET = True
 _config.STORE_SEND_CHUNKED_DATASET = True
 # Any storage class is accepted, in the syntax that its sender lists first, so nothing is transcoded for us.
 _config.UNRESTRICTED_STORAGE_SERVICE = True
@@ -30,34 +36,84 @@ def application_entity(title: str) -> AE:
     return entity
 
 
-def spool_into(folder: Path) -> None:
-    """Have incoming objects written to `folder`, for the whole process."""
-    dimse_messages.NamedTemporaryFile = partial(NamedTemporaryFile, dir=folder)  # type: ignore[assignment]
+def spool_with(new_file: Callable[[], SpoolFile]) -> None:
+    """Have incoming objects written to such files, for the whole process."""
+    _config.STORE_RECV_CHUNKED_DATASET = True
+    dimse_messages.NamedTemporaryFile = lambda **_: new_file()  # type: ignore[assignment]
 
 
-def tune_connection(event: Event) -> None:
-    """Handle EVT_CONN_OPEN: no waits for delayed acknowledgements, no endless read, no 4 kB reads."""
-    transport = event.assoc.dul.socket
-    assert transport
-    connection = transport.socket
-    assert connection
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    connection.settimeout(SILENCE_SECONDS)
+def spool_file_of(event: Event) -> SpoolFile | None:
+    return cast(SpoolFile | None, cast(Any, event.request)._dataset_file)
 
-    def receive(size: int) -> bytearray:
-        received = bytearray()
-        while len(received) < size:
-            if hasattr(socket, "TCP_QUICKACK"):
-                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-            if not (chunk := connection.recv(min(size - len(received), MAX_PDU_BYTES))):
-                break
-            received += chunk
+
+def discard_unfinished(association: Association) -> None:
+    """Remove the files of objects that were cut off or never answered."""
+    dimse = association.dimse
+    files = [dimse.message and dimse.message._data_set_file]
+    files += [getattr(message, "_dataset_file", None) for _, message in dimse.msg_queue.queue]
+    for file in filter(None, files):
+        file.close()
+
+
+def guard_connection(event: Event) -> None:
+    """Handle EVT_CONN_OPEN."""
+    reader = _Reader(event.assoc)
+    cast(Any, event.assoc.dul.socket).recv = reader.read
+    event.assoc.bind(evt.EVT_DIMSE_RECV, reader.start_message)
+
+
+class _Reader:
+    """Replaces pynetdicom's read, which has no deadline or limit, and takes 4 kB at a time.
+
+    pynetdicom treats an OSError from here as a closed connection.
+    """
+
+    def __init__(self, association: Association) -> None:
+        self._association = association
+        self._socket: socket.socket = cast(Any, association.dul.socket).socket
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket.settimeout(SILENCE_SECONDS)
+        self.start_message()
+
+    def start_message(self, *_: Event) -> None:
+        self._message_bytes = 0
+        self._message_deadline = time.monotonic() + MESSAGE_SECONDS
+
+    def read(self, size: int) -> bytearray:
+        self._require_within_limits(size)
+        seconds = PDU_SECONDS if self._association.is_established else CONNECT_SECONDS
+        deadline = min(time.monotonic() + seconds, self._message_deadline)
+        received = bytearray(size)
+        missing = memoryview(received)
+        while missing:
+            self._socket.settimeout(max(deadline - time.monotonic(), 0))
+            if hasattr(socket, "TCP_QUICKACK"):  # or a peer without TCP_NODELAY stalls 40 ms per message
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            if not (count := self._socket.recv_into(missing)):
+                return received[: size - len(missing)]
+            missing = missing[count:]
+        self._socket.settimeout(SILENCE_SECONDS)
         return received
 
-    transport.recv = receive  # type: ignore[method-assign, assignment]
+    def _require_within_limits(self, size: int) -> None:
+        self._message_bytes += size
+        dimse = self._association.dimse
+        message = dimse.message
+        in_memory = self._message_bytes
+        if message and message._data_set_file:
+            in_memory = message.encoded_command_set.tell()
+        if (
+            size > TOLERATED_PDU_BYTES
+            or in_memory > MAX_MESSAGE_BYTES
+            or time.monotonic() > self._message_deadline
+            or (self._association.is_acceptor and dimse.msg_queue.qsize() > MAX_UNANSWERED)
+        ):
+            raise ConnectionAbortedError
 
 
 def stop_server(server: ThreadedAssociationServer) -> None:
-    """Stop accepting, and abort what is open. Senders repeat whatever was not acknowledged."""
+    """Stop accepting, and hang up on what is open. Senders repeat whatever was not acknowledged."""
     server.ae._servers.append(server)  # shutdown() expects the entry that only start_server() makes
-    server.ae.shutdown()
+    server.shutdown()
+    for association in server.active_associations:
+        association.abort(block=False)

@@ -3,7 +3,7 @@
 import fcntl
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -11,11 +11,13 @@ from typing import Self
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event, make_url, select
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from burnnode.config import NodeSettings
 from burnnode.store.files import Files
+from burnnode.store.tables import ReceivedImage, ResultFile
 
 
 class StoreError(Exception):
@@ -27,14 +29,24 @@ class Store:
         self.folder = settings.data_dir
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self.folder.chmod(0o700)
+            # A folder with other things in it is not ours to close. What we put there is private anyway.
+            if not any(self.folder.iterdir()):
+                self.folder.chmod(0o700)
             self.files = Files(self.folder)
+            self.is_shared = settings.database is not None
+            self.engine = (
+                _postgres_engine(settings.database.get_secret_value())
+                if settings.database
+                else sqlite_engine(self.folder / "burnnode.sqlite", synchronous="FULL")
+            )
         except OSError as error:
             raise StoreError(f"cannot use {self.folder} as the data folder: {error.strerror}") from None
-        self.engine = sqlite_engine(self.folder / "burnnode.sqlite", synchronous="FULL")
         # SQLite's own wait for a writer sleeps in steps of milliseconds; a lock hands over at once.
         self._writer = threading.Lock()
-        self._migrate()
+        try:
+            self._migrate()
+        except DBAPIError as error:
+            raise StoreError(f"cannot open the database {self.engine.url}: {error.orig}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -51,8 +63,17 @@ class Store:
     def writing(self) -> Iterator[Session]:
         """The only writer until it ends, which commits to disk."""
         with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            lock = "SELECT pg_advisory_xact_lock(11112)" if self.is_shared else "BEGIN IMMEDIATE"
+            session.connection().exec_driver_sql(lock)
             yield session
+
+    def remove_unused(self, digests: Iterable[str]) -> None:
+        """Delete those of the files that no row refers to."""
+        with self.writing() as session:
+            for digest in digests:
+                uses = (select(table.id).filter_by(digest=digest) for table in (ReceivedImage, ResultFile))
+                if not any(map(session.scalar, uses)):
+                    self.files.path(digest).unlink(missing_ok=True)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -80,7 +101,21 @@ class Store:
                 ) from None
 
 
+def _postgres_engine(url: str) -> Engine:
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        # A machine that dies inside a transaction must not keep the writer's lock.
+        connect_args={"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=60s"},
+        max_overflow=25,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
 def sqlite_engine(path: Path, synchronous: str) -> Engine:
+    # Closing a file drops this process's SQLite locks on it, so one that exists is never opened here.
+    if not path.exists():
+        path.touch(mode=0o600)
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},

@@ -13,8 +13,8 @@ class Files:
     def __init__(self, data_dir: Path) -> None:
         self._root = data_dir / "files"
         self.spool = data_dir / "spool"  # on the same file system, so that keeping a file is a rename
-        self._root.mkdir(exist_ok=True)
-        self.spool.mkdir(exist_ok=True)
+        self._root.mkdir(0o700, exist_ok=True)
+        self.spool.mkdir(0o700, exist_ok=True)
 
     def path(self, digest: str) -> Path:
         return self._root / digest[:2] / digest
@@ -40,7 +40,7 @@ class Files:
     def clear_spool(self) -> None:
         """Remove what a killed node left half written."""
         shutil.rmtree(self.spool, ignore_errors=True)
-        self.spool.mkdir(exist_ok=True)
+        self.spool.mkdir(0o700, exist_ok=True)
 
 
 def _sync_folder(folder: Path) -> None:

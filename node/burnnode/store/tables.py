@@ -46,7 +46,7 @@ class Study(Row):
     patient_name: Mapped[str]
     date: Mapped[str]
     description: Mapped[str]
-    quiet_at: Mapped[float] = mapped_column(index=True)
+    quiet_at: Mapped[float] = mapped_column(index=True)  # just after its last image, once that has come
     trial: Mapped[bool]  # an upload under a test identity: analyzed, but never delivered
 
     images: Mapped[list[ReceivedImage]] = relationship(back_populates="study", order_by="ReceivedImage.id")
@@ -130,6 +130,7 @@ class Delivery(Row):
     not_before: Mapped[float] = mapped_column(default=0.0)
     reason: Mapped[str | None]
 
+    study: Mapped[Study] = relationship(viewonly=True)
     file: Mapped[ResultFile] = relationship()
 
 

@@ -1,0 +1,67 @@
+import shutil
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from burnnode.cli import terminal
+
+if TYPE_CHECKING:
+    from burnnode.config import Config
+
+Check = tuple[str, str | None]
+"""What was checked, and what to mend if anything."""
+
+
+def doctor(config: terminal.ConfigFile = None) -> None:
+    """Check the config, the disk, the models and each destination, and say what to mend."""
+    settings = terminal.load_config(config)
+    terminal.stdout.print(f"ok    config ({config or 'none given, so the defaults'})", style="green")
+    healthy = True
+    for checks in (_storage, _destinations, _analyzers):
+        for subject, problem in checks(settings):
+            healthy &= problem is None
+            line = f"MEND  {subject}: {problem}" if problem else f"ok    {subject}"
+            terminal.stdout.print(line, style="red" if problem else "green")
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _storage(config: "Config") -> Iterator[Check]:
+    from burnnode.jobs.progress import latest_studies
+    from burnnode.store.database import Store, StoreError
+
+    try:
+        with Store(config.node) as store, store.files.scratch(), store.reading() as session:
+            troubled = latest_studies(session, 1, troubled_only=True)
+    except (StoreError, OSError) as error:
+        yield "data folder", str(error)
+        return
+    yield f"data folder {store.folder} and its database", None
+    free_mb = shutil.disk_usage(store.folder).free >> 20
+    tight = free_mb < 2 * config.node.min_free_mb
+    remedy = f"images are refused below {config.node.min_free_mb} MB; free some space, or set [retention]"
+    yield f"disk, {free_mb:,} MB free", remedy if tight else None
+    yield "jobs", "some have failed; see `burnnode status --problems`" if troubled else None
+
+
+def _destinations(config: "Config") -> Iterator[Check]:
+    from burnnode.network.destinations import check
+    from burnnode.network.sender import Unreachable
+
+    if not config.destinations:
+        yield "destinations: none, so results stay in the console", None
+    for destination in config.destinations:
+        try:
+            check(destination, config.node.ae_title)
+        except Unreachable as error:
+            yield f"destination {destination.name}", str(error)
+        else:
+            yield f"destination {destination.name}", None
+
+
+def _analyzers(config: "Config") -> Iterator[Check]:
+    from burnnode.analysis.pool import AnalyzerPool
+
+    with AnalyzerPool(config) as pool:
+        for name in sorted({*pool.listings, *config.named_analyzers}):
+            yield f"analyzer {name}", pool.problem(name)

@@ -1,0 +1,76 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from burnnode.cli import terminal
+
+DATE_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
+Date = Annotated[
+    datetime | None, typer.Option(formats=DATE_FORMATS, metavar="YYYY-MM-DD", help="Study date.")
+]
+
+
+def pull(
+    source: Annotated[
+        str, typer.Option("--from", metavar="AET@HOST:PORT", help="The PACS, or a destination's name.")
+    ],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Retrieve into this folder.")] = None,
+    move: Annotated[
+        bool, typer.Option("--move", help="Use C-MOVE, not C-GET. Without --out, to the running node.")
+    ] = False,
+    since: Date = None,
+    until: Date = None,
+    modality: Annotated[str, typer.Option(help="Such as XC or ES.")] = "",
+    patient_id: Annotated[str, typer.Option(metavar="ID", help="Matched exactly.")] = "",
+    accession: Annotated[str, typer.Option(metavar="NUMBER", help="Matched exactly.")] = "",
+    study: Annotated[str, typer.Option(metavar="UID", help="A Study Instance UID.")] = "",
+    description: Annotated[str, typer.Option(metavar="PATTERN", help="* and ? are wildcards.")] = "",
+    config: terminal.ConfigFile = None,
+) -> None:
+    """List a PACS's past studies; with --out or --move, retrieve them."""
+    from burnnode.network import retrieve
+    from burnnode.network.sender import Unreachable
+
+    settings = terminal.load_config(config)
+    peer = terminal.peer_named(source, settings)
+    exact = {"PatientID": patient_id, "AccessionNumber": accession, "StudyInstanceUID": study}
+    if any(sign in value for value in exact.values() for sign in "*?\\"):
+        terminal.fail("a PACS reads *, ? and \\ as wildcards, so an id cannot hold them")
+    dates = "-".join(f"{day:%Y%m%d}" if day else "" for day in (since, until)) if since or until else ""
+    criteria = exact | {
+        "StudyDate": dates,
+        "ModalitiesInStudy": modality.upper(),
+        "StudyDescription": description,
+    }
+    if not any(criteria.values()):
+        terminal.fail(
+            "that would ask for the whole archive; give --since, --modality, --patient-id or the like"
+        )
+
+    with terminal.failing_on(Unreachable, OSError):
+        matches = retrieve.find_studies(peer, settings.node.ae_title, criteria)
+        # A PACS that ignores a key must not hand us other patients.
+        matches = [it for it in matches if all(it[key] == value for key, value in exact.items() if value)]
+        if not matches or not (out or move):
+            for match in matches:
+                terminal.stdout.print("  ".join(map(terminal.as_field, match.values())))
+            terminal.stderr.print(
+                f"{len(matches)} studies match." + " Give --out to retrieve them." * bool(matches)
+            )
+            return
+        uids = [match["StudyInstanceUID"] for match in matches]
+        if out and not move:
+            fetching = retrieve.get_studies(peer, settings.node, uids, out)
+        else:
+            fetching = retrieve.move_studies(peer, settings.node, uids, out)
+        fetched = list(terminal.TerminalProgress().track(fetching, "Retrieving", len(uids)))
+    for uid, outcome in zip(uids, fetched, strict=True):
+        if outcome.problem:
+            terminal.stderr.print(f"{uid}: {outcome.problem}", style="red")
+    objects = sum(outcome.objects for outcome in fetched)
+    terminal.stdout.print(
+        f"{objects} objects of {len(uids)} studies went to {out or settings.node.ae_title}."
+    )
+    raise typer.Exit(1 if any(outcome.problem for outcome in fetched) else 0)

@@ -1,0 +1,52 @@
+"""A folder of DICOM files, one subfolder per study."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryFile
+
+from burnnode.dicom.header import read_header, text
+from burnnode.network.sender import Receipt, Unreachable
+
+
+def place_of(path: Path, folder: Path) -> Path:
+    header = read_header(path)
+    study, instance = (_as_name(text(header, key)) for key in ("StudyInstanceUID", "SOPInstanceUID"))
+    (folder / study).mkdir(0o750, exist_ok=True)
+    return folder / study / f"{instance}.dcm"
+
+
+def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
+    """Whoever watches the folder sees only whole files."""
+    check_folder(folder)
+    for path in paths:
+        try:
+            target = place_of(path, folder)
+            with path.open("rb") as source, NamedTemporaryFile(dir=folder, prefix=".", delete=False) as copy:
+                try:
+                    shutil.copyfileobj(source, copy)
+                    copy.flush()
+                    os.fchmod(copy.fileno(), 0o640)
+                    os.fsync(copy.fileno())
+                    Path(copy.name).replace(target)
+                finally:
+                    Path(copy.name).unlink(missing_ok=True)
+        except OSError as error:
+            raise Unreachable(f"cannot write to {folder}: {error.strerror}") from None
+        yield Receipt("delivered")
+
+
+def check_folder(folder: Path) -> None:
+    try:
+        # Only the last part is made: a missing parent is more likely a share that is not mounted.
+        folder.mkdir(0o750, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise Unreachable(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _as_name(uid: str) -> str:
+    return uid if re.fullmatch(r"[0-9][0-9.]{0,63}", uid) else hashlib.sha256(uid.encode()).hexdigest()

@@ -1,0 +1,160 @@
+"""Finding past studies in a PACS (C-FIND), and fetching them (C-GET or C-MOVE)."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydicom import Dataset, uid
+from pynetdicom import Association, build_context, build_role, evt
+from pynetdicom.status import code_to_category
+
+from burnnode.config import NodeSettings, Peer, Sender
+from burnnode.dicom.header import read_whole_header, text
+from burnnode.dicom.pixels import TRANSFER_SYNTAXES
+from burnnode.network import sockets
+from burnnode.network.folder import place_of
+from burnnode.network.listener import Origin, answer_store, listening
+from burnnode.network.sender import Unreachable, association_with
+from burnnode.network.spool import SpoolFile
+from burnnode.routing import PHOTO_CLASSES
+
+FIND, MOVE, GET = (uid.UID(f"1.2.840.10008.5.1.4.1.2.2.{number}") for number in (1, 2, 3))  # study root
+LISTED = ("StudyInstanceUID", "StudyDate", "PatientID", "AccessionNumber", "StudyDescription")
+MAX_STUDIES = 100_000
+
+# C-GET must name beforehand all that it takes, in 128 contexts. One syntax in each avoids transcoding.
+GETTABLE = [
+    *(
+        (sop_class, syntax)
+        for sop_class in sorted({*PHOTO_CLASSES, uid.VLEndoscopicImageStorage})
+        for syntax in TRANSFER_SYNTAXES
+        if syntax not in uid.MPEGTransferSyntaxes
+    ),
+    *((uid.VideoEndoscopicImageStorage, syntax) for syntax in uid.MPEGTransferSyntaxes),
+    *(
+        (sop_class, syntax)
+        for sop_class in (
+            uid.SegmentationStorage,
+            uid.BasicTextSRStorage,
+            uid.EnhancedSRStorage,
+            uid.ComprehensiveSRStorage,
+            uid.EncapsulatedPDFStorage,
+            uid.KeyObjectSelectionDocumentStorage,
+        )
+        for syntax in (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Fetched:
+    objects: int
+    problem: str | None
+
+
+def find_studies(peer: Peer, calling_ae: str, criteria: Mapping[str, str]) -> list[dict[str, str]]:
+    """The `LISTED` attributes of each match. Raises `Unreachable`, also if the PACS cuts the list short."""
+    query = _identifier(dict.fromkeys(LISTED, "") | dict(criteria))
+    studies = []
+    with association_with(peer, calling_ae, [build_context(FIND)]) as association:
+        _require(association, FIND, peer)
+        for status, match in association.send_c_find(query, FIND):
+            if match is not None:
+                studies.append({keyword: text(match, keyword) for keyword in LISTED})
+            elif status.get("Status") != 0:
+                raise Unreachable(f"{peer} did not finish the query: {_meaning(status)}")
+            if len(studies) > MAX_STUDIES:
+                association.abort()
+                raise Unreachable(f"more than {MAX_STUDIES:,} studies match; narrow the query")
+    return studies
+
+
+def get_studies(peer: Peer, node: NodeSettings, studies: Iterable[str], out: Path) -> Iterator[Fetched]:
+    contexts = [build_context(GET), *(build_context(*pair) for pair in GETTABLE)]
+    roles = [build_role(sop_class, scp_role=True) for sop_class in dict(GETTABLE)]
+    with _spool_in(out) as spool, association_with(peer, node.ae_title, contexts, roles) as association:
+        _require(association, GET, peer)
+        sockets.spool_with(lambda: SpoolFile(spool, node))
+        origin = Origin(peer.ae_title, node.ae_title, peer.host)
+        association.bind(evt.EVT_C_STORE, answer_store, [origin, _Folder(out)])
+        for study in studies:
+            _require(association, GET, peer)
+            yield _tally(association.send_c_get(_identifier({"StudyInstanceUID": study}), GET))
+
+
+def move_studies(
+    peer: Peer, node: NodeSettings, studies: Iterable[str], out: Path | None
+) -> Iterator[Fetched]:
+    """The PACS sends to the address that it knows for our title: to a running node, or to us for `out`."""
+    with ExitStack() as stack:
+        association = stack.enter_context(association_with(peer, node.ae_title, [build_context(MOVE)]))
+        _require(association, MOVE, peer)
+        association.dimse_timeout = association.network_timeout = sockets.MESSAGE_SECONDS
+        if out:
+            towards_peer = node.model_copy(update={"host": association.requestor.address})
+            only_peer = [Sender(ae_title="*", host=peer.host)]
+            spool = stack.enter_context(_spool_in(out))
+            stack.enter_context(listening(towards_peer, only_peer, spool, _Folder(out)))
+        for study in studies:
+            _require(association, MOVE, peer)
+            yield _tally(
+                association.send_c_move(_identifier({"StudyInstanceUID": study}), node.ae_title, MOVE)
+            )
+
+
+class _Folder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def receive(self, spooled: Path, origin: Origin) -> None:
+        read_whole_header(spooled)
+        spooled.replace(place_of(spooled, self._folder))
+
+    def close(self, origin: Origin) -> None:
+        pass
+
+
+@contextmanager
+def _spool_in(out: Path) -> Iterator[Path]:
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out, prefix=".") as spool:
+        yield Path(spool)
+
+
+def _identifier(attributes: Mapping[str, str]) -> Dataset:
+    identifier = Dataset()
+    identifier.QueryRetrieveLevel = "STUDY"
+    if not "".join(attributes.values()).isascii():
+        identifier.SpecificCharacterSet = "ISO_IR 192"
+    for keyword, value in attributes.items():
+        setattr(identifier, keyword, value)
+    return identifier
+
+
+def _require(association: Association, service: uid.UID, peer: Peer) -> None:
+    if service not in [context.abstract_syntax for context in association.accepted_contexts]:
+        raise Unreachable(f"{peer} does not offer {service.name} to us")
+    if not association.is_established:
+        raise Unreachable(f"{peer} hung up; check that it lets our AE title query and retrieve")
+
+
+def _tally(answers: Iterable[tuple[Dataset, Dataset | None]]) -> Fetched:
+    final = Dataset()
+    for final, _ in answers:  # noqa: B007 - the last one counts
+        pass
+    objects = (final.get("NumberOfCompletedSuboperations") or 0) + (
+        final.get("NumberOfWarningSuboperations") or 0
+    )
+    if failed := final.get("NumberOfFailedSuboperations"):
+        return Fetched(objects, f"{failed} objects did not arrive")
+    return Fetched(objects, None if final.get("Status") in (0, 0xB000) else _meaning(final))
+
+
+def _meaning(status: Dataset) -> str:
+    if "Status" not in status:
+        return "it hung up; check that it lets our AE title query and retrieve"
+    if status.Status == 0xA801:
+        return "it knows no address for our AE title; add one there"
+    return f"status 0x{status.Status:04X} ({code_to_category(status.Status)})"

@@ -1,0 +1,174 @@
+"""Push images while all that can go wrong does, then count the results. Needs root, to mount a small disk.
+
+The full run is `python -m tests.soak`; tests/test_soak.py is a short one.
+"""
+
+import random
+import signal
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from burnnode.jobs.progress import latest_studies
+from tests.support.archive import Archive, text_reports, words_of
+from tests.support.moody import picture
+from tests.support.node import Node
+from tests.support.ports import free_port
+from tests.support.requirements import lacking
+from tests.support.studies import study_of
+from tests.support.waiting import wait_until
+
+STUDY_SIZE = 5
+RESULTS_PER_IMAGE = {"SEG": 1, "outline": 1, "overlay": 1}
+
+
+@dataclass
+class Tally:
+    wrong: list  # images without exactly one set of results, or missing from the reports
+    failed: list  # the remarks of failed studies
+    resent: int  # objects that the PACS got again, the same to the byte
+    altered: int  # objects that it got again with other content
+    refusals: int
+    memory_mb: list  # of the serving process, before each kill and at the end
+
+
+@contextmanager
+def small_disk(folder, megabytes):
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
+    if subprocess.run(mount, capture_output=True).returncode:
+        lacking("needs the right to mount a tmpfs")
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+class Soak:
+    def __init__(self, node, pacs, seed):
+        self.node, self.pacs, self.rng = node, pacs, random.Random(seed)
+        self.acknowledged, self.refusals, self.memory_mb = [], [], []
+        self.allowed = 0  # the senders are let through in stages, so that every mishap meets traffic
+        self.over = False
+
+    def send(self, numbered):
+        """As a PACS does: again and again, until it hears Success."""
+        for number, source in numbered:
+            while not self.over:
+                with suppress(RuntimeError, AttributeError, OSError):  # the node died under us
+                    if number < self.allowed:
+                        if self.node.push(source) == [0]:
+                            self.acknowledged.append(source)
+                            break
+                        self.refusals.append(source)
+                time.sleep(0.3)
+
+    def kill(self):
+        time.sleep(self.rng.uniform(0, 1.2))  # to land in a different stage each time
+        self.note_memory()
+        self.node.stop(signal.SIGKILL)
+        self.node.start()
+
+    def note_memory(self):
+        self.memory_mb.append(psutil.Process(self.node.process.pid).memory_info().rss >> 20)
+
+    @contextmanager
+    def full_disk(self):
+        filler = self.node.data_dir / "filler"
+        with suppress(OSError), filler.open("wb", buffering=0) as file:
+            while True:
+                file.write(bytes(1 << 20))
+        yield
+        filler.unlink()
+
+    def run_mishaps(self, images, kills):
+        mishaps = ["kill"] * kills
+        for place, mishap in [(0.8, "disk"), (0.6, "pacs up"), (0.3, "pacs down")]:
+            mishaps.insert(int(place * kills), mishap)
+        for done, mishap in enumerate(mishaps):
+            # Half of a stage is through before the mishap, and the rest is on its way.
+            self.allowed = images * (2 * done + 1) // (2 * len(mishaps))
+            wait_until(lambda: len(self.acknowledged) >= self.allowed, 300, lambda: self.node.log)
+            if mishap == "disk":
+                with self.full_disk():
+                    self.allowed = images * (done + 1) // len(mishaps)
+                    wait_until(lambda: len(self.refusals) >= 5, explain=lambda: self.node.log)
+            else:
+                self.allowed = images * (done + 1) // len(mishaps)
+                {"kill": self.kill, "pacs down": self.pacs.stop, "pacs up": self.pacs.start}[mishap]()
+
+
+def soak(folder, images, senders, kills, seed):
+    poisoned = random.Random(seed).randrange(images)
+    pictures = [
+        picture("segfault" if number == poisoned else "calm", seed=number) for number in range(images)
+    ]
+    sources = [it for at in range(0, images, STUDY_SIZE) for it in study_of(*pictures[at : at + STUDY_SIZE])]
+    settings = {"port": free_port(), "workers": 2, "min_free_mb": 1}
+    with (
+        small_disk(folder / "data", 60 + images // 2),
+        Archive() as pacs,
+        Node(folder, settings, destinations=[pacs.destination]) as node,
+        ThreadPoolExecutor(senders) as threads,
+    ):
+        run, numbered = Soak(node, pacs, seed), list(enumerate(sources))
+        sending = [threads.submit(run.send, numbered[first::senders]) for first in range(senders)]
+        try:
+            run.run_mishaps(images, kills)
+            wait_until(lambda: all(sender.done() for sender in sending), 300, lambda: node.log)
+        finally:
+            run.over = True
+        assert len(run.acknowledged) == images
+        with node.store() as store:
+
+            def ended():
+                time.sleep(0.5)
+                with store.reading() as session:
+                    studies = latest_studies(session, images)
+                return all(study.state in ("delivered", "failed") for study in studies) and studies
+
+            studies = wait_until(ended, 120 + images, lambda: node.log)
+        run.note_memory()
+
+    copies = defaultdict(list)
+    for result in pacs.received:
+        copies[result.SOPInstanceUID].append(result)
+    distinct = [same[0] for same in copies.values()]
+    return Tally(
+        wrong=_without_one_set(sources, distinct, sources[poisoned]),
+        failed=[study.remarks for study in studies if study.state == "failed"],
+        resent=len(pacs.received) - len(copies),
+        altered=sum(copy != same[0] for same in copies.values() for copy in same[1:]),
+        refusals=len(run.refusals),
+        memory_mb=run.memory_mb,
+    )
+
+
+def _without_one_set(sources, results, poisoned):
+    counts = defaultdict(Counter)
+    for result in results:
+        kind = "SEG" if result.Modality == "SEG" else "outline" if result.Modality == "SR" else "overlay"
+        if not text_reports([result]):
+            for image in {it.value for it in result.iterall() if it.keyword == "ReferencedSOPInstanceUID"}:
+                counts[image][kind] += 1
+    reported = {word for report in text_reports(results) for word in words_of(report).split()}
+    return [
+        (source.SOPInstanceUID, counts[source.SOPInstanceUID])
+        for source in sources
+        if source.SOPInstanceUID not in reported
+        or counts[source.SOPInstanceUID] != ({} if source is poisoned else RESULTS_PER_IMAGE)
+    ]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        tally = soak(Path(scratch), images=1000, senders=20, kills=50, seed=1)
+    print(tally)  # noqa: T201
+    raise SystemExit(bool(tally.wrong or tally.altered or len(tally.failed) != 1))
