@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,15 +20,19 @@ from pydicom.uid import VLPhotographicImageStorage
 from burnnode.analysis.pool import REPORT_FILE, WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
 from burnnode.config import Config
-from burnnode.dicom.header import UnreadableImage, read_header
+from burnnode.dicom.header import UnreadableImage, read_header, text
 from burnnode.dicom.photo import is_photo
+from burnnode.dicom.wrapping import is_video
 from burnnode.inputs import OUTCOME_FILE, find_inputs
-from burnnode.outcome import Outcome, Status
-from burnnode.routing import Route, Router
+from burnnode.outcome import Conclusion, Outcome, Status
+from burnnode.routing import AIRWAY_ANALYZER, Route, Router
 
-IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif"}
+IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
+UNNAMED_VIDEO = (
+    f"a video file does not say what it shows; for a bronchoscopy, give --analyzer {AIRWAY_ANALYZER}"
+)
 
-# What routing sees of a JPEG, PNG or HEIC file.
+# What routing sees of a photo or video file.
 PHOTO_HEADER = Dataset()
 PHOTO_HEADER.SOPClassUID = VLPhotographicImageStorage
 PHOTO_HEADER.Modality = "XC"
@@ -49,9 +54,19 @@ class Analyzed(BaseModel):
 
 
 @dataclass(frozen=True)
+class StudyReport:
+    """One analyzer's conclusion from several DICOM inputs of one study."""
+
+    analyzer: str
+    inputs: list[Path]
+    conclusion: Conclusion
+    folder: Path
+
+
+@dataclass(frozen=True)
 class _Task:
     path: Path
-    is_photo: bool
+    header: Dataset | None  # None if the file is not DICOM
     route: Route
     analyzer: str
     folder: Path
@@ -71,7 +86,10 @@ def analyze(
 
 
 class Batch:
-    """Routes every file when it is made, and analyzes them, in order, when it is iterated."""
+    """Routes every file when it is made, and analyzes them, in order, when it is iterated.
+
+    After the last file, `studies` holds the reports of the analyzers that conclude from a whole study.
+    """
 
     def __init__(
         self, pool: AnalyzerPool, paths: Iterable[Path], out: Path, analyzers: Sequence[str]
@@ -80,6 +98,8 @@ class Batch:
         self._out = out
         self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
         self._taken: set[str] = set()
+        self._outcomes: dict[tuple[Path, str], Outcome] = {}
+        self.studies: list[StudyReport] = []
         node = pool.config.node
         self._router = Router(node.ae_title, pool.config.routes, pool.listings, lambda: pool.burn_analyzer)
         self._steps = [step for path, name in find_inputs(paths) for step in self._plan(path, name)]
@@ -98,14 +118,18 @@ class Batch:
             )
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+        self.studies = [self._report_on(tasks) for tasks in self._tasks_by_study() if len(tasks) > 1]
 
     def _plan(self, path: Path, name: Path) -> Sequence[_Task | Analyzed]:
         try:
-            photo = is_photo(path)
-            header = PHOTO_HEADER if photo else read_header(path)
-            route = self._router.route(header, self._router.own_title, chosen=self._chosen)
+            video = is_video(path)
+            header = None if video or is_photo(path) else read_header(path)
+            if video and not self._chosen:
+                raise UnreadableImage(UNNAMED_VIDEO)
+            seen = PHOTO_HEADER if header is None else header
+            route = self._router.route(seen, self._router.own_title, chosen=self._chosen)
         except UnreadableImage as error:
-            photo, route = False, Route((), str(error))
+            header, route = None, Route((), str(error))
         if not route.analyzers:
             return [
                 Analyzed(input=path, analyzer=analyzer, status="refused", reason=route.reason)
@@ -113,7 +137,7 @@ class Batch:
             ]
         folder = self._folder_for(name)
         several = len(route.analyzers) > 1
-        return [_Task(path, photo, route, it, folder / it if several else folder) for it in route.analyzers]
+        return [_Task(path, header, route, it, folder / it if several else folder) for it in route.analyzers]
 
     def _folder_for(self, name: Path) -> Path:
         """A folder of this input's own, which is new, empty, or holds an earlier run's results."""
@@ -131,13 +155,14 @@ class Batch:
             scratch = Path(name)
             key = uuid.uuid4().hex  # each run's results are new objects
             outcome, seconds = self._pool.analyze(
-                task.analyzer, task.path, task.route.kind, scratch, key, is_photo=task.is_photo
+                task.analyzer, task.path, task.route.kind, scratch, key, is_photo=task.header is None
             )
             started = time.perf_counter()
-            source = scratch / WRAPPED_PHOTO if task.is_photo else task.path
+            source = scratch / WRAPPED_PHOTO if task.header is None else task.path
             if source.exists():
                 self._pool.report([(source, outcome)], scratch / REPORT_FILE, key)
             outputs = _replace_results(task.folder, scratch, outcome)
+        self._outcomes[task.path, task.analyzer] = outcome
         return Analyzed(
             input=task.path,
             analyzer=task.analyzer,
@@ -145,6 +170,29 @@ class Batch:
             outputs=outputs,
             **outcome.model_dump(include={"status", "reason", "findings", "measurements", "notes"}),
         )
+
+    def _tasks_by_study(self) -> list[list[_Task]]:
+        """Photo and video files are in no study, as nothing says that they show one patient."""
+        studies: dict[tuple[str, ...], dict[str, _Task]] = defaultdict(dict)
+        for task in self._steps:
+            if isinstance(task, _Task) and task.header and self._pool.listings[task.analyzer].summarizes:
+                study, patient, image = (
+                    text(task.header, word) for word in ("StudyInstanceUID", "PatientID", "SOPInstanceUID")
+                )
+                if study:
+                    studies[task.analyzer, study, patient][image or str(task.path)] = task
+        return [list(tasks.values()) for tasks in studies.values()]
+
+    def _report_on(self, tasks: Sequence[_Task]) -> StudyReport:
+        entries = [(task.path, self._outcomes[task.path, task.analyzer]) for task in tasks]
+        folder = self._folder_for(Path("study-report"))
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            conclusion = self._pool.report(entries, Path(scratch, REPORT_FILE), uuid.uuid4().hex)
+            first = entries[0][1]
+            outcome = Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind)
+            _replace_results(folder, Path(scratch), outcome)
+        return StudyReport(tasks[0].analyzer, [task.path for task in tasks], conclusion, folder)
 
 
 def _is_free(folder: Path) -> bool:

@@ -11,7 +11,8 @@ from pydicom import uid
 from pydicom.encaps import encapsulate, generate_frames
 
 from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.pixels import MAX_SAMPLED_FRAMES, read_frames
+from burnnode.dicom.limits import MAX_SAMPLED_FRAMES
+from burnnode.dicom.pixels import read_frames
 from burnnode.synthetic import draw_burn
 from tests.support.encodings import (
     DISPLAY_P3,
@@ -201,10 +202,10 @@ def test_grey_image_is_refused(file):
             pixels_of(file(dataset))
 
 
-def test_video_is_refused_by_name(file):
+def test_video_with_no_picture_in_it_is_refused(file):
     dataset = jpeg_object(b"\0\0\0\1", PHOTO)
     dataset.file_meta.TransferSyntaxUID = uid.MPEG4HP41
-    with pytest.raises(UnreadableImage, match=r"video .*H\.264"):
+    with pytest.raises(UnreadableImage, match="video is damaged"):
         pixels_of(file(dataset))
 
 

@@ -19,7 +19,8 @@ from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
 from burnnode.config import SegGeometry
 from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.dicom.photo import Visit
+from burnnode.dicom.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Correction, Outcome
 
 _loaded: dict[str, Analyzer] = {}
@@ -58,9 +59,9 @@ def load(choice: Choice) -> None:
 
 
 def wrap(photo: Path, kind: Kind, out: Path) -> str | None:
-    """Write the photo as DICOM under a test identity, or say why it cannot be read."""
+    """Write the photo or video as DICOM under a test identity, or say why it cannot be read."""
     try:
-        wrap_photo(photo, Visit.for_test(), kind=kind).save_as(out, enforce_file_format=True)
+        write_wrapped(photo, out, Visit.for_test(), kind=kind)
     except UnreadableImage as error:
         return str(error)
     return None

@@ -7,7 +7,7 @@ from burnnode.cli import terminal
 
 
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(help="DICOM, JPEG, PNG or HEIC files, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder of results for each input.")],
     analyzer: Annotated[
         list[str] | None,
@@ -39,6 +39,10 @@ def analyze(
                 terminal.stdout.print(
                     f"{source} {terminal.describe(line)}", style="red" if line.reason else None
                 )
+    for study in batch.studies:
+        all_went_well &= study.conclusion.status != "failed"
+        source = f"{study.folder} [{study.analyzer}, {len(study.inputs)} inputs]"
+        (terminal.stderr if json else terminal.stdout).print(source, terminal.describe(study.conclusion))
     if not json and out.exists():
         terminal.stdout.print(f"Results are in {out}. Research use only.")
     raise typer.Exit(0 if all_went_well else 1)

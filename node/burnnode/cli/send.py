@@ -8,23 +8,30 @@ import typer
 from burnnode.cli import terminal
 
 if TYPE_CHECKING:
+    from burnnode.api import Kind
     from burnnode.config import Peer
 
 
 def send(
-    paths: Annotated[list[Path], typer.Argument(help="DICOM, JPEG, PNG or HEIC files, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
     to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="The node or PACS to send to.")],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
     calling_ae: Annotated[str, typer.Option(metavar="AET", help="Our own AE title.")] = "BURNSEND",
+    bronchoscopy: Annotated[
+        bool, typer.Option("--bronchoscopy", help="The photos and videos show the airway, not skin.")
+    ] = False,
 ) -> None:
-    """Send files by C-STORE. Photos become one new study; DICOM files go unchanged."""
+    """Send files by C-STORE. Photos and videos become one new study; DICOM files go unchanged."""
     from burnnode.dicom.header import UnreadableImage, read_whole_header
-    from burnnode.dicom.photo import Visit, is_photo, wrap_photo
+    from burnnode.dicom.photo import Visit, is_photo
+    from burnnode.dicom.wrapping import is_video, write_wrapped
     from burnnode.inputs import find_inputs
     from burnnode.network.sender import Unreachable, store_files
+    from burnnode.routing import AIRWAY_ANALYZER
 
     peer = parse_peer(to)
+    kind: Kind = "bronchoscopy" if bronchoscopy or peer.ae_title.lower() == AIRWAY_ANALYZER else "photo"
     progress = terminal.TerminalProgress()
     inputs = [path for path, _ in find_inputs(paths)]
     if not inputs:
@@ -34,15 +41,20 @@ def send(
         ready: dict[Path, Path] = {}
         for number, path in enumerate(progress.track(inputs, "Reading"), start=1):
             try:
-                if not is_photo(path):
+                what = "video" if is_video(path) else "photo" if is_photo(path) else None
+                if what is None:
                     read_whole_header(path)
                     ready[path] = path
                 elif visit is None:
-                    terminal.fail(f"{path} is a photo, which says nothing of its patient; give --patient-id")
+                    terminal.fail(f"{path} is a {what}, which says nothing of its patient; give --patient-id")
                 else:
                     wrapped = Path(scratch, str(number))
-                    wrap_photo(path, visit, number).save_as(wrapped, enforce_file_format=True)
+                    write_wrapped(path, wrapped, visit, number, kind)
                     ready[path] = wrapped
+                    if (what, kind) == ("video", "photo"):
+                        terminal.stderr.print(
+                            f"{path} goes as a video of skin; if it is not, give --bronchoscopy"
+                        )
             except UnreadableImage as error:
                 terminal.stderr.print(f"{path}: {error}", style="red")
         receipts = progress.track(store_files(peer, calling_ae, list(ready.values())), "Sending", len(ready))

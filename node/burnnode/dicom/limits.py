@@ -4,6 +4,15 @@ from burnnode.dicom.header import UnreadableImage
 
 MAX_PIXELS = 128_000_000
 MAX_FRAMES = 100_000
+MAX_VIDEO_FRAMES = 1_000_000
+MAX_VIDEO_FILE_BYTES = (1 << 32) - 2  # what one fragment of pixel data holds
+MAX_SAMPLED_FRAMES = 64
+
+
+def evenly_spread(count: int) -> list[int]:
+    """The indices of the frames to read: all of them, or `MAX_SAMPLED_FRAMES` from the first to the last."""
+    taken = min(count, MAX_SAMPLED_FRAMES)
+    return [round(step * (count - 1) / max(1, taken - 1)) for step in range(taken)]
 
 
 def require_size(rows: int, columns: int) -> None:

@@ -77,7 +77,7 @@ class Visit:
 
 def wrap_photo(path: Path, visit: Visit, number: int = 1, kind: Kind = "photo") -> Dataset:
     """A VL Photographic or Endoscopic image, without the camera's metadata. Raises `UnreadableImage`."""
-    dataset = _describe(visit, number, kind)
+    dataset = describe(visit, number, kind)
     with refusing("the photo"):
         data = _read_file(path)
         jpeg = _colour_jpeg(data)
@@ -187,7 +187,8 @@ def _keep_stream(dataset: Dataset, jpeg: Jpeg) -> bool:
     return True
 
 
-def _describe(visit: Visit, number: int, kind: Kind) -> Dataset:
+def describe(visit: Visit, number: int, kind: Kind) -> Dataset:
+    """All of a wrapped image's header that does not depend on its pixels."""
     dataset = Dataset()
     dataset.SpecificCharacterSet = "ISO_IR 192"
     dataset.SOPInstanceUID = uid.generate_uid(None)

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,10 @@ from burnnode.dicom.header import (
     whole_number,
 )
 from burnnode.dicom.jpeg import JPEG_LS, LOSSLESS, Jpeg
-from burnnode.dicom.limits import MAX_FRAMES, require_size
+from burnnode.dicom.limits import MAX_FRAMES, evenly_spread, require_size
 from burnnode.dicom.rle import decode_rle
 
-MAX_SAMPLED_FRAMES = 64
+MIN_SHARE_OF_STATED_FRAMES = 0.9  # recorders often estimate the number from the duration
 
 JPEG_2000_START = b"\xff\x4f\xff\x51"
 PALETTE = "PALETTE COLOR"
@@ -62,7 +63,7 @@ class Frame:
 
 
 def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
-    """Decode one frame at a time: all of them, or `MAX_SAMPLED_FRAMES` evenly spread.
+    """Decode one frame at a time: all of them, or a sample from all along a long object.
 
     Raises `UnreadableImage`. EXIF rotation is ignored, because viewers lay masks on the stored grid.
     """
@@ -72,7 +73,8 @@ def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
             raise UnreadableImage("the object is not a picture: it has no pixel data")
         syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
         if syntax in uid.MPEGTransferSyntaxes:
-            raise UnreadableImage(f"video ({syntax.name}) cannot be read; send still frames")
+            yield from _video_frames(header, bulk, kind)
+            return
         stills = _Stills(header, bulk, syntax)
         scale = _calibrated_scale(header)
         for index, pixels in stills.decode(_sample(stills.count)):
@@ -82,7 +84,22 @@ def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
 def _sample(count: int) -> list[int]:
     if count > MAX_FRAMES:
         raise UnreadableImage(f"the object has {count:,} frames, past the limit of {MAX_FRAMES:,}; split it")
-    return [round(index) for index in np.linspace(0, count - 1, min(count, MAX_SAMPLED_FRAMES))]
+    return evenly_spread(count)
+
+
+def _video_frames(header: Dataset, bulk: Bulk, kind: Kind) -> Iterator[Frame]:
+    from burnnode.dicom.video import Fragments, Video  # loads OpenCV, which most stills do without
+
+    if bulk.length != UNDEFINED_LENGTH:
+        raise UnreadableImage("the pixel data is not encoded as video, as the file states")
+    video = Video.open(BufferedReader(Fragments(bulk.stream), 1 << 18))
+    for index, pixels in video.sample():
+        yield Frame(index + 1 if video.count > 1 else None, Image(pixels, kind))
+    stated = whole_number(header, "NumberOfFrames")
+    if video.count < MIN_SHARE_OF_STATED_FRAMES * stated:
+        raise UnreadableImage(
+            f"the video holds {video.count:,} of the {stated:,} frames that its header states"
+        )
 
 
 def _calibrated_scale(header: Dataset) -> Scale | None:
