@@ -12,6 +12,8 @@ from burnnode.cli import terminal
 if TYPE_CHECKING:
     from burnnode.research.scores import Scores
 
+WIDE_TERMINAL = 125
+
 
 def evaluate(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to score.")],
@@ -78,7 +80,7 @@ def _show(scores: "Scores") -> None:
     from burnnode.research.score_tables import scope, tables
 
     terminal.stdout.print(scope(scores))
-    for table in tables(scores):
+    for table in tables(scores, narrow=terminal.stdout.width < WIDE_TERMINAL):
         terminal.stdout.print(f"\n{table.title}", style="bold")
         terminal.stdout.print(table.note, style="dim")
         columns = (Column(name, overflow="fold") for name in table.header)

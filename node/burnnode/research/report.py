@@ -144,7 +144,7 @@ def _exhibit(
     except ManifestError:
         return Exhibit(case.reference.name, caption, None)
     for potential, tint in zip(potentials, TINTS, strict=False):
-        pixels[potential] = (pixels[potential] + np.array(tint)) // 2
+        pixels[potential] = tint
     picture = PIL.Image.fromarray(overlay.fitted(pixels))
     picture.thumbnail((SKETCH_SIDE, SKETCH_SIDE))
     drawn = overlay.with_segments(np.asarray(picture), [Segment(*outline) for outline in outlines.items()])

@@ -30,7 +30,7 @@ def plots(scores: Scores, cases: Sequence[Case]) -> Iterator[tuple[str, bytes]]:
 def _svg(draw: Callable[[Axes], None]) -> bytes:
     # Labels are users' text: never formulas, and set by the browser, which has fonts for every script.
     with mpl.rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.size": 9}):
-        figure = Figure((4.4, 3.3), layout="constrained")
+        figure = Figure((3.7, 3.1), layout="constrained")
         axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         draw(axes)

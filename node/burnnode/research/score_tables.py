@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
+from burnnode.research.bootstrap import Estimate
 from burnnode.research.scores import Group, Results, Scores
 
 Rows = list[list[str]]
@@ -37,7 +39,9 @@ def scope(scores: Scores) -> str:
     return f"Scored on {rows}{size}: {_count(scores)} ({statuses})."
 
 
-def tables(scores: Scores) -> Iterator[Table]:
+def tables(scores: Scores, *, narrow: bool = False) -> Iterator[Table]:
+    """To fit a terminal, `narrow` leaves the intervals out of tables with a column per measure."""
+    stacked = partial(_stacked, narrow)
     runs: dict[str, Results] = {scores.analyzer.name: scores}
     if baseline := scores.baseline:
         changed = [
@@ -52,18 +56,18 @@ def tables(scores: Scores) -> Iterator[Table]:
     if classes := {name: run.classification for name, run in runs.items() if run.classification}:
         yield _side_by_side("Classes", "By the top score, even where it is too low to state.", classes)
     if scores.classification:
-        yield _stacked("Each class", "Each against the rest.", scores.classification.classes)
+        yield stacked("Each class", "Each against the rest.", scores.classification.classes)
     if scores.skin_tones:
         note = (
             "An estimate from the colour of the mask's healthy skin, which lighting and white balance shift. "
             "A group of few patients says little."
         )
-        yield _stacked(
+        yield stacked(
             "Outlines by estimated skin tone", note, scores.skin_tones, "dice", "sensitivity", "ppv"
         )
     for name, run in runs.items():
         if run.laser_doppler:
-            yield _stacked(
+            yield stacked(
                 f"Laser Doppler: {name}",
                 "The whole outline against each healing potential, on the photos that show it.",
                 {POTENTIALS.get(key, key): group for key, group in run.laser_doppler.items()},
@@ -80,10 +84,13 @@ def _side_by_side(title: str, note: str, groups: Mapping[str, Group]) -> Table:
     return Table(title, f"{note} {_count(first)}.", ["", *groups], rows)
 
 
-def _stacked(title: str, note: str, groups: Mapping[str, Group], *only: str) -> Table:
+def _stacked(narrow: bool, title: str, note: str, groups: Mapping[str, Group], *only: str) -> Table:
+    def cell(found: Estimate) -> str:
+        return f"{Estimate(value=found.value) if narrow else found:.2f}"
+
     keys = only or list(next(iter(groups.values())).measures)
     rows = [
-        [name, str(group.images), str(group.patients), *(f"{group.measures[key]:.2f}" for key in keys)]
+        [name, str(group.images), str(group.patients), *(cell(group.measures[key]) for key in keys)]
         for name, group in groups.items()
     ]
     return Table(title, note, ["", "Images", "Patients", *map(measure_name, keys)], rows)
