@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from burnnode import Scale
-from burnnode.measure import MAX_POINTS, Area, area, regions
+from burnnode.measure import MAX_POINTS, Area, area, length_and_width, regions
 from tests.support.results import box
 
 TILTED = np.array([[0.2, 0.03, 5], [-0.02, 0.25, 9], [4e-4, 9e-4, 1]])
@@ -32,6 +32,13 @@ def test_area_under_perspective_is_that_of_the_projected_shape(factor):
 
 def test_mask_across_the_horizon_gets_no_real_area():
     assert area(box(), Scale(np.array([[1, 0, 0], [0, 1, 0], [0, -0.1, 1]]), "test")).unit == "px"
+
+
+def test_length_and_width_are_the_largest_regions_in_the_wounds_plane():
+    mask = cv2.ellipse(np.zeros((400, 500), np.uint8), (300, 200), (150, 50), 0, 0, 360, 1, cv2.FILLED) > 0
+    mask[:5, :5] = True
+
+    assert length_and_width(mask, Scale(np.diag([0.1, 0.6, 1]), "test")) == pytest.approx((6.06, 3.01), 0.01)
 
 
 def test_outline_runs_through_the_centres_of_the_border_pixels():

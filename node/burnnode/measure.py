@@ -1,7 +1,7 @@
 """From a mask to its area, its length and width, and to the outlines of its regions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,6 +13,9 @@ from burnnode.outcome import Line
 PIXELS = "px"
 CM = "cm"
 SQUARE_CM = "cm2"
+
+TOLERANCE = 0.03  # of an area in cm2
+SIGMAS = 3  # standard errors that must fit within it
 
 MAX_POINTS = 1000
 SPECK_SHARE = 0.01  # of the largest region
@@ -38,7 +41,10 @@ class Region:
 
 
 def area(mask: Mask, scale: Scale | None, corner: tuple[int, int] = (0, 0)) -> Area:
-    """In cm2 with a scale, else in pixels. `corner` is the (column, row) at which a cropped mask starts."""
+    """In cm2 with a scale that holds where the mask lies, else in pixels.
+
+    `corner` is the (column, row) at which a cropped mask starts.
+    """
     if scale is None:
         return Area(int(np.count_nonzero(mask)), PIXELS)
     # A homography stretches area by det / w^3, which has a closed integral along each run of pixels.
@@ -50,7 +56,19 @@ def area(mask: Mask, scale: Scale | None, corner: tuple[int, int] = (0, 0)) -> A
         return area(mask, None)
     start, end = w[::2], w[1::2]
     runs = (columns[1::2] - columns[::2]) * (start + end) / (2 * (start * end) ** 2)
+    if runs.size:
+        middles = (columns[::2] + columns[1::2] - 1) / 2 + corner[0], rows[::2] + corner[1]
+        centroid = np.append(np.average(middles, axis=1, weights=runs), 1)
+        if area_error(scale, centroid) * SIGMAS > TOLERANCE:
+            return area(mask, None)
     return Area(float(f"{abs(np.linalg.det(scale.to_mm) * runs.sum()) / 100:.4g}"), SQUARE_CM)
+
+
+def area_error(scale: Scale, point: NDArray[np.float64]) -> float:
+    """The relative standard error of an area at (column, row, 1). It grows with distance from a marker."""
+    if scale.covariance is None:
+        return 0
+    return float(3 * np.sqrt(point @ scale.covariance @ point) / abs(scale.to_mm[2] @ point))
 
 
 def length_and_width(mask: Mask, scale: Scale) -> tuple[float, float]:
@@ -73,7 +91,8 @@ def line_scale(line: Line) -> Scale:
 
 
 def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:
-    """The largest regions, largest first and without specks."""
+    """The largest regions, largest first and without specks. They have the unit of the whole mask."""
+    scale = replace(scale, covariance=None) if scale and area(mask, scale).unit == SQUARE_CM else None
     contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     sizes = np.array([cv2.contourArea(contour) for contour in contours])
     largest = np.argsort(-sizes, kind="stable")[:limit]

@@ -23,6 +23,13 @@ def scale_used(scale: Scale) -> str:
     return f"{SCALE}{scale.source}." + (f" {SAME_PLANE}" if scale.marks else "")
 
 
+def out_of_reach(labels: list[str]) -> str:
+    return (
+        f"the marker is too small or too blurred for an outline so far from it ({', '.join(labels)}); "
+        "put a larger one beside the wound, or one on each side"
+    )
+
+
 def share_given(body: Body) -> str:
     return (
         f"{SHARE}{body.surface_m2():.2f} m² (Haycock; {body.height_cm:g} cm, {body.weight_kg:g} kg). "

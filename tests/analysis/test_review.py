@@ -12,8 +12,10 @@ from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Correction, Line
 from burnnode.wording import UNCHECKED
 from tests.support import dciodvfy
+from tests.support.objects import photo_object
 from tests.support.requirements import program
 from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, report_lines, run
+from tests.support.scenes import Scene
 
 DEPTH = bn.Finding("Burn depth", "superficial", {"superficial": 0.7, "full-thickness": 0.3})
 GRADE = bn.Finding("Inhalation injury grade", "1", {"1": 0.6, "3": 0.4})
@@ -98,6 +100,14 @@ def test_drawn_line_replaces_the_scale_and_typed_height_the_headers(review):
     assert values(outcome)["Share of body surface in this view"] == (0.1, "%")
     assert outcome.scale_source.startswith("100 mm line")
     assert "calibrated" not in " ".join(outcome.notes)
+
+
+def test_mended_mask_is_measured_by_the_marker_in_the_photo(review):
+    scene = Scene(tilt=20)
+    outcome = review(Scripted(bn.Result()), scene.mask(), photo_object(scene.photo()), mended=True)
+
+    assert values(outcome)["Burn area"] == (pytest.approx(scene.area_cm2, 0.03), "cm2")
+    assert outcome.scale_source == "30 mm marker"
 
 
 def test_emptied_mask_leaves_a_report_that_excludes_nothing(review, out):

@@ -30,8 +30,8 @@ def measured(
     notes = [wording.NO_BURN] if areas and BURN in masks and BURN not in areas else []
     if scale and real:
         notes.append(wording.scale_used(scale))
-    elif areas and (scale or scale_problem):
-        notes.append(f"{wording.NO_SCALE}{scale_problem or 'the outline leaves the plane of the scale'}.")
+    if (unscaled := [label for label in areas if label not in real]) and (scale or scale_problem):
+        notes.append(f"{wording.NO_SCALE}{scale_problem or wording.out_of_reach(unscaled)}.")
     if scale and BURN in real:
         shares, remark = _share(real[BURN], result.findings, body)
         measurements += [*_extent(masks[BURN], scale), *shares]

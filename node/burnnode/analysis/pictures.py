@@ -5,7 +5,7 @@ from burnnode.dicom import overlay
 from burnnode.dicom.provenance import printable
 from burnnode.measure import PIXELS, SQUARE_CM
 from burnnode.outcome import FrameOutcome
-from burnnode.wording import nothing_found
+from burnnode.wording import SCALE, nothing_found
 
 _UNIT_WORDS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px (no scale)"}
 
@@ -20,7 +20,7 @@ def illustrate(
     lines = list(zip(map(_measurement, outcome.measurements), legend, strict=True))
     sentences = [*nothing_found(outcome, kind), *map(_finding, outcome.findings)]
     lines[len(result.segments) : len(result.segments)] = [(words, overlay.TEXT_COLOUR) for words in sentences]
-    lines += [(printable(note), overlay.TEXT_COLOUR) for note in outcome.notes]
+    lines += [(printable(note), _colour_of(note)) for note in outcome.notes]
     drawn = overlay.captioned(overlay.with_segments(photo, result.segments), lines, signature)
 
     others = [(picture.label, overlay.fitted(picture.pixels)) for picture in result.pictures]
@@ -30,6 +30,10 @@ def illustrate(
         Picture(label, overlay.captioned(pixels, [(label, overlay.TEXT_COLOUR)], signature))
         for label, pixels in others
     ]
+
+
+def _colour_of(note: str) -> overlay.Colour:
+    return overlay.SCALE_COLOUR if note.startswith(SCALE) else overlay.TEXT_COLOUR
 
 
 def _measurement(measurement: Measurement) -> str:

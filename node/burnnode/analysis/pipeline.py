@@ -15,6 +15,7 @@ from burnnode.dicom.pixels import Frame, read_frames
 from burnnode.dicom.provenance import Provenance, load_standard
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
+from burnnode.marker.scale import scaled
 from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
 
 _BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")
@@ -77,22 +78,26 @@ def write_report(
 
 
 def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> FrameOutcome:
-    photo = overlay.fitted(frame.image.pixels)  # first, as a plugin may draw on what it is given
+    image, scale_problem = scaled(frame.image)
+    photo = overlay.fitted(image.pixels)  # first, as a plugin may draw on what it is given
     try:
-        result = calls.analyze(analyzer, frame.image)
+        result = calls.analyze(analyzer, image)
     except CannotAnalyze as error:
         return FrameOutcome(**dict(calls.stopped_by(error)), number=frame.number)
     body = measuring.body_of(files.source.header)
-    outcome = measuring.measured(result, frame.number, frame.image.scale, body)
+    outcome = measuring.measured(result, frame.number, image.scale, body, scale_problem)
+    if outcome.scale_source:
+        photo = overlay.with_scale(photo, image)
     found = [segment for segment in result.segments if segment.label in outcome.outlined]
-    signature = files.provenance.signature
-    pictures = illustrate(photo, replace(result, segments=found), outcome, frame.image.kind, signature)
+    pictures = illustrate(
+        photo, replace(result, segments=found), outcome, image.kind, files.provenance.signature
+    )
     if calls.summarizes(analyzer):
         files.shelve_pictures(frame.number, pictures)
     else:
         files.write_pictures(frame.number, pictures)
     if found:
-        files.write_masks(frame.number, found, frame.image.scale)
+        files.write_masks(frame.number, found, image.scale)
     if result.regions:
         files.write_regions(frame.number, result.regions)
     return outcome

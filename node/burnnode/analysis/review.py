@@ -20,6 +20,7 @@ from burnnode.dicom.pixels import Frame, read_frames
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
+from burnnode.marker.scale import scaled
 from burnnode.outcome import REPORT_FILE, Conclusion, Correction, FrameOutcome, Outcome, Review
 
 
@@ -51,20 +52,21 @@ def sign_off(
     reference = Source.read(source)
     recorded = measuring.body_of(reference.header)
     body = Body(correction.height_cm or recorded.height_cm, correction.weight_kg or recorded.weight_kg)
-    scale, problem = (
-        (measure.line_scale(correction.line), None) if correction.line else (frame.image.scale, None)
-    )
-    after = measuring.measured(result, frame.number, scale, body, problem)
+    drawn = measure.line_scale(correction.line) if correction.line else None
+    image, scale_problem = scaled(replace(frame.image, scale=drawn or frame.image.scale))
+    after = measuring.measured(result, frame.number, image.scale, body, scale_problem)
     after.notes[:0] = wording.review_notes(review, correction.comment)
 
     provenance = Provenance(original.algorithm, key, review)
     found = [segment for segment in segments if segment.label in after.outlined]
     with ResultFiles(out, reference, provenance, seg_geometry, predecessor) as files:
-        photo = overlay.fitted(frame.image.pixels)
+        photo = overlay.fitted(image.pixels)
+        if after.scale_source:
+            photo = overlay.with_scale(photo, image)
         pictures = illustrate(photo, Result(found), after, original.kind, provenance.signature)
         files.write_pictures(frame.number, pictures)
         if found:
-            files.write_masks(frame.number, found, scale)
+            files.write_masks(frame.number, found, image.scale)
     outcome = Outcome(
         **dict(after.bare()),
         algorithm=original.algorithm,

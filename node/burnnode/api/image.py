@@ -17,11 +17,13 @@ class Scale:
     """`to_mm` is the 3x3 homography from (column, row, 1) to millimetres in the wound's plane.
 
     `marks` are what it was taken from, each as (column, row) points: a marker's corners, or a line's ends.
+    `covariance` is that of the last row of `to_mm`, where the scale is an estimate.
     """
 
     to_mm: NDArray[np.float64]
     source: str
     marks: Sequence[NDArray[np.float64]] = ()
+    covariance: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True, eq=False)

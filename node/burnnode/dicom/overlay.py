@@ -9,19 +9,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from burnnode.api import BURN, Pixels, Segment
+from burnnode.api import BURN, Image, Pixels, Segment
 from burnnode.dicom.codes import RESEARCH_USE
 from burnnode.measure import as_bytes
 
 Colour = tuple[int, int, int]
 
 MIN_SIDE, MAX_SIDE = 640, 1024  # of a picture's longer side; the minimum leaves room for a caption
-MAX_CAPTION_LINES = 12
+MAX_CAPTION_LINES = 18
 HEAT_OPACITY = 0.45
 
 # Red and brown would vanish against a wound.
 BURN_COLOUR = (0, 229, 255)
 OTHER_COLOURS = [(255, 234, 0), (118, 255, 3), (213, 0, 249), (41, 121, 255), (255, 145, 0), (29, 233, 182)]
+SCALE_COLOUR = (255, 110, 255)
 TEXT_COLOUR = (255, 255, 255)
 CAUTION_COLOUR = (255, 200, 80)
 
@@ -53,6 +54,16 @@ def with_segments(picture: Pixels, segments: Sequence[Segment]) -> Pixels:
         # With a zero border, a region that runs off the picture is closed along its edge.
         edge = cv2.dilate(mask, brush) - cv2.erode(mask, brush, borderValue=(0,))
         drawn.reshape(-1, 3)[np.flatnonzero(edge.astype(np.bool_))] = palette[segment.label]
+    return drawn
+
+
+def with_scale(picture: Pixels, image: Image) -> Pixels:
+    """Trace the markers or the line that gave the image its scale. `picture` is the image at any size."""
+    drawn = picture.copy()
+    zoom = picture.shape[1] / image.pixels.shape[1]
+    marks = image.scale.marks if image.scale else ()
+    traces = [np.rint((mark + 0.5) * zoom - 0.5).astype(np.int32) for mark in marks]
+    cv2.polylines(drawn, traces, True, SCALE_COLOUR, 2, cv2.LINE_AA)
     return drawn
 
 
