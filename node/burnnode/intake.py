@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydicom import Dataset, dcmread
 from sqlalchemy import select, update
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from burnnode.dicom.header import UnreadableImage, read_whole_header, text, whole_number
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 REQUIRED_UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID")
 # An open association holds back a study for at most this long after that study's last image.
 HOLD_SECONDS = 600
+RETRY_SECONDS = 2
 
 
 class Intake:
@@ -32,7 +34,7 @@ class Intake:
         self._router = router
         self._quiet_seconds = quiet_seconds
         self._wake = wake
-        self._held: defaultdict[Origin, set[int]] = defaultdict(set)  # guarded by the store's writer lock
+        self._held: defaultdict[Origin, set[int]] = defaultdict(set)
         with store.writing() as session:
             quiet_at = time.time() + quiet_seconds
             session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
@@ -74,14 +76,18 @@ class Intake:
 
     def close(self, origin: Origin) -> None:
         """Start the quiet time of the studies that no other open association has touched."""
-        if origin not in self._held:
-            return
-        with self._store.writing() as session:
-            released = self._held.pop(origin, set()).difference(*self._held.values())
-            quiet_at = time.time() + self._quiet_seconds
-            for study_id in released:
-                session.execute(update(Study).where(Study.id == study_id).values(quiet_at=quiet_at))
-        self._wake()
+        studies = self._held.pop(origin, set())
+        while studies:
+            try:
+                with self._store.writing() as session:
+                    quiet_at = time.time() + self._quiet_seconds
+                    for study_id in studies.difference(*list(self._held.values())):
+                        session.execute(update(Study).where(Study.id == study_id).values(quiet_at=quiet_at))
+                self._wake()
+                break
+            except DBAPIError as error:
+                log.warning("cannot start the quiet time (%s); trying again", error.orig)
+                time.sleep(RETRY_SECONDS)
 
     def _image_of(self, session: Session, study: Study, header: Dataset, digest: str) -> ReceivedImage:
         """The row of the same image if it came before, perhaps with another header; otherwise a new one."""

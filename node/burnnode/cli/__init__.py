@@ -3,12 +3,14 @@
 import typer
 
 from burnnode.cli import (
+    accounts,
     analyze,
     analyzers,
     audit,
     demo,
     doctor,
     evaluate,
+    export,
     marker,
     pull,
     send,
@@ -37,9 +39,11 @@ for command in (
     status.retry,
     doctor.doctor,
     audit.audit,
+    export.export,
     train.train,
     evaluate.evaluate,
     marker.marker,
 ):
     app.command()(command)
 app.add_typer(analyzers.models, name="models")
+app.add_typer(accounts.accounts, name="accounts")

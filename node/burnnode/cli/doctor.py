@@ -1,6 +1,6 @@
 import shutil
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,17 +13,41 @@ Check = tuple[str, str | None]
 """What was checked, and what to mend if anything."""
 
 
-def doctor(config: terminal.ConfigFile = None) -> None:
+def doctor(
+    config: terminal.ConfigFile = None,
+    alive: Annotated[
+        bool, typer.Option("--alive", help="Only ask the running node whether it is well.")
+    ] = False,
+) -> None:
     """Check the config, the disk, the models and each destination, and say what to mend."""
     settings = terminal.load_config(config)
     terminal.stdout.print(f"ok    config ({config or 'none given, so the defaults'})", style="green")
     healthy = True
-    for checks in (_storage, _destinations, _analyzers):
+    for checks in [_running_node] if alive else [_storage, _destinations, _analyzers]:
         for subject, problem in checks(settings):
             healthy &= problem is None
             line = f"MEND  {subject}: {problem}" if problem else f"ok    {subject}"
             terminal.stdout.print(line, style="red" if problem else "green")
     raise typer.Exit(0 if healthy else 1)
+
+
+def _running_node(config: "Config") -> Iterator[Check]:
+    import http.client
+    import ssl
+
+    console = config.console
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(console.host, console.host)
+    connection = http.client.HTTPConnection(host, console.port, timeout=10)
+    if console.certificate:
+        # The certificate names the host that browsers use, and nothing secret is asked.
+        unverified = ssl._create_unverified_context()
+        connection = http.client.HTTPSConnection(host, console.port, timeout=10, context=unverified)
+    try:
+        connection.request("GET", "/healthz", headers={"Host": console.names[0]} if console.names else {})
+        answer = connection.getresponse()
+        yield "running node", None if answer.status == 200 else answer.read().decode()
+    except (OSError, http.client.HTTPException) as error:
+        yield "running node", f"nothing answers at {host}:{console.port} ({error}); start `burnnode serve`"
 
 
 def _storage(config: "Config") -> Iterator[Check]:

@@ -146,10 +146,7 @@ def _close_after(association: Association, origin: Origin, receiver: Receiver) -
     # No event marks every ending, and EVT_CONN_CLOSE can come while an object is still being stored.
     association.join()
     sockets.discard_unfinished(association)
-    try:
-        receiver.close(origin)
-    except Exception:
-        log.exception("could not start the quiet time; publication will be late")
+    receiver.close(origin)
 
 
 def answer_store(event: Event, origin: Origin, receiver: Receiver) -> int | Dataset:

@@ -1,0 +1,61 @@
+"""The conformance statement's tables, against the code."""
+
+import re
+
+from pydicom import uid
+
+from burnnode.config import NodeSettings
+from burnnode.dicom import header, limits
+from burnnode.dicom.pixels import TRANSFER_SYNTAXES
+from burnnode.network import listener, retrieve, sockets
+from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
+from tests.support.moody import picture
+from tests.support.objects import photo_object
+from tests.support.requirements import ROOT
+
+
+def table_under(heading):
+    statement = (ROOT / "docs/conformance.md").read_text()
+    section = re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", statement, re.M | re.S)[1]
+    rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("| ")]
+    return {row[0].strip("`"): row[1].strip("`") for row in rows[1:]}
+
+
+def named(uids):
+    return {it.name: it for it in uids}
+
+
+def test_classes_and_syntaxes_are_those_of_the_code():
+    assert table_under("Classes that are analyzed") == named(PHOTO_CLASSES | ENDOSCOPIC_CLASSES)
+    decoded = [*TRANSFER_SYNTAXES, *uid.MPEGTransferSyntaxes]
+    assert table_under("Transfer syntaxes that are decoded") == named(decoded)
+    assert table_under("Query and retrieve") == named([retrieve.FIND, retrieve.MOVE, retrieve.GET])
+
+
+def test_created_classes_are_those_that_reach_a_pacs(node, pacs):
+    node.push(source := photo_object(picture()))
+    assert table_under("Classes that are created") == named(it.SOPClassUID for it in pacs.wait_for(source, 4))
+
+
+def test_statuses_are_those_of_the_listener():
+    answers = [listener.SUCCESS, listener.OUT_OF_RESOURCES, listener.CANNOT_UNDERSTAND]
+    assert [int(status, 16) for status in table_under("Statuses")] == answers
+
+
+def test_limits_are_those_of_the_code():
+    node = NodeSettings()
+    assert [int(value.replace(",", "")) for value in table_under("Limits").values()] == [
+        node.max_object_mb,
+        node.min_free_mb,
+        limits.MAX_PIXELS,
+        limits.MAX_FRAMES,
+        header.MAX_NESTING,
+        node.max_associations,
+        sockets.TOLERATED_PDU_BYTES,
+        sockets.MAX_MESSAGE_BYTES,
+        sockets.MAX_UNANSWERED,
+        sockets.CONNECT_SECONDS,
+        sockets.PDU_SECONDS,
+        sockets.MESSAGE_SECONDS,
+        sockets.SILENCE_SECONDS,
+    ]
