@@ -2,14 +2,18 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import PIL.Image
 
 from burnnode.api import Progress
-from burnnode.config import Config, Destination, NodeSettings, Peer
+from burnnode.config import Config, ConsoleSettings, Destination, NodeSettings, Peer
+from burnnode.console.results import REGIONS_FILE
+from burnnode.console.server import Links
 from burnnode.dicom.header import read_header, text
 from burnnode.dicom.photo import Visit, wrap_photo
 from burnnode.jobs.progress import progress_of
@@ -28,6 +32,13 @@ class DemoFailed(Exception):
     pass
 
 
+@dataclass(frozen=True)
+class Demo:
+    results: list[tuple[Outcome, list[Path]]]
+    """Each photo's outcome, with its pictures."""
+    console: Links | None
+
+
 class FolderArchive:
     """Stands in for a PACS."""
 
@@ -44,8 +55,9 @@ class FolderArchive:
         pass
 
 
-def run_demo(photos: Sequence[Path], out: Path, progress: Progress) -> list[tuple[Outcome, list[Path]]]:
-    """Fill the empty folder `out`. Gives each photo's outcome with its pictures."""
+@contextmanager
+def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Iterator[Demo]:
+    """Fill the empty folder `out`. What is signed off in the console while this lasts arrives there too."""
     archive = out / "dicom"
     archive.mkdir(parents=True)
     if not photos:
@@ -66,6 +78,7 @@ def run_demo(photos: Sequence[Path], out: Path, progress: Progress) -> list[tupl
         progress.say("Starting a node and an archive on this machine. The first start fetches a model.")
         config = Config(
             node=NodeSettings(port=0, data_dir=Path(scratch, "node"), quiet_seconds=0, workers=1),
+            console=ConsoleSettings(port=0),
             destinations=(Destination(name="archive", ae_title="ARCHIVE", host=LOOPBACK, port=port),),
         )
         with running_node(config) as node:
@@ -74,7 +87,7 @@ def run_demo(photos: Sequence[Path], out: Path, progress: Progress) -> list[tupl
                 if receipt.reason:
                     raise DemoFailed(f"the node did not take a photo: {receipt.reason}")
             progress.say(f"Pushed by C-STORE to {peer}; waiting for the results.")
-            return _collect(node, out)
+            yield Demo(_collect(node, out), node.console)
 
 
 def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
@@ -92,7 +105,7 @@ def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
                                 node.store.files.path(file.digest), out / f"{image.id}-{file.name}"
                             )
                             for file in analysis.files
-                            if file.name.endswith(".png")
+                            if file.name.endswith(".png") and file.name != REGIONS_FILE
                         ],
                     )
                     for image in study.images

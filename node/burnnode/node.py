@@ -1,12 +1,15 @@
 """A running node, put together: listen -> store -> route -> analyze -> publish -> deliver."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConfigError
+from burnnode.console.context import Console
+from burnnode.console.server import ConsoleError, Links, serving
 from burnnode.intake import Intake
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening
@@ -20,6 +23,8 @@ log = logging.getLogger(__name__)
 class Node:
     port: int
     store: Store
+    console: Links | None
+    """None if the console could not start, which does not stop images from being received."""
 
 
 @contextmanager
@@ -42,12 +47,26 @@ def running_node(config: Config) -> Iterator[Node]:
                 f"cannot listen on {settings.host}:{settings.port}: {error.strerror}; "
                 "choose another node.host or node.port"
             ) from None
-        yield Node(port, store)
+        console = Console(config, store, pool, intake, scheduler.wake, _is_listening)
+        yield Node(port, store, _open_console(stack, console))
+
+
+def _is_listening() -> bool:
+    # Calling our own port would take up an association, and may not be allowed by [[senders]].
+    return any(thread.name == "listener" for thread in threading.enumerate())
+
+
+def _open_console(stack: ExitStack, console: Console) -> Links | None:
+    try:
+        return stack.enter_context(serving(console))
+    except ConsoleError as error:
+        log.error("there is no console, though images are received as usual: %s", error)
+        return None
 
 
 def _prepare_analyzers(config: Config, pool: AnalyzerPool) -> None:
     """Load what the config names: a mistake shows at the start, and the first photo waits for nothing."""
-    for name in sorted({*config.analyzers, *(name for rule in config.routes for name in rule.analyzers)}):
+    for name in sorted(config.named_analyzers):
         if problem := pool.problem(name):
             log.warning("%s is unavailable: %s", name, problem)
     if pool.burn_analyzer:

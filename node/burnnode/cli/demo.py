@@ -1,3 +1,7 @@
+import signal
+import sys
+import threading
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -15,22 +19,39 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each run.")] = Path(
         "burnnode-demo"
     ),
+    keep_open: Annotated[
+        bool | None,
+        typer.Option("--keep-open/--no-keep-open", help="Keep the console open; the default in a terminal."),
+    ] = None,
 ) -> None:
     """Push photos to a node on this machine, and show what comes back."""
-    from burnnode.demo import DemoFailed, run_demo
+    from burnnode.demo import DemoFailed, running_demo
     from burnnode.dicom.header import UnreadableImage
 
     folder = out / f"{datetime.now():%Y-%m-%d-%H%M%S}"
-    with terminal.failing_on(DemoFailed, UnreadableImage, OSError):
-        results = run_demo(photos or [], folder, terminal.TerminalProgress())
-    names = [str(photo) for photo in photos or []] or ["The synthetic picture"]
-    for name, (outcome, pictures) in zip(names, results, strict=True):
-        terminal.stdout.print(
-            f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome)}", style="bold"
-        )
-        for picture in pictures:
-            terminal.stdout.print(f"Overlay:      {picture}")
-    terminal.stdout.print(
-        f"DICOM files:  {folder / 'dicom'} (photo, SEG, reports and overlay, for any viewer)"
-    )
-    terminal.stdout.print("Research use only.")
+    show = terminal.stdout.print
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    with (
+        terminal.failing_on(DemoFailed, UnreadableImage, OSError),
+        running_demo(photos or [], folder, terminal.TerminalProgress()) as running,
+    ):
+        names = [str(photo) for photo in photos or []] or ["The synthetic picture"]
+        for name, (outcome, pictures) in zip(names, running.results, strict=True):
+            show(f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome)}", style="bold")
+            for picture in pictures:
+                show(f"Overlay:      {picture}")
+        show(f"DICOM files:  {folder / 'dicom'} (photo, SEG, reports and overlay, for any viewer)")
+        show("Research use only.")
+        if running.console and (at_terminal if keep_open is None else keep_open):
+            _keep_open(running.console.first_run, at_terminal)
+
+
+def _keep_open(link: str | None, at_terminal: bool) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node's folder is removed
+    with suppress(KeyboardInterrupt, EOFError):
+        terminal.stdout.print(f"\nSee and correct the result in the console: {link}", style="bold")
+        terminal.stdout.print(f"Press {'Enter or ' if at_terminal else ''}Ctrl-C to end the demo.")
+        if at_terminal:
+            input()
+        else:
+            threading.Event().wait()

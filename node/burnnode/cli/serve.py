@@ -23,6 +23,10 @@ def serve(config: terminal.ConfigFile = None) -> None:
         if not settings.destinations:
             log.warning("no [[destinations]] are configured, so results stay in the data folder")
         log.info("data folder: %s", settings.node.data_dir)
+        if node.console:
+            log.info("console: %s", node.console.home)
+            if node.console.first_run:
+                log.info("make the console's first account at %s", node.console.first_run)
         log.info("listening as %s@%s:%d", settings.node.ae_title, settings.node.host, node.port)
         stop.wait()
         log.info("stopping; unfinished work resumes at the next start")

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from burnnode.cli import terminal
+from burnnode.cli.status import open_store
+
+
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    config: terminal.ConfigFile = None,
+) -> None:
+    """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
+    from burnnode.dicom.header import UnreadableImage
+    from burnnode.research.export import MEASUREMENTS, ExportError, export_reviews
+
+    with open_store(config) as store, terminal.failing_on(ExportError, UnreadableImage, OSError):
+        manifests = export_reviews(store, out, terminal.TerminalProgress())
+    show = terminal.stdout.print
+    show(f"{out / MEASUREMENTS}: every measurement and finding")
+    for manifest, cases in manifests.items():
+        show(f"{manifest}: {cases} reviewed, for `burnnode train NAME --data`")
+    if manifests:
+        show("The pictures have no metadata, but a face, a tattoo or a label in one can identify a patient.")
+    else:
+        show("No mask or label has been signed off in the console, so there is no manifest.")

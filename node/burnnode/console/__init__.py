@@ -1,0 +1,1 @@
+"""The web console: studies, uploads, review and the healing curve, behind a sign-in."""

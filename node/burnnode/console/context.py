@@ -1,0 +1,119 @@
+"""What every page is given: the node's parts, the signed-in person, and the ways to answer."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.analysis.pool import AnalyzerPool
+from burnnode.config import Config
+from burnnode.console import formats
+from burnnode.console.attempts import Attempts
+from burnnode.intake import Intake
+from burnnode.network.spool import MB
+from burnnode.store.database import Store
+from burnnode.store.review_tables import Account
+from burnnode.store.tables import AuditEvent, Row, Study
+
+MAX_ID = 2**31 - 1
+SAME_VIEW_SECONDS = 600
+
+R = TypeVar("R", bound=Row)
+
+_templates = Environment(
+    loader=PackageLoader("burnnode.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(formats.FILTERS)
+
+
+@dataclass(frozen=True)
+class Console:
+    config: Config
+    store: Store
+    pool: AnalyzerPool
+    intake: Intake
+    wake: Callable[[], None]
+    is_listening: Callable[[], bool]
+    attempts: Attempts = field(default_factory=Attempts)
+    first_run_token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+
+    @property
+    def destinations(self) -> list[str]:
+        return [destination.name for destination in self.config.destinations]
+
+    @property
+    def analyzers(self) -> list[str]:
+        return sorted(name for name, listing in self.pool.listings.items() if not listing.problem)
+
+    def has_room(self) -> bool:
+        return shutil.disk_usage(self.store.folder).free >= self.config.node.min_free_mb * MB
+
+
+def _console(request: Request) -> Console:
+    return request.app.state.console
+
+
+def _account(request: Request) -> Account:
+    return request.state.account
+
+
+def _reading(request: Request) -> Iterator[Session]:
+    with _console(request).store.reading() as session:
+        yield session
+
+
+ThisConsole = Annotated[Console, Depends(_console)]
+SignedIn = Annotated[Account, Depends(_account)]
+Reading = Annotated[Session, Depends(_reading)]
+Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+
+
+def found(session: Session, table: type[R], row_id: int) -> R:
+    if (row := session.get(table, row_id)) is None:
+        raise HTTPException(404, "That is not here. It may have been deleted at the end of its retention.")
+    return row
+
+
+def page(request: Request, name: str, code: int = 200, **values: Any) -> HTMLResponse:
+    html = _templates.get_template(f"{name}.html").render(
+        account=request.state.account, csrf=request.state.csrf, path=request.scope["path"], **values
+    )
+    return HTMLResponse(html, code)
+
+
+def redirect(path: str) -> RedirectResponse:
+    return RedirectResponse(path, 303)
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def event(request: Request, action: str, study: Study | None = None, detail: str = "") -> AuditEvent:
+    actor = f"{request.state.account.username}@{address_of(request)}"
+    return AuditEvent(action=action, actor=actor, study_uid=study.uid if study else None, detail=detail)
+
+
+def record(request: Request, action: str, study: Study | None = None, detail: str = "") -> None:
+    with _console(request).store.writing() as session:
+        session.add(event(request, action, study, detail))
+
+
+def record_view(request: Request, session: Session, study: Study) -> None:
+    """A page, its pictures and its refreshes are one view."""
+    view = event(request, "viewed", study)
+    earlier = select(AuditEvent.id).filter_by(study_uid=study.uid, action=view.action, actor=view.actor)
+    if not session.scalar(earlier.where(AuditEvent.created_at > time.time() - SAME_VIEW_SECONDS).limit(1)):
+        record(request, view.action, study)

@@ -1,0 +1,94 @@
+"""One patient's burn area over time, for each body site. Only areas in cm2 are ever compared."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from burnnode.api import BURN
+from burnnode.console.context import Id, Reading, ThisConsole, found, page, record_view
+from burnnode.console.curve import Curve
+from burnnode.console.formats import parse_day, part_and_side
+from burnnode.console.results import FrameResult, newest_analyses, reviews_of
+from burnnode.dicom.codes import area_name
+from burnnode.measure import SQUARE_CM
+from burnnode.store.tables import ReceivedImage, Study
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Photo:
+    image: ReceivedImage
+    result: FrameResult
+    day: datetime | None
+    area_cm2: float | None
+
+    @property
+    def left_out(self) -> str | None:
+        """Why it is on no curve."""
+        outcome = self.result.outcome
+        if outcome is None or not self.result.can_be_reviewed:
+            return "No result"
+        if self.area_cm2 is None:
+            return "No scale" if BURN in outcome.outlined or self.result.review else "No burn outlined"
+        if not _site(self.image):
+            return "No body site"
+        return None if self.day else "No date"
+
+
+@router.get("/studies/{study_id}/healing")
+def healing(request: Request, console: ThisConsole, session: Reading, study_id: Id) -> Response:
+    study = found(session, Study, study_id)
+    record_view(request, session, study)
+    # Two people can share a name, so only an id joins studies.
+    same_patient = Study.patient_key == study.patient_key if study.patient_id else Study.id == study.id
+    images = session.scalars(
+        select(ReceivedImage)
+        .join(Study)
+        .where(same_patient, ReceivedImage.kind == "photo", ReceivedImage.analyses.any())
+        .order_by(ReceivedImage.taken, ReceivedImage.id)
+        .options(selectinload(ReceivedImage.analyses))
+    )
+    sites: dict[str, list[Photo]] = {}
+    for image in images:
+        result = _best_result(session, image, console.config.node.burn_analyzers)
+        photo = Photo(image, result, parse_day(image.taken), _area_cm2(result))
+        sites.setdefault(_site(image), []).append(photo)
+    curves = {site: _curve(photos) for site, photos in sites.items()}
+    return page(request, "healing", study=study, sites=sites, curves=curves)
+
+
+def _site(image: ReceivedImage) -> str:
+    """A side alone is no site: a left hand and a left foot must not share a curve."""
+    return image.body_part if part_and_side(image.body_part)[0] else ""
+
+
+def _best_result(session: Session, image: ReceivedImage, preferred: tuple[str, ...]) -> FrameResult:
+    """The last that a person signed off, or else the most accurate analyzer's."""
+    if reviews := reviews_of(session, image.analyses):
+        return FrameResult(reviews[-1].analysis, reviews[-1].frame, reviews[-1])
+    ranks = {name: rank for rank, name in enumerate(preferred)}
+    results = [FrameResult(analysis, None) for analysis in newest_analyses(image)]
+    return min(results, key=lambda it: (not it.can_be_reviewed, ranks.get(it.analysis.analyzer, len(ranks))))
+
+
+def _area_cm2(result: FrameResult) -> float | None:
+    """Only a person can say that no burn is left: an analyzer's empty mask does not exclude one."""
+    if result.outcome is None:
+        return None
+    for measurement in result.outcome.measurements:
+        if measurement.name == area_name(BURN):
+            return measurement.value if measurement.unit == SQUARE_CM else None
+    return 0.0 if result.review and result.outcome.status == "no-finding" else None
+
+
+def _curve(photos: list[Photo]) -> Curve | None:
+    readings = [
+        (photo.day, photo.area_cm2, photo.result.review is not None)
+        for photo in photos
+        if photo.day and photo.area_cm2 is not None and not photo.left_out
+    ]
+    return Curve.through(readings) if readings else None

@@ -1,0 +1,158 @@
+"""Making the first account, signing in and out, and changing one's password."""
+
+import re
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from sqlalchemy.orm import Session
+
+from burnnode.console import accounts
+from burnnode.console.attempts import WINDOW_SECONDS
+from burnnode.console.context import (
+    Console,
+    Reading,
+    SignedIn,
+    ThisConsole,
+    address_of,
+    event,
+    page,
+    redirect,
+)
+from burnnode.console.guards import cookie_name
+from burnnode.store.review_tables import Account
+from burnnode.store.tables import AuditEvent
+
+router = APIRouter()
+
+Typed = Annotated[str, Form(max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+@router.get("/first-run")
+def first_run_form(request: Request, console: ThisConsole, session: Reading, token: str = "") -> Response:
+    _check_first_run(console, session, token)
+    return page(request, "first_run", token=token, username="", full_name="", problem=None)
+
+
+@router.post("/first-run")
+def first_run(
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    token: Typed = "",
+    username: Typed = "",
+    full_name: Typed = "",
+    password: Typed = "",
+) -> Response:
+    _check_first_run(console, session, token)
+    try:
+        account = accounts.new_account(username, full_name, password)
+    except accounts.AccountError as error:
+        return page(
+            request, "first_run", 422, token=token, username=username, full_name=full_name, problem=error
+        )
+    with console.store.writing() as writing:
+        _check_first_run(console, writing, token)
+        request.state.account = account
+        writing.add_all([account, event(request, "account added", detail=account.username)])
+    return _signed_in(request, console, account, "/")
+
+
+@router.get("/sign-in")
+def sign_in_form(request: Request, session: Reading, then: str = "/") -> Response:
+    return page(
+        request, "sign_in", then=then, username="", ready=accounts.has_accounts(session), problem=None
+    )
+
+
+@router.post("/sign-in")
+def sign_in(
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    username: Typed = "",
+    password: Typed = "",
+    then: Typed = "/",
+) -> Response:
+    try:
+        account = _identify(request, console, session, username, password)
+    except HTTPException as error:
+        return page(
+            request,
+            "sign_in",
+            error.status_code,
+            then=then,
+            username=username,
+            ready=True,
+            problem=error.detail,
+        )
+    return _signed_in(request, console, account, then if re.fullmatch(r"(/[a-z0-9-]+)+", then) else "/")
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, console: ThisConsole) -> Response:
+    with console.store.writing() as session:
+        accounts.sign_out(session, request.cookies[cookie_name(request)])
+        session.add(event(request, "signed out"))
+    response = redirect("/sign-in")
+    response.delete_cookie(cookie_name(request))
+    return response
+
+
+@router.get("/account")
+def account_form(request: Request, changed: bool = False) -> Response:
+    return page(request, "account", changed=changed, problem=None)
+
+
+@router.post("/account")
+def change_password(
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    account: SignedIn,
+    current: Typed = "",
+    password: Typed = "",
+) -> Response:
+    try:
+        _identify(request, console, session, account.username, current)
+        password_hash = accounts.hash_password(password)
+    except HTTPException as error:
+        return page(request, "account", error.status_code, changed=False, problem=error.detail)
+    except accounts.AccountError as error:
+        return page(request, "account", 422, changed=False, problem=error)
+    with console.store.writing() as writing:
+        accounts.replace_password(writing, account.id, password_hash)
+        writing.add(event(request, "password changed", detail=account.username))
+    return _signed_in(request, console, account, "/account?changed=1")
+
+
+def _check_first_run(console: Console, session: Session, token: str) -> None:
+    if accounts.has_accounts(session):
+        raise HTTPException(403, "The first account has been made, so this link has ended. Sign in instead.")
+    if not secrets.compare_digest(token.encode(), console.first_run_token.encode()):
+        raise HTTPException(403, "This link is not the current one. The node prints a new one at each start.")
+
+
+def _identify(request: Request, console: Console, session: Session, username: str, password: str) -> Account:
+    username, address = accounts.usual_spelling(username), address_of(request)
+    if not console.attempts.allow(username, address):
+        raise HTTPException(429, f"Too many attempts. Try again in {WINDOW_SECONDS // 60} minutes.")
+    account = accounts.find_account(session, username)
+    if accounts.knows_password(account, password) and account:
+        console.attempts.forgive(username)
+        return account
+    with console.store.writing() as writing:
+        # An unknown name is left out: it may be a password typed into the wrong box.
+        writing.add(AuditEvent(action="sign-in refused", actor=f"{username if account else ''}@{address}"))
+    raise HTTPException(401, "The username or the password is wrong.")
+
+
+def _signed_in(request: Request, console: Console, account: Account, then: str) -> Response:
+    request.state.account = account
+    with console.store.writing() as session:
+        token = accounts.sign_in(session, account.id)
+        session.add(event(request, "signed in"))
+    response = redirect(then)
+    secure = console.config.console.certificate is not None
+    response.set_cookie(cookie_name(request), token, httponly=True, samesite="lax", secure=secure)
+    return response

@@ -1,0 +1,82 @@
+"""The list of studies, newest first, with its search."""
+
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy import ColumnElement, and_, or_, select, true
+from sqlalchemy.orm import selectinload
+
+from burnnode.console.context import MAX_ID, Reading, page
+from burnnode.jobs.progress import progress_of
+from burnnode.store.review_tables import reviewed_study_ids
+from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, Delivery, ReceivedImage, Study
+
+router = APIRouter()
+
+PAGE_SIZE = 25
+MAX_WORDS = 6
+
+Show = Literal["all", "unreviewed", "reviewed", "problems"]
+
+
+@router.get("/")
+def studies(
+    request: Request,
+    session: Reading,
+    q: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
+    show: Show = "all",
+    before: Annotated[int, Query(ge=1, le=MAX_ID)] = MAX_ID,
+) -> Response:
+    rows = session.scalars(
+        select(Study)
+        .where(Study.id < before, _matching(q), _shown(show))
+        .order_by(Study.id.desc())
+        .limit(PAGE_SIZE + 1)
+        .options(selectinload(Study.images).selectinload(ReceivedImage.analyses))
+        .options(selectinload(Study.deliveries))
+    ).all()
+    listed = rows[:PAGE_SIZE]
+    reviewed = reviewed_study_ids().where(ReceivedImage.study_id.in_([study.id for study in listed]))
+    return page(
+        request,
+        "studies",
+        studies=[(study, progress_of(study)) for study in listed],
+        reviewed=set(session.scalars(reviewed)),
+        q=q,
+        show=show,
+        is_first_page=before == MAX_ID,
+        older=urlencode({"q": q, "show": show, "before": listed[-1].id}) if rows[PAGE_SIZE:] else None,
+    )
+
+
+def _matching(search: str) -> ColumnElement[bool]:
+    """Each word is part of the name, the patient id, the description or the date. A UID is matched whole."""
+    if re.fullmatch(r"(\d+\.){4,}\d+", search.strip()):
+        return Study.uid == search.strip()
+    line = Study.patient_name + " " + Study.patient_id + " " + Study.description + " " + Study.date
+    conditions = []
+    for word in re.findall(r"[^\s,^]+", search)[:MAX_WORDS]:
+        # SQLite knows the case of ASCII letters only.
+        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+        if re.fullmatch(r"\d{4}(-\d\d){1,2}", word):
+            spellings.add(word.replace("-", ""))
+        conditions.append(or_(*(line.icontains(spelling, autoescape=True) for spelling in spellings)))
+    return and_(true(), *conditions)
+
+
+def _shown(show: Show) -> ColumnElement[bool]:
+    analyses = select(ReceivedImage.study_id).join(Analysis)
+    match show:
+        case "reviewed":
+            return reviewed_study_ids().where(ReceivedImage.study_id == Study.id).exists()
+        case "unreviewed":
+            # Written as "not any of the others", the status cannot lure SQLite onto that column's index.
+            results = analyses.where(Analysis.status.not_in([WAITING, FAILED, REFUSED]))
+            return results.where(ReceivedImage.study_id == Study.id).exists() & ~_shown("reviewed")
+        case "problems":
+            stuck = Delivery.status.in_([WAITING, REFUSED]) & (Delivery.attempts > 0)
+            failed = analyses.where(Analysis.status == FAILED)
+            return Study.id.in_(failed.union(select(Delivery.study_id).where(stuck)))
+    return true()

@@ -1,0 +1,82 @@
+"""One frame's result, as the analyzer gave it or as a reviewer signed it, with its files."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.api import Mask
+from burnnode.dicom.seg import read_masks
+from burnnode.outcome import FrameOutcome, Outcome
+from burnnode.store.files import Files
+from burnnode.store.review_tables import Review
+from burnnode.store.tables import Analysis, ReceivedImage, ResultFile
+
+REGIONS_FILE = "regions.png"
+GRADE = "Inhalation injury grade"
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    analysis: Analysis
+    frame: int | None
+    review: Review | None = None
+
+    @cached_property
+    def whole(self) -> Outcome | None:
+        """The outcome for the whole object; None while the analysis waits."""
+        stored = (self.review or self.analysis).outcome
+        return Outcome.model_validate(stored) if stored else None
+
+    @cached_property
+    def outcome(self) -> FrameOutcome | None:
+        return next((it for it in self.whole.frames if it.number == self.frame), None) if self.whole else None
+
+    @property
+    def can_be_reviewed(self) -> bool:
+        return self.outcome is not None and self.outcome.status in ("ok", "no-finding")
+
+    @cached_property
+    def files(self) -> dict[str, ResultFile]:
+        """This frame's files and the whole object's, by their names without the frame's number."""
+        named = {}
+        for file in (self.review or self.analysis).files:
+            number, name = split_name(file.name)
+            if number in (None, self.frame):
+                named[name] = file
+        return named
+
+    @property
+    def pictures(self) -> dict[str, ResultFile]:
+        """The heat map and the analyzer's own illustrations, by their labels."""
+        matches = ((re.fullmatch(r"picture-\d+-?(.*)\.png", name), file) for name, file in self.files.items())
+        return {match[1].replace("-", " ").capitalize(): file for match, file in matches if match}
+
+    @property
+    def downloads(self) -> list[ResultFile]:
+        report = None if self.review else self.analysis.report
+        files = [file for name, file in self.files.items() if name != REGIONS_FILE]
+        return [report.file, *files] if report and report.file else files
+
+    def masks(self, files: Files) -> dict[str, Mask]:
+        segs = [file for name, file in self.files.items() if name.startswith("seg")]
+        return {label: mask for seg in segs for label, mask in read_masks(files.path(seg.digest)).items()}
+
+
+def split_name(name: str) -> tuple[int | None, str]:
+    """A result file's frame number, if it has one, and the rest of its name."""
+    numbered = re.fullmatch(r"frame-(\d+)-(.+)", name)
+    return (int(numbered[1]), numbered[2]) if numbered else (None, name)
+
+
+def newest_analyses(image: ReceivedImage) -> list[Analysis]:
+    return list({analysis.analyzer: analysis for analysis in image.analyses}.values())
+
+
+def reviews_of(session: Session, analyses: Iterable[Analysis]) -> list[Review]:
+    """Oldest first."""
+    ids = [analysis.id for analysis in analyses]
+    return list(session.scalars(select(Review).where(Review.analysis_id.in_(ids)).order_by(Review.id)))

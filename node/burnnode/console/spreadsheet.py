@@ -1,0 +1,79 @@
+"""Every measurement and finding as CSV, with no name, patient id, UID or date."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from sqlalchemy import func, null, select
+
+from burnnode.console.formats import parse_day
+from burnnode.console.pseudonyms import Pseudonyms
+from burnnode.outcome import Conclusion, Outcome
+from burnnode.store.database import Store
+from burnnode.store.review_tables import Review
+from burnnode.store.tables import Analysis, ReceivedImage, Study
+
+COLUMNS = (
+    *("patient", "day", "site", "study", "image", "trial", "analysis", "review", "analyzer", "version"),
+    *("frame", "status", "name", "value", "unit", "scale"),
+)
+BATCH = 500
+# Where a spreadsheet is set to split at semicolons or tabs, a cell starts after one of those too.
+FORMULA_START = re.compile(r'(^|[;\t\r\n])([ "]*[=+@-])')
+
+
+def write_measurements(store: Store, file: TextIO) -> None:
+    file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
+    writer = csv.writer(file)
+    writer.writerow(COLUMNS)
+    writer.writerows([_as_text(cell) for cell in row] for row in _rows(store))
+
+
+def _rows(store: Store) -> Iterator[tuple[Any, ...]]:
+    pseudonyms = Pseudonyms(store)
+    first_days = (
+        select(Study.patient_key, func.min(ReceivedImage.taken).label("taken"))
+        .join(ReceivedImage)
+        .where(ReceivedImage.taken != "", Study.patient_key != "")
+        .group_by(Study.patient_key)
+    )
+    cases = select(Study, ReceivedImage, Analysis.id).select_from(Study).join(ReceivedImage).join(Analysis)
+    analyzed = cases.add_columns(null(), Analysis.outcome).where(Analysis.outcome.is_not(None))
+    reviewed = cases.add_columns(Review.id, Review.outcome).join(Review)
+    with store.reading() as session:
+        first_day = {row.patient_key: row.taken for row in session.execute(first_days)}
+        for query in (analyzed.order_by(Analysis.id), reviewed.order_by(Review.id)):
+            for study, image, analysis, review, stored in session.execute(
+                query.execution_options(yield_per=BATCH)
+            ):
+                outcome = Outcome.model_validate(stored)
+                first, taken = parse_day(first_day.get(study.patient_key, "")), parse_day(image.taken)
+                day = (taken - first).days if first and taken else None
+                case = (pseudonyms.of(study), day, image.body_part, study.id, image.id, int(study.trial))
+                for statement in _statements(outcome):
+                    yield (
+                        *case,
+                        analysis,
+                        review,
+                        outcome.algorithm.name,
+                        outcome.algorithm.version,
+                        *statement,
+                    )
+
+
+def _statements(outcome: Outcome) -> Iterator[tuple[Any, ...]]:
+    """A clip's conclusion comes before its frames'. A conclusion that states nothing still gets its row."""
+    parts: dict[int | None, Conclusion] = {frame.number: frame for frame in outcome.frames}
+    if None not in parts and outcome.review is None:
+        parts = {None: outcome, **parts}
+    for frame, part in parts.items():
+        stated: list[tuple[Any, ...]] = [(it.name, it.value, it.unit) for it in part.measurements]
+        stated += [(finding.name, finding.value, None) for finding in part.findings]
+        for cells in stated or [(None, None, None)]:
+            yield (frame, part.status, *cells, part.scale_source)
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return FORMULA_START.sub(r"\1'\2", cell) if isinstance(cell, str) else cell

@@ -1,0 +1,148 @@
+"""A reviewer's whole way in Chromium, from the first-run link to the verified report in a real PACS."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.archive import words_of
+from tests.support.console import PASSWORD, REVIEWER, console_node, first_run_link, png
+from tests.support.moody import picture
+from tests.support.ohif import CHROMIUM_FLAGS
+from tests.support.orthanc import Orthanc
+from tests.support.requirements import program
+from tests.support.waiting import wait_until
+
+ROWS, COLUMNS = 600, 800
+PATIENCE_MS = 90_000
+
+
+@pytest.fixture
+def page():
+    flags = ["--disable-gpu", *(flag for flag in CHROMIUM_FLAGS if "swiftshader" not in flag)]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        page = browser.new_page(viewport={"width": 1180, "height": 820}, has_touch=True)
+        page.set_default_timeout(PATIENCE_MS)
+        expect.set_options(timeout=PATIENCE_MS)
+        errors = []  # a breach of the content security policy is one too
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", errors.append)
+        yield page
+    assert errors == []
+
+
+def on_screen(page, column, row):
+    box = page.locator(".stage").bounding_box()
+    return box["x"] + column / COLUMNS * box["width"], box["y"] + row / ROWS * box["height"]
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *end), steps=3)
+    page.mouse.up()
+
+
+def touch(page, *moments):
+    """Each moment has a (column, row) for each finger."""
+    devtools = page.context.new_cdp_session(page)
+    places = [[dict(zip("xy", on_screen(page, *at), strict=True)) for at in fingers] for fingers in moments]
+    for kind, points in zip(["Start", *["Move"] * (len(places) - 1), "End"], [*places, []], strict=True):
+        devtools.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+
+def sign_in(page, node):
+    page.goto(first_run_link(node))
+    page.get_by_label("Full name").fill(REVIEWER)
+    page.get_by_label("Username").fill("reviewer")
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_role("button", name="Make the account").click()
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Username").fill("reviewer")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+
+
+def upload(page):
+    page.get_by_role("navigation", name="Main").get_by_text("Try a photo").click()
+    photo = {"name": "arm.png", "mimeType": "image/png", "buffer": png(picture(rows=ROWS, columns=COLUMNS))}
+    page.get_by_label("Drop photos here").set_input_files(photo)
+    page.get_by_label("Analyzer").select_option("patchwork")
+    page.get_by_role("button", name="Analyze").click()
+    expect(page.locator("h1")).to_contain_text("Analyzed")
+
+
+def assign(page):
+    page.get_by_text("Assign to a patient").click()
+    page.get_by_label("Patient id").fill("TEST-42")
+    page.get_by_label("Body site").fill("Forearm")
+    page.get_by_role("button", name="Assign and deliver").click()
+    expect(page.locator("h1")).to_contain_text("Delivered")
+
+
+def correct(page):
+    page.get_by_role("link", name="Review and sign off").click()
+    expect(page.get_by_role("button", name="Sign off")).to_be_enabled()
+    drag(page, (500, 500), (700, 500))
+    drag(page, (100, 400), (300, 400))
+    page.get_by_role("button", name="Undo").click()
+    touch(page, [(100, 550)], [(200, 550)], [(300, 550)])
+
+    fitted = page.locator(".stage").bounding_box()["width"]
+    touch(page, [(150, 450), (250, 450)], [(100, 450), (300, 450)])  # a pinch zooms, and paints nothing
+    wait_until(lambda: page.locator(".stage").bounding_box()["width"] > 1.5 * fitted)
+    page.get_by_label("Eraser").check()
+    page.mouse.click(*on_screen(page, 200, 280))
+    page.get_by_role("button", name="Fit").click()
+
+    page.get_by_label("Clusters").check()
+    page.mouse.click(*on_screen(page, 600, 100))
+    page.reload()
+    expect(page.get_by_text("Your unsigned edits")).to_be_visible()
+    page.get_by_label("Scale line").check()
+    drag(page, (200, 350), (600, 350))
+    page.get_by_label("Line length").fill("100")
+    page.get_by_label("Burn depth").select_option("full-thickness")
+    return page.evaluate(
+        """() => {
+            const canvas = document.querySelector("#layers canvas");
+            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            return data.filter((value, at) => at % 4 === 3 && value > 127).length;
+        }"""
+    )
+
+
+def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
+    with Orthanc() as pacs:
+        destination = {"name": "pacs", "ae_title": pacs.aet, "host": "127.0.0.1", "port": pacs.dicom_port}
+        with console_node(tmp_path, destinations=[destination]) as node:
+            sign_in(page, node)
+            upload(page)
+            assert pacs.count() == 0
+            assign(page)
+            pixels_shown = correct(page)
+            page.get_by_role("button", name=f"Sign off as {REVIEWER}").click()
+            signed = page.locator(".result", has_text="Signed off")
+            expect(signed).to_contain_text("cm²")
+            expect(page.locator("h1")).to_contain_text("Delivered")
+            area = float(re.search(r"([\d.]+) cm²", signed.inner_text())[1])
+        [photo] = pacs.instances(Modality="XC", PatientID="TEST-42")
+        reports, segs = pacs.instances(Modality="SR"), pacs.instances(Modality="SEG")
+
+    original, mended = sorted((seg.pixel_array for seg in segs), key=np.count_nonzero)
+    assert np.count_nonzero(original) == ROWS * COLUMNS / 4
+    places = {"brushed": (600, 500), "undone": (200, 400), "finger": (200, 550), "pinched": (150, 450)}
+    places |= {"erased": (200, 280), "cluster": (600, 100), "untouched": (50, 50)}
+    inside = {name for name, (column, row) in places.items() if mended[row, column]}
+    assert inside == {"brushed", "finger", "cluster", "untouched"}
+    assert np.count_nonzero(mended) == pytest.approx(pixels_shown, rel=0.005)
+    assert area == pytest.approx(np.count_nonzero(mended) * 0.025**2, rel=0.01)
+
+    [report] = [
+        it for it in reports if it.VerificationFlag == "VERIFIED" and "full-thickness" in words_of(it)
+    ]
+    assert report.StudyInstanceUID == photo.StudyInstanceUID
+    assert report.VerifyingObserverSequence[0].VerifyingObserverName.family_name == REVIEWER
+    assert any(it.SOPInstanceUID in words_of(report) for it in reports if it.VerificationFlag == "UNVERIFIED")

@@ -1,0 +1,96 @@
+import csv
+import io
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from burnnode.api import Tissue
+from burnnode.research.manifest import read_manifests
+from tests.support.console import analyzed
+from tests.support.moody import picture
+
+PATIENT = {"PatientID": "TEST-EXPORT-7", "PatientName": "Testexport^Probe"}
+ERASE_ALL = {"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}
+
+
+@pytest.fixture(scope="module")
+def cases(site, reviewer):
+    moves = [{"tool": "cluster", "region": 2, "tissue": 0}, {"tool": "cluster", "region": 1, "tissue": 2}]
+    cases = {
+        "accepted": analyzed(site, picture(), StudyDate="20240301", **PATIENT),
+        "clusters": analyzed(site, picture(), "PATCHWORK", StudyDate="20240308", **PATIENT),
+        "unchecked clusters": analyzed(site, picture(), "PATCHWORK"),
+        "erased": analyzed(site, picture()),
+        "unreviewed": analyzed(site, picture()),
+    }
+    for name, edits in {
+        "accepted": {},
+        "clusters": {"steps": moves, "tissues_checked": True, "findings": {"Burn depth": "full-thickness"}},
+        "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
+        "erased": {"steps": [ERASE_ALL]},
+    }.items():
+        assert reviewer.sign_off(cases[name], **edits).ok
+    return cases
+
+
+@pytest.fixture(scope="module")
+def folder(site, cases, tmp_path_factory):
+    out = tmp_path_factory.mktemp("export")
+    run = site.command("export", "--out", out)
+    assert run.returncode == 0, run.stderr
+    return out
+
+
+@pytest.fixture(scope="module")
+def examples(folder, cases):
+    by_file = {it.path.name: it for it in read_manifests([folder / "manifest.csv", folder / "burn-free.csv"])}
+    return {name: by_file.get(f"{case.image}.png") for name, case in cases.items()}
+
+
+def test_train_reads_the_reviewed_pixels_masks_and_labels(examples):
+    assert examples["unreviewed"] is None
+    assert np.array_equal(examples["accepted"].read_image().pixels, picture())
+    binary = np.where(picture()[..., 0] == 220, Tissue.BURN, Tissue.NOT_BURN)
+    assert np.array_equal(examples["accepted"].read_mask(), binary)
+    assert examples["clusters"].label == "full-thickness"
+    assert examples["unchecked clusters"].label is None
+
+
+def test_skin_is_told_from_background_only_where_the_reviewer_did(examples):
+    def quarters(name):
+        return examples[name].read_mask()[::24, ::32].ravel().tolist()
+
+    assert quarters("clusters") == [Tissue.BURN, Tissue.BURN, Tissue.BACKGROUND, Tissue.BACKGROUND]
+    assert quarters("unchecked clusters") == [Tissue.BURN, *[Tissue.NOT_BURN] * 3]
+    assert (examples["erased"].read_mask() == Tissue.NOT_BURN).all()
+
+
+def test_patients_are_grouped_and_not_named(folder, cases, examples):
+    assert examples["accepted"].patient == examples["clusters"].patient != examples["erased"].patient
+    secrets = [*PATIENT.values(), "Testexport", "20240301", cases["accepted"].source.StudyInstanceUID]
+    for path in folder.rglob("*.*"):
+        assert not [secret for secret in secrets if secret.encode() in path.read_bytes()]
+    with PIL.Image.open(examples["accepted"].path) as image:
+        assert image.info == {}
+
+
+def test_measurements_count_days_under_the_same_pseudonym(reviewer, cases, examples):
+    table = csv.DictReader(io.StringIO(reviewer.get("/measurements.csv").content.decode("utf-8-sig")))
+    rows = [
+        row for row in table if row["patient"] == examples["accepted"].patient and row["name"] == "Burn area"
+    ]
+    areas = [(row["day"], bool(row["review"]), float(row["value"])) for row in rows]
+    assert areas == [("0", False, 192), ("7", False, 768), ("0", True, 192), ("7", True, 1536)]
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value for VR CS")
+def test_formula_in_a_header_stays_text(site, reviewer):
+    analyzed(site, picture(), BodyPartExamined="=1+1;=2+2")
+    assert ",'=1+1;'=2+2," in reviewer.get("/measurements.csv").text
+
+
+def test_folder_with_an_older_export_is_refused(site, folder):
+    run = site.command("export", "--out", folder)
+    assert run.returncode == 1
+    assert "is not empty" in run.stderr

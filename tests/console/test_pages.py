@@ -1,0 +1,131 @@
+import io
+import re
+
+import numpy as np
+import PIL.Image
+import pytest
+from fastapi import HTTPException
+
+from burnnode.console.sites import parse_site
+from tests.support.console import analyzed, png
+from tests.support.moody import picture
+from tests.support.objects import photo_object
+from tests.support.waiting import wait_until
+
+
+def listed(reviewer, **query):
+    return {int(it) for it in re.findall(r'href="/studies/(\d+)"', reviewer.get("/", params=query).text)}
+
+
+def calibrated(millimetres):
+    return {"PixelSpacing": [millimetres] * 2, "PixelSpacingCalibrationType": "FIDUCIAL"}
+
+
+def test_search_takes_words_as_people_type_them(site, reviewer):
+    case = analyzed(site, picture(), PatientName="TESTMÜLLER^Probe", StudyDate="20190304")
+    for typed in ("testmüller", "Probe, Testmüller", "2019-03-04", case.source.StudyInstanceUID):
+        assert listed(reviewer, q=typed) == {case.study}
+    assert listed(reviewer, q=case.source.PatientID.lower()) == {case.study}
+    assert listed(reviewer, q="%") == listed(reviewer, q="probe nobody") == set()
+
+
+def test_signing_off_moves_a_study_between_the_lists(site, reviewer):
+    case = analyzed(site, picture())
+    assert case.study in listed(reviewer, show="unreviewed") - listed(reviewer, show="reviewed")
+    reviewer.sign_off(case)
+    assert case.study in listed(reviewer, show="reviewed") - listed(reviewer, show="unreviewed")
+
+
+def test_failure_shows_its_cause_and_can_go_to_another_analyzer(site, reviewer):
+    case = analyzed(site, picture("raise"), states=["failed"])
+    study = f"/studies/{case.study}"
+    assert case.study in listed(reviewer, show="problems")
+    assert "no skin to divide by" in reviewer.get(study).text
+    assert reviewer.sign_off(case).status_code == 409
+
+    failures = site.log.count("moody failed")
+    assert reviewer.submit(f"{study}/retry").ok
+    wait_until(lambda: site.log.count("moody failed") > failures)
+
+    assert reviewer.submit(f"/images/{case.image}/analyze", analyzer="unknown").status_code == 422
+    assert reviewer.submit(f"/images/{case.image}/analyze", analyzer="patchwork").ok
+    wait_until(lambda: "768 px" in reviewer.get(study).text)
+    assert reviewer.get(study).text.count("<photo-viewer>") == 2
+
+
+def test_unrouted_image_says_why(site, reviewer):
+    site.push(source := photo_object(picture()), called="ELSEWHERE")
+    page = reviewer.get(f"/studies/{site.wait_for(source, 'kept').id}").text
+    assert "neither BURNNODE nor an analyzer" in page
+
+
+def test_overlay_lies_on_the_outlined_pixels(site, reviewer):
+    case = analyzed(site, picture())
+    overlay = PIL.Image.open(io.BytesIO(reviewer.get(f"/analyses/{case.analysis}/mask.png").content))
+    assert np.array_equal(np.array(overlay.convert("RGBA"))[..., 3] > 0, picture()[..., 0] == 220)
+
+
+def test_one_bad_file_stops_the_whole_upload(reviewer):
+    before = listed(reviewer)
+    files = [("photos", ("good.png", png(picture()))), ("photos", ("notes.jpg", b"not a picture"))]
+    response = reviewer.submit("/upload", files)
+    assert response.status_code == 422
+    assert "notes.jpg: this is not a JPEG, PNG or HEIC" in response.text
+    assert listed(reviewer) == before
+
+
+def test_upload_is_delivered_only_once_assigned_and_only_once(reviewer, pacs):
+    files = [("photos", (f"{seed}.png", png(picture(seed=seed)))) for seed in (1, 2)]
+    trial = reviewer.submit("/upload", files).url.removeprefix(reviewer.home)
+    wait_until(lambda: 'pill analyzed"' in reviewer.get(trial).text)
+    test_id = re.search(r"TEST-\w+", reviewer.get(trial).text)[0]
+
+    fields = {"patient_id": "TEST-ASSIGNED", "part": "hand", "side": "L", "taken": "2024-05-06"}
+    assert reviewer.submit(f"{trial}/assign", **fields | {"patient_id": " "}).status_code == 422
+    assert reviewer.submit(f"{trial}/assign", **fields | {"taken": "2999-01-01"}).status_code == 422
+    first, second = (reviewer.submit(f"{trial}/assign", **fields).url for _ in range(2))
+    assert first == second
+    wait_until(
+        lambda: re.search(r'<h1>.*pill delivered"', reviewer.get(first.removeprefix(reviewer.home)).text)
+    )
+
+    assert not [it for it in pacs.received if it.PatientID == test_id]
+    photos = [it for it in pacs.received if it.PatientID == "TEST-ASSIGNED" and it.Modality == "XC"]
+    assert [(it.BodyPartExamined, it.ImageLaterality, it.StudyDate) for it in photos] == [
+        ("HAND", "L", "20240506")
+    ] * 2
+    assert np.array_equal(photos[0].pixel_array, picture(seed=1))
+
+
+def test_healing_curve_compares_only_one_sites_calibrated_areas(site, reviewer):
+    def visit(day, **attributes):
+        patient = {"PatientID": "TEST-HEALING", "BodyPartExamined": "HAND", "Laterality": "L"}
+        return analyzed(site, picture(), StudyDate=f"202403{day:02}", **patient | attributes)
+
+    first = visit(1, **calibrated(2))
+    visit(5)
+    visit(6, Laterality="R", **calibrated(3))
+    visit(7, PatientID="TEST-SOMEONE-ELSE", **calibrated(4))
+    unnamed = visit(11, BodyPartExamined="", **calibrated(1))
+    healing = f"/studies/{first.study}/healing"
+    assert reviewer.get(healing).text.count("<circle") == 2
+
+    reviewer.submit(f"/images/{unnamed.image}/site", part="left hand")
+    page = reviewer.get(healing).text
+    assert "7.68 → 1.92 cm² in 10 days" in page
+    assert page.count("<circle") == 3
+    assert "No scale" in page
+
+    reviewer.sign_off(unnamed, steps=[{"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}])
+    assert "7.68 → 0 cm² in 10 days" in reviewer.get(healing).text
+
+
+@pytest.mark.parametrize("typed", [("upperarm", "L"), (" Left upper arm ", ""), ("Upper-arm, left", "L")])
+def test_spellings_of_a_site_agree(typed):
+    assert parse_site(*typed) == ("UPPERARM", "L")
+
+
+@pytest.mark.parametrize("typed", [("left hand", "R"), ("=hand", ""), ("a very long name of a site", "")])
+def test_unclear_site_is_refused(typed):
+    with pytest.raises(HTTPException):
+        parse_site(*typed)

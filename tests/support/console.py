@@ -1,0 +1,85 @@
+"""A node's console, used through plain HTTP."""
+
+import io
+import re
+import uuid
+from dataclasses import dataclass
+
+import PIL.Image
+import requests
+from pydicom import dcmread
+from sqlalchemy import select
+
+from burnnode.store.tables import Analysis, ReceivedImage
+from tests.support import plugins
+from tests.support.node import Node
+from tests.support.objects import photo_object
+
+PASSWORD = "a few plain words"
+REVIEWER = "Test Reviewer"
+
+
+def console_node(folder, **tables):
+    node = Node(folder, **tables)
+    node.environment["PYTHONPATH"] = plugins.install(
+        folder / "console-site", moody="tests.support.moody", patchwork="tests.support.patchwork"
+    )
+    return node
+
+
+def first_run_link(node):
+    return re.search(r"http\S+/first-run\S+", node.log)[0]
+
+
+def png(pixels):
+    PIL.Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+@dataclass
+class Case:
+    source: object
+    study: int
+    image: int
+    analysis: int
+
+
+def analyzed(node, pixels, called="BURNNODE", states=("delivered",), **attributes):
+    """Push a photo, by default of a new patient, and wait until its results are out."""
+    source = photo_object(pixels, **{"PatientID": f"TEST-{uuid.uuid4().hex[:8]}"} | attributes)
+    assert node.push(source, called=called) == [0]
+    study = node.wait_for(source, *states).id
+    with node.store() as store, store.reading() as session:
+        analysis = session.scalar(select(Analysis).join(ReceivedImage).where(ReceivedImage.study_id == study))
+        return Case(source, study, analysis.image_id, analysis.id)
+
+
+class Client(requests.Session):
+    """Takes paths, and sends the CSRF token with each form once it is signed in."""
+
+    def __init__(self, home):
+        super().__init__()
+        self.home, self.csrf, self.trust_env = home.rstrip("/"), None, False
+
+    def request(self, method, url, **arguments):
+        return super().request(method, self.home + url, timeout=120, **arguments)
+
+    def submit(self, path, files=None, **fields):
+        response = self.post(path, data={"csrf": self.csrf} | fields, files=files)
+        if token := re.search(r'name="csrf" content="(\w+)"', response.text):
+            self.csrf = token[1]
+        return response
+
+    def sign_in(self, username="reviewer", password=PASSWORD, **fields):
+        return self.submit("/sign-in", username=username, password=password, **fields)
+
+    def sign_off(self, case, after=None, frame=None, **edits):
+        body = {"edits": edits, "after": after}
+        path = f"/analyses/{case.analysis}/review"
+        return self.post(path, params={"frame": frame}, json=body, headers={"X-CSRF-Token": self.csrf})
+
+    def downloads(self, case, name, frame=None):
+        """The DICOM files of that name on the study's page; a review's comes before the analyzer's."""
+        page = self.get(f"/studies/{case.study}", params={"frame": frame}).text
+        paths = re.findall(rf'href="(/files/\d+)" download>[\w-]*{name}<', page)
+        return [dcmread(io.BytesIO(self.get(path).content)) for path in paths]
