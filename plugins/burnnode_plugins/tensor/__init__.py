@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import burnnode as bn
-from burnnode_plugins.tensor.options import TensorOptions
+from burnnode_plugins.tensor.options import TensorOptions, TrainingOptions
 
 SHIPPED_MODEL = Path(__file__).parent / "model"
 
@@ -13,12 +13,15 @@ class Tensor(bn.Analyzer):
 
     name, version, accepts = "tensor", "1.0", frozenset({"photo"})
     Options = TensorOptions
+    TrainingOptions = TrainingOptions
 
     def load(self) -> None:
+        from burnnode_plugins.tensor.improved import Improved
         from burnnode_plugins.tensor.paper import Paper
 
         self.model = bn.Model.open(self.options.model or SHIPPED_MODEL, self.name)
-        self.method = Paper(self.model, self.options)
+        variant = Paper if self.options.variant == "paper" else Improved
+        self.method = variant(self.model, self.options)
 
     def analyze(self, image: bn.Image) -> bn.Result:
         return bn.Result(segments=[bn.Segment(bn.BURN, self.method.segment(image.pixels).burn)])

@@ -9,8 +9,8 @@ from skfuzzy.cluster import cmeans
 
 CLUSTERS = 20
 FUZZINESS = 2
-SAMPLE = 1000
-ITERATIONS = 30
+SAMPLE = 800
+ITERATIONS = 25
 TOLERANCE = 1e-3
 
 
@@ -36,9 +36,7 @@ def cluster(features: NDArray[np.float32]) -> Clusters:
 
 def first_centres(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
     """Means of equal shares of the blocks, in order of their first feature: a start with no luck in it."""
-    ordered = _sample(blocks)
-    ordered = ordered[:, ordered[0].argsort(kind="stable")]
-    return ordered.reshape(len(blocks), CLUSTERS, -1).mean(axis=2).T
+    return _sample(blocks).reshape(len(blocks), CLUSTERS, -1).mean(axis=2).T
 
 
 def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -47,6 +45,6 @@ def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> 
 
 
 def _sample(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
-    # Steps of the golden ratio spread evenly over the photo and fall in line with no row length.
-    places = np.arange(SAMPLE) * (5**0.5 - 1) / 2 % 1
-    return blocks[:, (places * blocks.shape[1]).astype(np.intp)].astype(np.float64)
+    """Evenly spaced in order of the first feature, so a turned photo gives the same sample."""
+    places = ((np.arange(SAMPLE) + 0.5) / SAMPLE * blocks.shape[1]).astype(np.intp)
+    return blocks[:, blocks[0].argsort()[places]].astype(np.float64)

@@ -33,7 +33,7 @@ def cut_off(plane: Plane) -> int:
     wanted = POWER_KEPT * (cv2.norm(plane, cv2.NORM_L2SQR) / plane.size - ROUNDING_POWER)
     for factor in (10, 5, 2):
         reach = min(plane.shape) // factor
-        if reach >= SMALLEST_COPY and (radius := _radius_enclosing(wanted, plane, factor)) < 0.8 * reach:
+        if reach >= SMALLEST_COPY and (radius := _radius_enclosing(wanted, plane, factor)) < 0.6 * reach:
             return radius
     return _radius_enclosing(wanted, plane, 1)
 
@@ -47,8 +47,6 @@ def _radius_enclosing(power: float, plane: Plane, factor: int) -> int:
     )
     spectrum = np.abs(fft.rfft2(small, padded)) ** 2
     spectrum[:, 1 : (padded[1] + 1) // 2] *= 2  # the half that a real transform leaves out
-    for frequency in (down, across):  # give back what averaging took from the higher frequencies
-        spectrum *= (np.sinc(frequency / factor) / np.sinc(frequency)) ** 2
     rows, columns = small.shape
     radii = np.ceil(np.sqrt((2 * rows * down) ** 2 + (2 * columns * across) ** 2)).astype(np.intp)
     enclosed = np.bincount(radii.ravel(), spectrum.ravel()).cumsum() / (math.prod(padded) * small.size)

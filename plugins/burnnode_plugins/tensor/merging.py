@@ -16,7 +16,10 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """`burn` is on the photo's grid. `tissues[clusters.map]` is the merged picture, a value per block."""
+    """`burn` is on the photo's grid, and `clusters.map` spans the photo with a value for each block.
+
+    `tissues` has a `bn.Tissue` for each cluster, so `tissues[clusters.map]` is the merged picture.
+    """
 
     burn: bn.Mask
     clusters: Clusters
@@ -33,3 +36,10 @@ def votes(clusters: Clusters, blocks: Tissues) -> NDArray[np.float64]:
     shares = np.zeros((CLUSTERS, len(bn.Tissue)))
     np.add.at(shares, (clusters.map, blocks), 1 / blocks.size)
     return shares
+
+
+def cluster_means(clusters: Clusters, planes: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Shape (planes, clusters). Of probabilities, this is merging made soft."""
+    members = clusters.map.ravel()
+    sums = np.stack([np.bincount(members, plane.ravel(), CLUSTERS) for plane in planes])
+    return sums / np.maximum(np.bincount(members, minlength=CLUSTERS), 1)

@@ -1,9 +1,9 @@
-"""What `--option` and `[analyzers.tensor]` can set."""
+"""What `--option` can set, for analysis and for training."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import DirectoryPath, PositiveInt, model_validator
 
 import burnnode as bn
 
@@ -16,8 +16,27 @@ class TensorOptions(bn.Options):
     model: Path | None = None
     """A folder made by `burnnode train tensor`, in place of the shipped model."""
     source: Source = "tucker"
-    """What texture is taken from: the colour tensors, or one of the paper's three comparisons."""
+    """What texture is taken from: the colour tensors, or a comparison, which implies `variant=paper`."""
     rank: PositiveInt | None = None
-    """Tucker components kept in each mode. By default the paper keeps all."""
+    """Tucker components kept in each mode. By default `paper` keeps all, and `ours` as it was trained."""
     fill_holes: bool = False
     """Count whatever a burn encloses as burn."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _compare_as_printed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("source", "tucker") == "tucker":
+            return given
+        if given.get("variant") == "ours":
+            raise ValueError("variant=ours has only source=tucker; the other sources need variant=paper")
+        return {"variant": "paper", **given}
+
+
+class TrainingOptions(bn.Options):
+    rank: PositiveInt = 12
+    """Tucker components that the improved variant keeps in each mode."""
+    negatives: DirectoryPath | None = None
+    """A folder of JPEG or PNG pictures that must get no outline, such as endoscopy frames.
+
+    The last quarter by name is left out, to score the model with.
+    """

@@ -1,15 +1,148 @@
-"""What `burnnode train tensor` runs."""
+"""What `burnnode train tensor` runs: one model for both variants, with a checkpoint after each part."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
 
 import burnnode as bn
-from burnnode_plugins.tensor import reference
+from burnnode_plugins import negatives
+from burnnode_plugins.tensor import appearance, lessons, reference, views
+from burnnode_plugins.tensor.forest import FOLDS, Forest, Samples
+from burnnode_plugins.tensor.lessons import Picture
+from burnnode_plugins.tensor.merging import Arrays
+
+MOST_VARIED_PHOTOS = 300  # a larger set varies only some of its photos, which bounds the time and memory
+VIEWS_OF_A_NEGATIVE = 4
+BURNS_MISSED = 1.5  # per cent of unseen training photos that may be taken for healthy
+
+ROUNDS = {"first guesses": lessons.guesses, "blocks in context": lessons.blocks, "outlines": lessons.verdicts}
+_BLOCK_TREES = {"depth": 5, "min_samples_leaf": 100, "max_features": 0.2, "l2_regularization": 10}
+FORESTS: dict[str, dict[str, Any]] = {
+    "body_guess": {**_BLOCK_TREES, "max_iter": 48, "learning_rate": 0.2},
+    "burn_guess": {**_BLOCK_TREES, "max_iter": 80, "learning_rate": 0.12},
+    "body": {**_BLOCK_TREES, "max_iter": 24, "learning_rate": 0.25},
+    "burn": {**_BLOCK_TREES, "max_iter": 96, "learning_rate": 0.1},
+    "level": {
+        "depth": 4,
+        "min_samples_leaf": 40,
+        "max_features": 0.3,
+        "max_iter": 120,
+        "learning_rate": 0.05,
+    },
+    "presence": {
+        "depth": 3,
+        "min_samples_leaf": 10,
+        "max_features": 0.1,
+        "max_iter": 240,
+        "learning_rate": 0.08,
+    },
+}
 
 
 def train(training: bn.Training) -> bn.Model:
-    photos = [
-        reference.labelled_centres(example.read_image().pixels, example.read_mask())
-        for example in training.progress.track(training.examples, "Labelling cluster centres")
-        if example.read_mask
-    ]
-    if not photos:
-        raise bn.CannotTrain("tensor learns from masks, and there are none; add a `mask` column")
-    return bn.Model("tensor", {}, reference.pooled(photos, training.seed))
+    return _Run(training).model()
+
+
+@dataclass
+class _Run:
+    training: bn.Training
+
+    def model(self) -> bn.Model:
+        arrays: Arrays = {}
+        forests: dict[str, Forest] = {}
+        for title in ROUNDS:
+            learnt = self._resumed(title, partial(self._round, title, forests))
+            forests |= {
+                name: Forest.from_arrays(learnt, name) for name in FORESTS if f"{name}.leaf" in learnt
+            }
+            arrays |= learnt
+        arrays |= self._resumed("reference centres", self._reference)
+        settings = {
+            "rank": self.training.options.rank,
+            "forests": list(forests),
+            "least_presence": arrays.pop("least_presence").item(),
+        }
+        return bn.Model("tensor", settings, arrays)
+
+    def _resumed(self, title: str, learn: Callable[[], Arrays]) -> Arrays:
+        folder = self.training.checkpoints / title
+        try:
+            return dict(bn.Model.open(folder, "tensor").arrays)
+        except bn.Unavailable:
+            arrays = learn()
+        bn.Model("tensor", {}, arrays).save(folder)
+        return arrays
+
+    def _round(self, title: str, forests: dict[str, Forest]) -> Arrays:
+        seed, track = self.training.seed, self.training.progress.track
+        rng = np.random.default_rng([seed, len(forests)])
+        drawn = defaultdict(list)
+        for picture in track(self._pictures, f"Sampling {title}"):
+            for name, some in ROUNDS[title](picture, forests, rng).items():
+                drawn[name].append(some)
+        arrays: Arrays = {}
+        for name in track(list(drawn), f"Learning {title}"):
+            samples = Samples(*(np.concatenate(part, axis=-1) for part in zip(*drawn[name], strict=True)))
+            forest = Forest.fit(samples, max_bins=63, random_state=seed, **FORESTS[name])
+            arrays |= forest.to_arrays(name)
+            if name == "presence":
+                arrays["least_presence"] = self._least_presence(forest, drawn[name])
+        return arrays
+
+    def _least_presence(self, forest: Forest, samples: Sequence[Samples]) -> np.ndarray:
+        odds = [
+            forest.predict(sample.features, picture.fold)
+            for picture, sample in zip(self._pictures, samples, strict=True)
+            if picture.kind == "original" and picture.teaches_outline
+        ]
+        return np.minimum(np.percentile(odds, [BURNS_MISSED]), 0)
+
+    def _reference(self) -> Arrays:
+        photos = [
+            reference.labelled_centres(example.read_image().pixels, example.read_mask())
+            for example in self.training.progress.track(self.training.examples, "Labelling centres")
+            if example.read_mask
+        ]
+        return reference.pooled(photos, self.training.seed)
+
+    @cached_property
+    def _pictures(self) -> list[Picture]:
+        tables = appearance.estimated_tensors(self.training.options.rank)
+        pictures = [
+            Picture(
+                appearance.describe(view.pixels, tables), lessons.block_tissues(view.tissues), fold, view.kind
+            )
+            for view, fold in self._views()
+        ]
+        if len({picture.fold for picture in pictures if picture.teaches_outline}) < 2:
+            raise bn.CannotTrain(
+                "tensor needs masks of several patients' burns; add a `mask` column, or more rows"
+            )
+        return pictures
+
+    def _views(self) -> Iterator[tuple[views.View, int]]:
+        """Each with its fold. All the views of one patient share a fold."""
+        examples, track = self.training.examples, self.training.progress.track
+        rng = np.random.default_rng(self.training.seed)
+        masked = [example for example in examples if example.read_mask]
+        patients = dict.fromkeys(example.patient for example in [*masked, *examples])
+        folds = {patient: place % FOLDS for place, patient in enumerate(patients)}
+        others, _ = negatives.from_folder(self.training.options.negatives)
+        for example in track(examples, "Describing the photos"):
+            pixels, fold = example.read_image().pixels, folds[example.patient]
+            if not example.read_mask:
+                yield views.of_unmasked(pixels), fold
+                continue
+            photo = views.of_photo(pixels, example.read_mask(), rng)
+            yield next(photo), fold
+            if rng.random() < MOST_VARIED_PHOTOS / len(masked):
+                yield from ((view, fold) for view in photo)
+                document = (negatives.form, negatives.screenshot)[rng.integers(2)](rng)
+                yield views.of_other_subject(document, rng), fold
+        for place, pixels in enumerate(track(others, "Describing the negatives")):
+            for _ in range(VIEWS_OF_A_NEGATIVE):
+                yield views.of_other_subject(pixels, rng), place % FOLDS
