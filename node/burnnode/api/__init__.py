@@ -14,7 +14,7 @@ from burnnode.api.result import (
     Segment,
     Summary,
 )
-from burnnode.api.training import CannotTrain, Example, Progress, Tissue, Training
+from burnnode.api.training import CannotTrain, Example, Experiment, Progress, Tissue, Training
 
 __all__ = [
     "BURN",
@@ -23,6 +23,7 @@ __all__ = [
     "CannotAnalyze",
     "CannotTrain",
     "Example",
+    "Experiment",
     "Finding",
     "Image",
     "Kind",

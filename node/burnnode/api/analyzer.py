@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from burnnode.api.image import Image
 from burnnode.api.result import Result, Summary
-from burnnode.api.training import CannotTrain, Example, Training
+from burnnode.api.training import CannotTrain, Example, Experiment, Training
 
 if TYPE_CHECKING:
     from burnnode.api.model import Model
@@ -44,6 +44,7 @@ class Analyzer(ABC):
     accepts: ClassVar[Set[str]]
     Options: ClassVar[Any] = Options
     TrainingOptions: ClassVar[Any] = Options
+    StudyOptions: ClassVar[Any] = Options
 
     model: Model | None = None
     """Set this in `load`, and every result names the model's checksum."""
@@ -69,6 +70,14 @@ class Analyzer(ABC):
     def train(cls, training: Training) -> Model:
         """Learn a model, which `burnnode train` saves. May raise `CannotTrain`."""
         raise CannotTrain(f"{cls.name} has nothing to train")
+
+    @classmethod
+    def study(cls, training: Training, seconds: float) -> Sequence[Experiment]:
+        """The rows of a paper's tables, which `burnnode study` cross-validates within that many seconds.
+
+        `training` holds every example, and the `StudyOptions`. Its `progress.track` ends a run that is late.
+        """
+        raise CannotTrain(f"{cls.name} has no study to repeat; `burnnode evaluate` scores it")
 
     @classmethod
     def label_of(cls, example: Example) -> str | None:

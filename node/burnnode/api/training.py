@@ -65,3 +65,18 @@ class Training:
     seed: int
     checkpoints: Path
     progress: Progress
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One row of a study's table. `settings` are JSON values to search among, with the cheapest first.
+
+    `score` learns from a fold's `examples` with one setting, and gives class scores for each of its
+    `validation` examples. It may add to `remarks`, which are shown beside the row.
+    """
+
+    table: str
+    name: str
+    settings: Sequence[Mapping[str, Any]]
+    score: Callable[[Mapping[str, Any], Training], Sequence[Mapping[str, float]]]
+    remarks: Sequence[str] = ()

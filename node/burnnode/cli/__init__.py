@@ -16,6 +16,7 @@ from burnnode.cli import (
     send,
     serve,
     status,
+    study,
     train,
     worker,
 )
@@ -42,6 +43,7 @@ for command in (
     export.export,
     train.train,
     evaluate.evaluate,
+    study.study,
     marker.marker,
 ):
     app.command()(command)

@@ -1,0 +1,37 @@
+"""`burnnode study`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from burnnode.cli import terminal
+
+
+def study(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer whose study to repeat.")],
+    data: Annotated[
+        list[Path],
+        typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the tables and the plots.")],
+    budget: Annotated[float, typer.Option(metavar="MINUTES", min=0, help="When to stop searching.")] = 30,
+    folds: Annotated[int, typer.Option(min=2, help="How many groups of patients are scored in turn.")] = 3,
+    option: terminal.OptionPairs = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes the folds and the search.")] = 0,
+) -> None:
+    """Repeat the experiments of an analyzer's paper on your own images."""
+    from burnnode.analysis.plugins import find_analyzer
+    from burnnode.api import CannotTrain, Unavailable
+    from burnnode.research.manifest import ManifestError
+    from burnnode.research.study import run_study
+    from burnnode.research.study_report import write_study
+
+    options, progress = terminal.parse_options(option), terminal.TerminalProgress()
+    with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
+        out.mkdir(parents=True, exist_ok=True)
+        findings = run_study(find_analyzer(name), data, options, budget, folds, seed, progress)
+        terminal.stdout.print(write_study(findings, out))
+    terminal.stdout.print(f"The tables and plots are in {out}.")
+    if not all(row.trials for row in findings.rows):
+        terminal.fail("the budget ran out before every row was scored; give a larger --budget")
