@@ -1,0 +1,108 @@
+"""From the backbone's features to a map of background, skin and burn.
+
+A burn is told best by how it differs from the same person's skin in the same light. So after a first
+guess, each round compares every place with the photo's own mean skin and mean burn, and guesses again.
+"""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+import burnnode as bn
+from burnnode_plugins.dense.encoder import CELLS, FEATURES, Encoded
+from burnnode_plugins.neural import hardware
+
+TISSUES = 3  # background, skin and burn, in `bn.Tissue`'s order
+WIDTH = 96
+ROUNDS = 2
+FEATURE_DROPOUT = 0.3
+OPPONENT_COLOURS = [[1 / 3, 1 / 3, 1 / 3], [2, -2, 0], [1, 1, -2]]
+
+
+class Decoder(nn.Module):
+    mean: torch.Tensor
+    deviation: torch.Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(FEATURES))
+        self.register_buffer("deviation", torch.ones(FEATURES))
+        self.embed = nn.Sequential(nn.Conv2d(FEATURES, WIDTH, 1), _Block(), _Block())
+        self.guess = nn.Conv2d(WIDTH, TISSUES, 1)
+        self.rounds = nn.ModuleList(_Round() for _ in range(ROUNDS))
+
+    def forward(self, patches: torch.Tensor, colours: torch.Tensor) -> list[torch.Tensor]:
+        """Batched `Encoded` fields in; each guess's logits out, as (batch, TISSUES, rows, columns)."""
+        kept = functional.dropout(
+            self.mean.new_ones(len(patches), 1, 1, FEATURES), FEATURE_DROPOUT, self.training
+        )
+        state = self.embed((patches - self.mean).mul_(kept / self.deviation).permute(0, 3, 1, 2))
+        colours = functional.linear(colours / 64 - 2, self.mean.new_tensor(OPPONENT_COLOURS)).permute(
+            0, 3, 1, 2
+        )
+        guesses = [self.guess(state)]
+        for step in self.rounds:
+            state, guess = step(state, colours, guesses[-1].detach())
+            guesses.append(guess)
+        return guesses
+
+    @torch.no_grad()
+    def guesses(self, encoded: Encoded) -> list[torch.Tensor]:
+        """For one picture, on the processor."""
+        inputs = (tensor[None].to(hardware.device()) for tensor in (encoded["patches"], encoded["colours"]))
+        return [guess[0].cpu() for guess in self(*inputs)]
+
+
+def loss(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy plus each picture's Dice loss. `target` holds the share of every `bn.Tissue`."""
+    log_scores = (
+        functional.interpolate(logits.float(), target.shape[2:], mode="bilinear").contiguous().log_softmax(1)
+    )
+    not_burn = log_scores[:, : bn.Tissue.BURN].logsumexp(1, keepdim=True)
+    cross_entropy = -(torch.cat([log_scores, not_burn], 1) * target).sum(1).mean()
+    found, traced = log_scores[:, bn.Tissue.BURN].exp(), target[:, bn.Tissue.BURN]
+    slack = 0.002
+    dice = (2 * (found * traced).mean((1, 2)) + slack) / ((found + traced).mean((1, 2)) + slack)
+    return cross_entropy + 1 - dice.mean()
+
+
+class _Block(nn.Sequential):
+    def __init__(self) -> None:
+        super().__init__(
+            nn.Conv2d(WIDTH, WIDTH, 5, padding=2, groups=WIDTH),
+            nn.GroupNorm(1, WIDTH),
+            nn.Conv2d(WIDTH, 2 * WIDTH, 1),
+            nn.GELU(),
+            nn.Conv2d(2 * WIDTH, WIDTH, 1),
+        )
+
+    def forward(self, state: torch.Tensor) -> torch.Tensor:
+        return state + super().forward(state)
+
+
+class _Round(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        inputs = 3 * (WIDTH + 3 * CELLS**2)
+        self.compare = nn.Sequential(nn.Conv2d(inputs, WIDTH, 1), nn.GELU(), nn.Conv2d(WIDTH, WIDTH, 1))
+        self.block = _Block()
+        self.guess = nn.Sequential(nn.Conv2d(WIDTH, TISSUES * CELLS**2, 1), nn.PixelShuffle(CELLS))
+
+    def forward(
+        self, state: torch.Tensor, colours: torch.Tensor, guess: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        shares = functional.adaptive_avg_pool2d(guess.softmax(1), (state.shape[2], state.shape[3]))
+        unlike = [(state - mean).abs() for mean in _skin_and_burn(state, shares)]
+        tints = [colours - mean for mean in _skin_and_burn(functional.avg_pool2d(colours, CELLS), shares)]
+        evidence = torch.cat(
+            [state, *unlike, functional.pixel_unshuffle(torch.cat([colours, *tints], 1), CELLS)], 1
+        )
+        state = self.block(state + self.compare(evidence.contiguous(memory_format=torch.channels_last)))
+        return state, self.guess(state)
+
+
+def _skin_and_burn(values: torch.Tensor, shares: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """The mean of the values over each of the two tissues, fading to zero for one that is absent."""
+    shares = shares[:, bn.Tissue.SKIN :]
+    means = torch.einsum("btyx,bcyx->btc", shares, values) / (shares.sum((2, 3))[..., None] + 1)
+    return means[..., None, None].unbind(1)
