@@ -24,12 +24,16 @@ class Tensor(bn.Analyzer):
         self.method = variant(self.model, self.options)
 
     def analyze(self, image: bn.Image) -> bn.Result:
-        return bn.Result(segments=[bn.Segment(bn.BURN, self.method.segment(image.pixels).burn)])
+        found = self.method.segment(image.pixels)
+        regions = bn.Regions(found.clusters.map, found.tissues.tolist())
+        return bn.Result(segments=[bn.Segment(bn.BURN, found.burn)], regions=regions)
 
     @classmethod
     def train(cls, training: bn.Training) -> bn.Model:
-        from burnnode_plugins.tensor.training import train
+        from burnnode_plugins.tensor.training import extend, train
 
+        if start := training.options.extend:
+            return extend(bn.Model.open(SHIPPED_MODEL if start == "shipped" else start, cls.name), training)
         return train(training)
 
 

@@ -40,3 +40,5 @@ class TrainingOptions(bn.Options):
 
     The last quarter by name is left out, to score the model with.
     """
+    extend: Literal["shipped"] | DirectoryPath | None = None
+    """A model whose reference centres the masked photos join. Nothing else in it is learnt anew."""

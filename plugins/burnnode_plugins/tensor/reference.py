@@ -39,6 +39,7 @@ def pooled(photos: Sequence[Arrays], seed: int) -> Arrays:
         totals = np.zeros((count, len(bn.Tissue)))
         np.add.at(totals, pools.labels_, votes)
         totals[:, bn.Tissue.BURN] *= BURN_WEIGHT
-        arrays[f"{source}.centres"] = pools.cluster_centers_.astype(np.float32)
-        arrays[f"{source}.tissues"] = totals.argmax(axis=1).astype(np.uint8)
+        labelled = totals.any(axis=1)  # a cluster that won no block has no tissue
+        arrays[f"{source}.centres"] = pools.cluster_centers_[labelled].astype(np.float32)
+        arrays[f"{source}.tissues"] = totals[labelled].argmax(axis=1).astype(np.uint8)
     return arrays

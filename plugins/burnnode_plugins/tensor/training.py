@@ -47,6 +47,24 @@ def train(training: bn.Training) -> bn.Model:
     return _Run(training).model()
 
 
+def extend(model: bn.Model, training: bn.Training) -> bn.Model:
+    """The paper's way of learning from corrections: more labelled centres to be nearest to."""
+    if not any(example.read_mask for example in training.examples):
+        raise bn.CannotTrain("only photos with masks can join the reference; add a `mask` column")
+    training.progress.say("Only variant=paper uses the reference. For the default, train without `extend`.")
+    grown = {name: np.concatenate([model.arrays[name], new]) for name, new in _reference(training).items()}
+    return bn.Model(model.analyzer, model.settings, {**model.arrays, **grown})
+
+
+def _reference(training: bn.Training) -> Arrays:
+    photos = [
+        reference.labelled_centres(example.read_image().pixels, example.read_mask())
+        for example in training.progress.track(training.examples, "Labelling centres")
+        if example.read_mask
+    ]
+    return reference.pooled(photos, training.seed)
+
+
 @dataclass
 class _Run:
     training: bn.Training
@@ -60,7 +78,7 @@ class _Run:
                 name: Forest.from_arrays(learnt, name) for name in FORESTS if f"{name}.leaf" in learnt
             }
             arrays |= learnt
-        arrays |= self._resumed("reference centres", self._reference)
+        arrays |= self._resumed("reference centres", partial(_reference, self.training))
         settings = {
             "rank": self.training.options.rank,
             "forests": list(forests),
@@ -100,14 +118,6 @@ class _Run:
             if picture.kind == "original" and picture.teaches_outline
         ]
         return np.minimum(np.percentile(odds, [BURNS_MISSED]), 0)
-
-    def _reference(self) -> Arrays:
-        photos = [
-            reference.labelled_centres(example.read_image().pixels, example.read_mask())
-            for example in self.training.progress.track(self.training.examples, "Labelling centres")
-            if example.read_mask
-        ]
-        return reference.pooled(photos, self.training.seed)
 
     @cached_property
     def _pictures(self) -> list[Picture]:

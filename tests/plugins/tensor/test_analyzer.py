@@ -153,3 +153,14 @@ def test_listing_it_imports_nothing_heavy():
     script = "import sys, burnnode_plugins.tensor; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"cv2", "scipy", "sklearn", "skfuzzy", "tensorly"} & set(modules)
+
+
+@pytest.mark.parametrize("variant", ["ours", "paper"])
+def test_clusters_marked_as_burn_lie_on_the_outline(request, variant):
+    pixels, _ = draw_burn(240, 320, 1)
+    result = request.getfixturevalue(variant).analyze(bn.Image(pixels))
+    merged = np.array(result.regions.tissues, np.uint8)[result.regions.numbers]
+    merged = cv2.resize(merged, (320, 240), interpolation=cv2.INTER_NEAREST_EXACT)
+
+    assert (merged == bn.Tissue.BURN).any()
+    assert dice(merged == bn.Tissue.BURN, result.segments[0].mask) > 0.7

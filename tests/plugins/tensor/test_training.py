@@ -21,6 +21,9 @@ class Steps:
         self.seen.append(description)
         return items
 
+    def say(self, message):
+        self.seen.append(message)
+
 
 def with_binary_mask(seed):
     pixels, burn = draw_burn(120, 160, seed)
@@ -28,8 +31,8 @@ def with_binary_mask(seed):
     return bn.Example(Path(f"{seed}.png"), f"patient {seed}", lambda: bn.Image(pixels), lambda: mask)
 
 
-def train(examples, checkpoints, steps):
-    return Tensor.train(bn.Training(examples, [], Tensor.TrainingOptions(), 0, checkpoints, steps))
+def train(examples, checkpoints, steps, **options):
+    return Tensor.train(bn.Training(examples, [], Tensor.TrainingOptions(**options), 0, checkpoints, steps))
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +60,24 @@ def test_interrupted_run_resumes_to_the_same_model(examples, model, tmp_path):
     assert "Learning first guesses" not in steps.seen
 
 
-def test_photos_without_masks_are_refused(examples, tmp_path):
+def test_reviewed_photo_joins_the_reference_and_nothing_else_changes(tmp_path):
+    pixels, burn = draw_burn(120, 160, 1)
+    pixels = (pixels * 0.6).astype(np.uint8)  # in light that the shipped reference serves poorly
+    mask = np.where(burn, bn.Tissue.BURN, bn.Tissue.NOT_BURN).astype(np.uint8)
+    reviewed = bn.Example(Path("reviewed.png"), "patient", lambda: bn.Image(pixels), lambda: mask)
+    grown = train([reviewed], tmp_path, Steps(), extend="shipped")
+    grown.save(tmp_path / "grown")
+
+    before = dice(burn_in(pixels, loaded(variant="paper")), burn)
+    assert dice(burn_in(pixels, loaded(variant="paper", model=tmp_path / "grown")), burn) > before + 0.05
+    for name, array in loaded().model.arrays.items():
+        assert np.array_equal(grown.arrays[name].ravel()[: array.size], array.ravel())
+    again = train([reviewed], tmp_path, Steps(), extend=str(tmp_path / "grown"))
+    assert len(again.arrays["tucker.centres"]) > len(grown.arrays["tucker.centres"])
+
+
+@pytest.mark.parametrize("extend", [None, "shipped"])
+def test_photos_without_masks_are_refused(examples, tmp_path, extend):
     unmasked = [bn.Example(one.path, one.patient, one.read_image, label="deep") for one in examples]
     with pytest.raises(bn.CannotTrain, match="add a `mask` column"):
-        train(unmasked, tmp_path, Steps())
+        train(unmasked, tmp_path, Steps(), extend=extend)
