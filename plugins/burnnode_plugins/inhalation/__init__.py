@@ -1,0 +1,74 @@
+"""Inhalation injury grading from bronchoscopy (Li et al., 2022). No model ships: a site trains its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import burnnode as bn
+from burnnode_plugins.inhalation import field, grading, nclahe, options, quality, scales
+
+
+class Inhalation(bn.Analyzer):
+    """Picks and enhances bronchoscopy key frames, and grades inhalation injury once you train a model."""
+
+    name, version, accepts = "inhalation", "1.0", frozenset({"bronchoscopy"})
+    Options = options.GradingOptions
+    TrainingOptions = options.TrainingOptions
+    StudyOptions = options.StudyOptions
+
+    def load(self) -> None:
+        if self.options.model is None:
+            return
+        self.model = bn.Model.open(self.options.model, self.name)
+        if self.options.scale not in (None, scale := self.model.settings["scale"]):
+            raise bn.Unavailable(
+                f"the model in {self.options.model} has the scale {scale}, not {self.options.scale}; "
+                f"train one with --option scale={self.options.scale}"
+            )
+
+        from burnnode_plugins.inhalation.grader import Grader
+
+        self.grader = Grader(self.model)
+
+    def analyze(self, image: bn.Image) -> bn.Result:
+        seen = field.crop(image.pixels)
+        clean = field.without_lettering(seen)
+        measurements = [bn.Measurement(grading.SHARPNESS, round(quality.require_usable(clean), 4))]
+        enhanced = nclahe.enhance(seen)
+        pictures = [bn.Picture("Enhanced field of view", enhanced.pixels)]
+        if self.model is None:
+            return bn.Result(measurements=measurements, pictures=pictures, notes=[grading.NOT_GRADED])
+        scores, attention = self.grader(nclahe.enhance(clean), enhanced)
+        found = grading.finding(scores)
+        return bn.Result(
+            findings=[found],
+            measurements=measurements,
+            pictures=[*pictures, bn.Picture("Attention: what raises the grade", attention)],
+            notes=[grading.explained(found, self.model.settings["scale"])],
+        )
+
+    def summarize(self, results: Sequence[bn.Result]) -> bn.Summary:
+        if self.model is None:
+            return grading.summarize(results, None)
+        summary = grading.summarize(results, self.model.settings["scale"])
+        return replace(summary, notes=[*summary.notes, *self.model.settings["cautions"]])
+
+    @classmethod
+    def label_of(cls, example: bn.Example) -> str | None:
+        return scales.label_of(example)
+
+    @classmethod
+    def train(cls, training: bn.Training) -> bn.Model:
+        from burnnode_plugins.inhalation.training import train
+
+        return train(training)
+
+    @classmethod
+    def study(cls, training: bn.Training, seconds: float) -> Sequence[bn.Experiment]:
+        from burnnode_plugins.inhalation.study import experiments
+
+        return experiments(training, seconds)
+
+
+@bn.hookimpl
+def burnnode_analyzers() -> list[type[bn.Analyzer]]:
+    return [Inhalation]

@@ -1,0 +1,70 @@
+"""From scores to a grade, and from the frames of a video or a study to one conclusion."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+import burnnode as bn
+from burnnode_plugins.inhalation.scales import Scale, explanation
+
+GRADE = "Inhalation injury grade"
+SHARPNESS = "Sharpness"
+KEY_FRAMES = 3
+MIN_SCORE_WITH_NEIGHBOUR = 2 / 3
+MIN_LEAD_OVER_CHANCE = 1.2
+
+NOT_GRADED = "Not graded: no model has been trained."
+HOW_TO_TRAIN = (
+    "To grade, train a model on your own images with `burnnode train inhalation --data MANIFEST --out DIR`, "
+    "and set `model` to that folder under [analyzers.inhalation], or give --option model=DIR."
+)
+
+
+def finding(scores: Mapping[str, float]) -> bn.Finding:
+    """Doubt between two neighbouring grades still gives the likelier one. Wider doubt gives none."""
+    best = max(scores, key=lambda grade: scores[grade])
+    neighbour = max(scores.get(str(int(best) + step), 0) for step in (-1, 1))
+    sure = (
+        scores[best] + neighbour >= MIN_SCORE_WITH_NEIGHBOUR
+        and scores[best] * len(scores) >= MIN_LEAD_OVER_CHANCE
+    )
+    return bn.Finding(GRADE, best if sure else bn.INDETERMINATE, scores)
+
+
+def explained(found: bn.Finding, scale: Scale) -> str:
+    if found.value == bn.INDETERMINATE:
+        return "The scores are too spread out to give a grade."
+    return explanation(scale, found.value)
+
+
+def summarize(results: Sequence[bn.Result], scale: Scale | None) -> bn.Summary:
+    """The mean of the frames' scores. Their product would take look-alike frames for separate evidence."""
+    sharpness = np.array([result.measurements[0].value for result in results])
+    graded = [result.findings[0] for result in results if result.findings]
+    if not graded or scale is None:
+        return bn.Summary(notes=[NOT_GRADED, HOW_TO_TRAIN], key_images=_best_of_each_part(sharpness))
+    if len(graded) < len(results) or len({tuple(frame.scores) for frame in graded}) > 1:
+        raise bn.CannotAnalyze("the model changed while the study came in; analyze all of its images again")
+
+    grades = list(graded[0].scores)
+    scores = np.array([list(frame.scores.values()) for frame in graded])
+    found = finding(dict(zip(grades, scores.mean(axis=0), strict=True)))
+    notes = [explained(found, scale)]
+    keys = _best_of_each_part(sharpness * scores[:, scores.mean(axis=0).argmax()])
+    if len(graded) > 1:
+        notes.append(f"The scores are the mean of {len(graded)} frames.")
+    worst = max(range(len(graded)), key=lambda index: _rank(graded[index]))
+    if _rank(graded[worst])[0] > _rank(found)[0]:
+        notes.append(f"The worst single frame has grade {graded[worst].value}.")
+        keys.append(worst)
+    return bn.Summary(findings=[found], notes=notes, key_images=sorted(set(keys)))
+
+
+def _rank(found: bn.Finding) -> tuple[int, float]:
+    return (int(found.value), found.scores[found.value]) if found.value in found.scores else (-1, 0)
+
+
+def _best_of_each_part(merits: np.ndarray) -> list[int]:
+    """Neighbouring frames show the same place, so the key frames come from different stretches."""
+    parts = np.array_split(np.arange(len(merits)), min(KEY_FRAMES, len(merits)))
+    return [part[merits[part].argmax()] for part in parts]

@@ -1,0 +1,33 @@
+"""Graded images, as the views and descriptions that a network learns from."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+
+import burnnode as bn
+from burnnode_plugins.inhalation import field, nclahe, views
+from burnnode_plugins.inhalation.bodies import Body
+from burnnode_plugins.neural import hardware, loop
+
+BATCH = 8
+
+
+def views_of(example: bn.Example, count: int, side: int, rng: np.random.Generator) -> list[field.Field]:
+    """The plain view, as in grading, and then augmented ones. They all stay with the image's patient."""
+    enhanced = nclahe.enhance(field.without_lettering(field.crop(example.read_image().pixels)))
+    return [views.resized(enhanced, side), *(views.augmented(enhanced, side, rng) for _ in range(count - 1))]
+
+
+@torch.no_grad()
+def describe(body: Body, examples: Sequence[bn.Example], count: int, training: bn.Training) -> torch.Tensor:
+    """Shape (examples, views, features). A frozen body sees each view once, however long its head learns."""
+    rng = loop.seeded(training, "views")
+    tracked = training.progress.track(examples, "Describing the images")
+    fields = (view for example in tracked for view in views_of(example, count, body.side, rng))
+    described = []
+    while batch := list(islice(fields, BATCH)):
+        with hardware.fast_precision():
+            described.append(body(batch).float().cpu())
+    return torch.cat(described).unflatten(0, (len(examples), count))

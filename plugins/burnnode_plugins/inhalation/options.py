@@ -1,0 +1,48 @@
+"""The settings of grading, of training and of the paper's study."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+
+import burnnode as bn
+from burnnode_plugins.inhalation.scales import Scale
+
+PAPER_NETWORKS = ("squeezenet", "resnet18", "googlenet", "resnet50", "cnn13", "cnn25", "vgg16", "vgg19")
+DEFAULT_BACKBONES = {"ordinal": "vit_small_patch14_dinov2.lvd142m", "paper": "googlenet"}
+
+AnyCaseScale = Annotated[Scale, BeforeValidator(lambda value: str(value).lower())]
+
+
+class GradingOptions(bn.Options):
+    model: Path | None = None
+    """A folder made by `burnnode train inhalation`. Without one, nothing is graded."""
+    scale: AnyCaseScale | None = None
+    """If given, a model on the other scale is refused."""
+
+
+class TrainingOptions(bn.Options):
+    scale: AnyCaseScale = "degrees"
+    """What the labels are: degrees 1-6, or ais for AIS grades 0-4."""
+    variant: Literal["ordinal", "paper"] = "ordinal"
+    """The last layer: one that uses the order of the grades, or the paper's softmax."""
+    backbone: str | None = None
+    """One of the paper's networks, or a timm name."""
+    views: int = Field(8, ge=1, le=64)
+    """Of each image: itself, and rotated and scaled copies. 1 turns augmentation off."""
+    fine_tune: bool = False
+    """Train every layer, by the paper's recipe, and not only the last."""
+    learning_rate: PositiveFloat = 3e-4
+    """This and the next four are Table 1's, and set the paper's recipe."""
+    drop_period: PositiveInt = 10
+    drop_factor: PositiveFloat = 0.1
+    epochs: PositiveInt = 20
+    batch_size: PositiveInt = 4
+
+
+class StudyOptions(bn.Options):
+    scale: AnyCaseScale = "degrees"
+    networks: str = ",".join(PAPER_NETWORKS)
+    """The rows of the tables, separated by commas: the paper's networks, or timm names."""
+    trials: PositiveInt = 12
+    """The most settings from Table 1 to try for each row."""

@@ -1,0 +1,69 @@
+"""The two scales of grades, and what a manifest's row says its grade is."""
+
+import re
+from bisect import bisect_left
+from typing import Literal
+
+import burnnode as bn
+
+Scale = Literal["degrees", "ais"]
+
+MEANINGS: dict[Scale, dict[str, str]] = {
+    "degrees": {
+        "1": "under 1 day of mechanical ventilation",
+        "2": "1-2 days of mechanical ventilation",
+        "3": "3-7 days of mechanical ventilation",
+        "4": "8-14 days of mechanical ventilation",
+        "5": "15-30 days of mechanical ventilation",
+        "6": "over 30 days of mechanical ventilation",
+    },
+    "ais": {
+        "0": "no injury",
+        "1": "mild injury",
+        "2": "moderate injury",
+        "3": "severe injury",
+        "4": "massive injury",
+    },
+}
+LAST_DAYS = (2, 7, 14, 30)  # of degrees 2 to 5. The paper has day 14 in both 4 and 5
+DAYS_COLUMN = "ventilation_days"
+
+
+def explanation(scale: Scale, grade: str) -> str:
+    name = f"Degree {grade} of 1-6" if scale == "degrees" else f"AIS grade {grade} of 0-4"
+    return f"{name} stands for {MEANINGS[scale][grade]}."
+
+
+def label_of(example: bn.Example) -> str | None:
+    """The label, with `Grade 3` as `3`; or else the degree that the days of ventilation make."""
+    if example.label:
+        return re.sub(r"^(?:(?:ais|degree|grade)[\s_-]*)+(?=\d$)", "", example.label, flags=re.IGNORECASE)
+    if not (written := example.columns.get(DAYS_COLUMN)):
+        return None
+    if not (days := re.fullmatch(r"(\d*[.,]?\d+)\s*(d|days?)?", written, re.IGNORECASE)):
+        raise bn.CannotTrain(
+            f"{example.path}: {DAYS_COLUMN} is {written!r}; write a number, such as 0.5 or 12"
+        )
+    return str(degree_of(float(days[1].replace(",", "."))))
+
+
+def degree_of(days: float) -> int:
+    return 1 if days < 1 else 2 + bisect_left(LAST_DAYS, days)
+
+
+def grade_of(example: bn.Example, scale: Scale) -> str:
+    """Raises `bn.CannotTrain` unless the row has a grade on that scale."""
+    if scale == "ais" and not example.label:
+        raise bn.CannotTrain(f"{example.path} has no label, and {DAYS_COLUMN} gives no AIS grade; add one")
+    if (grade := label_of(example)) is None:
+        raise bn.CannotTrain(
+            f"{example.path} has neither a label nor {DAYS_COLUMN}; add one, or remove the row"
+        )
+    if grade not in MEANINGS[scale]:
+        expected = (
+            "an AIS grade from 0 to 4; for degrees 1 to 6, leave out --option scale=ais"
+            if scale == "ais"
+            else "a degree from 1 to 6; for AIS grades 0 to 4, give --option scale=ais"
+        )
+        raise bn.CannotTrain(f"{example.path}: the label is {grade!r}, not {expected}")
+    return grade

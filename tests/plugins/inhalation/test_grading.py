@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import burnnode as bn
+from burnnode.research.metrics import calibration_error
+from burnnode_plugins.inhalation import Inhalation, grading, ordinal, scales
+
+
+def row(label=None, days=""):
+    return bn.Example(Path("a.jpg"), "p", None, label=label, columns={"ventilation_days": days})
+
+
+def scores(*values):
+    return {str(degree): value for degree, value in enumerate(values, 1)}
+
+
+def frame(*values, sharpness=0.2):
+    findings = [grading.finding(scores(*values))] if values else []
+    return bn.Result(findings=findings, measurements=[bn.Measurement(grading.SHARPNESS, sharpness)])
+
+
+def test_days_of_ventilation_become_degrees_at_the_documented_boundaries():
+    degrees = {
+        "0": 1,
+        "0,9": 1,
+        "1": 2,
+        "2.0": 2,
+        "2.5": 3,
+        "7 days": 3,
+        "8": 4,
+        "14": 4,
+        "15": 5,
+        "30": 5,
+        "31": 6,
+    }
+    assert {days: int(Inhalation.label_of(row(days=days))) for days in degrees} == degrees
+
+
+def test_label_comes_before_days_however_it_is_spelt():
+    assert {Inhalation.label_of(row(label, "40")) for label in ("3", "Degree 3", "AIS grade 3")} == {"3"}
+
+
+@pytest.mark.parametrize(
+    ("example", "scale", "cause"),
+    [
+        (row("0"), "degrees", "give --option scale=ais"),
+        (row("5"), "ais", "leave out --option scale=ais"),
+        (row(days="3"), "ais", "gives no AIS grade"),
+        (row(days="-1"), "degrees", "write a number"),
+        (row(days="3-7"), "degrees", "write a number"),
+        (row(), "degrees", "neither a label nor"),
+    ],
+)
+def test_row_without_a_grade_on_the_scale_is_refused(example, scale, cause):
+    with pytest.raises(bn.CannotTrain, match=cause):
+        scales.grade_of(example, scale)
+
+
+def test_doubt_between_neighbours_gives_a_grade_and_wider_doubt_gives_none():
+    assert grading.finding(scores(0.05, 0.42, 0.4, 0.13)).value == "2"
+    assert grading.finding(scores(0.42, 0.05, 0.13, 0.4)).value == bn.INDETERMINATE
+    assert grading.finding(scores(0.52, 0.48)).value == bn.INDETERMINATE
+
+
+def test_study_gets_the_mean_scores_and_its_worst_frame_is_named_and_shown():
+    frames = [frame(0.9, 0.1, 0)] * 4 + [frame(0, 0.1, 0.9)] + [frame(0.9, 0.1, 0)] * 4
+    summary = grading.summarize(frames, "degrees")
+    assert (summary.findings[0].value, summary.findings[0].scores["3"]) == ("1", pytest.approx(0.1))
+    assert "under 1 day" in summary.notes[0]
+    assert "The worst single frame has grade 3." in summary.notes
+    assert 4 in summary.key_images
+
+
+def test_key_frames_are_the_sharpest_of_each_stretch():
+    frames = [frame(sharpness=value) for value in (0.2, 0.3, 0.9, 0.8, 0.1, 0.2)]
+    assert grading.summarize(frames, None).key_images == (1, 2, 5)
+
+
+def test_frames_from_two_models_are_not_averaged():
+    with pytest.raises(bn.CannotAnalyze, match="model changed"):
+        grading.summarize([frame(0.9, 0.1), frame()], "degrees")
+
+
+def descriptions(classes, rng):
+    """A fifth of the features grow with the grade, faintly."""
+    return rng.normal(size=(len(classes), 1, 100)) + 0.35 * classes[:, None, None] * (np.arange(100) < 20)
+
+
+def test_order_of_the_grades_is_used_and_the_scores_are_calibrated():
+    rng = np.random.default_rng(0)
+    classes, unseen = np.arange(120) % 6, np.arange(3000) % 6
+    known, fresh = descriptions(classes, rng), descriptions(unseen, rng)[:, 0]
+    folds = [np.arange(120) // 24 == fold for fold in range(5)]
+
+    def scored(order):
+        (weights, biases), _ = ordinal.fit_tuned(known, order[classes], range(6), folds)
+        return softmax(fresh @ weights.T + biases, axis=1)[:, order]
+
+    in_order, shuffled = scored(np.arange(6)), scored(np.array([2, 5, 0, 3, 1, 4]))
+    assert np.mean(in_order.argmax(1) == unseen) > np.mean(shuffled.argmax(1) == unseen) + 0.05
+    assert calibration_error(unseen, in_order) < 0.08
