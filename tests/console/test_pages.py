@@ -61,7 +61,7 @@ def test_unrouted_image_says_why(site, reviewer):
 
 def test_overlay_lies_on_the_outlined_pixels(site, reviewer):
     case = analyzed(site, picture())
-    overlay = PIL.Image.open(io.BytesIO(reviewer.get(f"/analyses/{case.analysis}/mask.png").content))
+    overlay = PIL.Image.open(io.BytesIO(reviewer.get(f"/analyses/{case.analysis}/mask.png?filled=1").content))
     assert np.array_equal(np.array(overlay.convert("RGBA"))[..., 3] > 0, picture()[..., 0] == 220)
 
 

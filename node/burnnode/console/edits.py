@@ -4,7 +4,6 @@ The browser paints on a reduced copy. Sending steps instead of that copy leaves 
 """
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import cv2
@@ -14,7 +13,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from burnnode.api import BURN, Mask, Tissue
 from burnnode.body_surface import MAX_HEIGHT_CM, MAX_WEIGHT_KG, MIN_HEIGHT_CM, MIN_WEIGHT_KG
-from burnnode.dicom.photo import open_picture
 from burnnode.outcome import MAX_COMMENT_LENGTH, Line
 
 MAX_STEPS = 2000
@@ -63,12 +61,6 @@ class Edits(_Strict):
     @property
     def moves(self) -> list[Move]:
         return [step for step in self.steps if isinstance(step, Move)]
-
-
-def read_regions(path: Path, shape: Sequence[int]) -> NDArray[Any]:
-    """Each pixel's cluster number, on the image's grid."""
-    numbers = np.asarray(open_picture(path))
-    return cv2.resize(numbers, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def replay(edits: Edits, masks: Mapping[str, Mask], regions: NDArray[np.uint8] | None) -> dict[str, Mask]:

@@ -16,12 +16,10 @@ from numpy.typing import NDArray
 from burnnode.api import Mask, Pixels, Segment
 from burnnode.dicom import overlay
 from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.photo import open_picture
 from burnnode.dicom.pixels import read_frames
 from burnnode.measure import as_bytes
 
 THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096
-FILL_ALPHA = 90
 
 # A page of thumbnails asks for all its photos at once, and one decoded photo can take 400 MB.
 decoding = threading.BoundedSemaphore(2)
@@ -50,30 +48,26 @@ def palette(labels: Sequence[str]) -> dict[str, overlay.Colour]:
     return overlay.colours([Segment(label, np.zeros((1, 1), np.bool_)) for label in labels])
 
 
-def outlines(masks: Mapping[str, Mask]) -> bytes:
-    """A clear PNG with a firm outline and a light tint for each mask; the first lies on top."""
-    colours: list[tuple[int, ...]] = [(0, 0, 0, 0)]
-    indices = np.zeros_like(layer(as_bytes(next(iter(masks.values())))))
+def drawn(masks: Mapping[str, Mask], filled: bool) -> bytes:
+    """A clear PNG with each mask's outline, or all of it, in its colour. The first lies on top."""
+    colours = palette(list(masks))
+    indices = np.zeros_like(_layer(as_bytes(next(iter(masks.values())))))
     brush = np.ones((2 * max(1, max(indices.shape) // 500) + 1,) * 2, np.uint8)
-    for label, colour in reversed(palette(list(masks)[:127]).items()):
-        inside = layer(as_bytes(masks[label]))
-        indices[inside > 0] = len(colours)
-        indices[cv2.erode(inside, brush, borderValue=(0,)) > 0] = len(colours) + 1
-        colours += [(*colour, 255), (*colour, FILL_ALPHA)]
-    return _png(indices, colours)
+    for index, mask in reversed(list(enumerate(masks.values(), start=1))):
+        inside = _layer(as_bytes(mask))
+        indices[inside > (0 if filled else cv2.erode(inside, brush, borderValue=(0,)))] = index
+    picture, file = PIL.Image.fromarray(indices), BytesIO()
+    picture.putpalette([level for colour in [(0, 0, 0), *colours.values()] for level in colour])
+    picture.save(file, "PNG", transparency=0, compress_level=1)
+    return file.getvalue()
 
 
-def stencil(mask: Mask) -> bytes:
-    """A clear PNG that is opaque within the mask."""
-    return _png(layer(as_bytes(mask)), [(0, 0, 0, 0), (0, 0, 0, 255)])
-
-
-def numbers(path: Path) -> bytes:
+def numbered(regions: NDArray[np.uint8]) -> bytes:
     """A grey PNG of cluster numbers, reduced without blending any two."""
-    return cv2.imencode(".png", layer(np.asarray(open_picture(path))))[1].tobytes()
+    return cv2.imencode(".png", _layer(regions))[1].tobytes()
 
 
-def layer(values: NDArray[np.uint8]) -> NDArray[Any]:
+def _layer(values: NDArray[np.uint8]) -> NDArray[Any]:
     return cv2.resize(values, _size_within(values, LAYER_SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
@@ -88,10 +82,3 @@ def _size_within(picture: NDArray[np.uint8], side: int) -> tuple[int, int]:
     rows, columns = picture.shape[:2]
     zoom = min(1, side / max(rows, columns))
     return max(1, round(columns * zoom)), max(1, round(rows * zoom))
-
-
-def _png(indices: NDArray[np.uint8], colours: Sequence[tuple[int, ...]]) -> bytes:
-    picture, file = PIL.Image.fromarray(indices), BytesIO()
-    picture.putpalette([level for colour in colours for level in colour], "RGBA")
-    picture.save(file, "PNG", compress_level=1)
-    return file.getvalue()

@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from burnnode.api import Mask
+from burnnode.api import BURN, Mask
+from burnnode.dicom.header import read_header, whole_number
+from burnnode.dicom.photo import open_picture
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import FrameOutcome, Outcome
 from burnnode.store.files import Files
@@ -39,6 +45,14 @@ class FrameResult:
     def can_be_reviewed(self) -> bool:
         return self.outcome is not None and self.outcome.status in ("ok", "no-finding")
 
+    @property
+    def is_burn_free(self) -> bool:
+        """Only a reviewer can say so, and accepting a mere class, or other outlines, does not say it."""
+        original = FrameResult(self.analysis, self.frame).outcome
+        if not (self.review and self.outcome and original) or BURN in self.outcome.outlined:
+            return False
+        return self.outcome.status == "no-finding" or BURN in original.outlined
+
     @cached_property
     def files(self) -> dict[str, ResultFile]:
         """This frame's files and the whole object's, by their names without the frame's number."""
@@ -51,15 +65,27 @@ class FrameResult:
 
     @property
     def pictures(self) -> dict[str, ResultFile]:
-        """The heat map and the analyzer's own illustrations, by their labels."""
-        matches = ((re.fullmatch(r"picture-\d+-?(.*)\.png", name), file) for name, file in self.files.items())
-        return {match[1].replace("-", " ").capitalize(): file for match, file in matches if match}
+        """By their labels: the overlay, which shows the scale's marker too, and any other illustration."""
+        return {
+            re.sub(r"^picture-\d+|\.png$|-", " ", name).strip().capitalize(): file
+            for name, file in self.files.items()
+            if name.endswith(".png") and name != REGIONS_FILE
+        }
 
     @property
     def downloads(self) -> list[ResultFile]:
         report = None if self.review else self.analysis.report
         files = [file for name, file in self.files.items() if name != REGIONS_FILE]
         return [report.file, *files] if report and report.file else files
+
+    def shape(self, files: Files) -> tuple[int, int]:
+        header = read_header(files.path(self.analysis.image.digest))
+        return whole_number(header, "Rows"), whole_number(header, "Columns")
+
+    def regions(self, files: Files) -> NDArray[Any]:
+        """Each pixel's cluster number, on the image's grid."""
+        numbers = np.asarray(open_picture(files.path(self.files[REGIONS_FILE].digest)))
+        return cv2.resize(numbers, self.shape(files)[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def masks(self, files: Files) -> dict[str, Mask]:
         segs = [file for name, file in self.files.items() if name.startswith("seg")]

@@ -12,10 +12,10 @@ from sqlalchemy import select
 
 from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
 from burnnode.body_surface import DEPTH
-from burnnode.console.edits import Edits, read_regions, tissue_map
+from burnnode.console.edits import Edits, tissue_map
 from burnnode.console.previews import read_frame
 from burnnode.console.pseudonyms import Pseudonyms
-from burnnode.console.results import GRADE, REGIONS_FILE, FrameResult
+from burnnode.console.results import GRADE, FrameResult
 from burnnode.console.spreadsheet import write_measurements
 from burnnode.store.database import Store
 from burnnode.store.files import Files
@@ -71,11 +71,7 @@ def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path)
         assert signed.whole
         is_photo = signed.whole.kind == "photo"
         pixels = read_frame(store.files.path(image.digest), review.frame)
-        mask = (
-            _mask(store.files, signed, Edits.model_validate(review.edits), pixels.shape[:2])
-            if is_photo
-            else None
-        )
+        mask = _mask(store.files, signed, Edits.model_validate(review.edits)) if is_photo else None
         label = next(
             (it.value for it in signed.whole.findings if it.name == (DEPTH if is_photo else GRADE)), ""
         )
@@ -91,22 +87,14 @@ def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path)
     return _Case(cells, is_photo, None if mask is None else int(mask.max()))
 
 
-def _mask(
-    files: Files, signed: FrameResult, edits: Edits, shape: tuple[int, ...]
-) -> NDArray[np.uint8] | None:
-    original = FrameResult(signed.analysis, signed.frame)
-    assert signed.outcome
-    assert original.outcome
+def _mask(files: Files, signed: FrameResult, edits: Edits) -> NDArray[np.uint8] | None:
     burn = signed.masks(files).get(BURN)
     if burn is None:
-        # To accept a result that holds only a class, or other outlines, is not to say that there is no burn.
-        is_burn_free = signed.outcome.status == "no-finding" or BURN in original.outcome.outlined
-        return np.zeros(shape, np.uint8) if is_burn_free else None
-    tissues = original.outcome.region_tissues
+        return np.zeros(signed.shape(files), np.uint8) if signed.is_burn_free else None
+    original = FrameResult(signed.analysis, signed.frame)
+    tissues = original.outcome.region_tissues if original.outcome else []
     if edits.tissues_checked and tissues and Tissue.NOT_BURN not in tissues:
-        return tissue_map(
-            edits, burn, read_regions(files.path(original.files[REGIONS_FILE].digest), shape), tissues
-        )
+        return tissue_map(edits, burn, original.regions(files), tissues)
     return burn * np.uint8(PAINTED)
 
 

@@ -47,17 +47,16 @@ def mask(
     frame: int | None = None,
     review: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
     label: str | None = None,
+    filled: bool = False,
 ) -> Response:
-    """All the outlines in their colours, or one label's stencil."""
     signed = found(session, Review, review) if review else None
     result = FrameResult(signed.analysis if signed else found(session, Analysis, analysis_id), frame, signed)
     record_view(request, session, result.analysis.image.study)
     with previews.decoding:
-        masks = result.masks(console.store.files)
-        if not masks or label not in (None, *masks):
+        masks = {name: it for name, it in result.masks(console.store.files).items() if label in (None, name)}
+        if not masks:
             raise HTTPException(404, "Nothing of that name is outlined.")
-        png = previews.stencil(masks[label]) if label else previews.outlines(masks)
-    return Response(png, media_type="image/png")
+        return Response(previews.drawn(masks, filled), media_type="image/png")
 
 
 @router.get("/images/{image_id}/source.dcm")

@@ -33,7 +33,7 @@ class Photo:
         if outcome is None or not self.result.can_be_reviewed:
             return "No result"
         if self.area_cm2 is None:
-            return "No scale" if BURN in outcome.outlined or self.result.review else "No burn outlined"
+            return "No scale" if BURN in outcome.outlined else "No burn outlined"
         if not _site(self.image):
             return "No body site"
         return None if self.day else "No date"
@@ -76,13 +76,12 @@ def _best_result(session: Session, image: ReceivedImage, preferred: tuple[str, .
 
 
 def _area_cm2(result: FrameResult) -> float | None:
-    """Only a person can say that no burn is left: an analyzer's empty mask does not exclude one."""
     if result.outcome is None:
         return None
     for measurement in result.outcome.measurements:
         if measurement.name == area_name(BURN):
             return measurement.value if measurement.unit == SQUARE_CM else None
-    return 0.0 if result.review and result.outcome.status == "no-finding" else None
+    return 0.0 if result.is_burn_free else None
 
 
 def _curve(photos: list[Photo]) -> Curve | None:

@@ -25,10 +25,9 @@ from burnnode.console.context import (
     page,
     record_view,
 )
-from burnnode.console.edits import MAX_RADIUS, MAX_STEPS, Edits, Stroke, read_regions, replay
+from burnnode.console.edits import MAX_RADIUS, MAX_STEPS, Edits, Stroke, replay
 from burnnode.console.formats import sentence
 from burnnode.console.results import GRADE, REGIONS_FILE, FrameResult, reviews_of
-from burnnode.dicom.header import read_header, whole_number
 from burnnode.jobs.deliver import queue_deliveries
 from burnnode.measure import as_bytes
 from burnnode.outcome import REPORT_FILE, Correction, FrameOutcome, Outcome
@@ -51,7 +50,7 @@ def editor(
     last = _last_review(session, result)
     edits = Edits.model_validate(last.edits) if last else Edits()
     labels = _labels(whole, outcome)
-    rows, columns = _shape(console.store.files.path(image.digest))
+    rows, columns = result.shape(console.store.files)
     findings = whole.findings or outcome.findings
     return page(
         request,
@@ -89,9 +88,8 @@ def regions(
     if REGIONS_FILE not in result.files:
         raise HTTPException(404, "This result has no clusters.")
     record_view(request, session, result.analysis.image.study)
-    return Response(
-        previews.numbers(console.store.files.path(result.files[REGIONS_FILE].digest)), media_type="image/png"
-    )
+    with previews.decoding:
+        return Response(previews.numbered(result.regions(console.store.files)), media_type="image/png")
 
 
 @router.post("/analyses/{analysis_id}/review")
@@ -166,11 +164,6 @@ def _check_fit(edits: Edits, whole: Outcome, outcome: FrameOutcome) -> None:
         raise HTTPException(422, "These edits belong to another result. Reload the page and make them again.")
 
 
-def _shape(source: Path) -> tuple[int, int]:
-    header = read_header(source)
-    return whole_number(header, "Rows"), whole_number(header, "Columns")
-
-
 def _last_review(session: Session, result: FrameResult) -> Review | None:
     reviews = reviews_of(session, [result.analysis])
     return next((review for review in reversed(reviews) if review.frame == result.frame), None)
@@ -196,12 +189,12 @@ def _predecessor(last: Review | None, analysis: Analysis) -> ResultFile:
 def _correction(
     files: Files, result: FrameResult, labels: list[str], edits: Edits, reviewer: str, folder: Path
 ) -> Correction:
-    shape = _shape(files.path(result.analysis.image.digest))
+    shape = result.shape(files)
     paths, mended = {}, False
     with previews.decoding:
         outlined = result.masks(files)
         before = {label: outlined.get(label, np.zeros(shape, np.bool_)) for label in labels}
-        clusters = read_regions(files.path(result.files[REGIONS_FILE].digest), shape) if edits.moves else None
+        clusters = result.regions(files) if edits.moves else None
         for number, (label, mask) in enumerate(replay(edits, before, clusters).items()):
             mended |= not np.array_equal(mask, before[label])
             if label in outlined or mask.any():

@@ -31,7 +31,7 @@ def studies(
 ) -> Response:
     rows = session.scalars(
         select(Study)
-        .where(Study.id < before, _matching(q), _shown(show))
+        .where(Study.id < before, _matching(q, session.get_bind().dialect.name), _shown(show))
         .order_by(Study.id.desc())
         .limit(PAGE_SIZE + 1)
         .options(selectinload(Study.images).selectinload(ReceivedImage.analyses))
@@ -51,18 +51,20 @@ def studies(
     )
 
 
-def _matching(search: str) -> ColumnElement[bool]:
+def _matching(search: str, dialect: str) -> ColumnElement[bool]:
     """Each word is part of the name, the patient id, the description or the date. A UID is matched whole."""
     if re.fullmatch(r"(\d+\.){4,}\d+", search.strip()):
         return Study.uid == search.strip()
     line = Study.patient_name + " " + Study.patient_id + " " + Study.description + " " + Study.date
+    # SQLite's LIKE ignores the case of ASCII letters by itself, and nothing there knows the case of others.
+    contains = line.contains if dialect == "sqlite" else line.icontains
     conditions = []
     for word in re.findall(r"[^\s,^]+", search)[:MAX_WORDS]:
-        # SQLite knows the case of ASCII letters only.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+        cases = (word, word.lower(), word.upper(), word.capitalize())
+        spellings = {case.encode().lower().decode() for case in cases}
         if re.fullmatch(r"\d{4}(-\d\d){1,2}", word):
             spellings.add(word.replace("-", ""))
-        conditions.append(or_(*(line.icontains(spelling, autoescape=True) for spelling in spellings)))
+        conditions.append(or_(*(contains(spelling, autoescape=True) for spelling in spellings)))
     return and_(true(), *conditions)
 
 
@@ -70,11 +72,12 @@ def _shown(show: Show) -> ColumnElement[bool]:
     analyses = select(ReceivedImage.study_id).join(Analysis)
     match show:
         case "reviewed":
-            return reviewed_study_ids().where(ReceivedImage.study_id == Study.id).exists()
+            return Study.id.in_(reviewed_study_ids())
         case "unreviewed":
             # Written as "not any of the others", the status cannot lure SQLite onto that column's index.
             results = analyses.where(Analysis.status.not_in([WAITING, FAILED, REFUSED]))
-            return results.where(ReceivedImage.study_id == Study.id).exists() & ~_shown("reviewed")
+            own = ReceivedImage.study_id == Study.id
+            return results.where(own).exists() & ~reviewed_study_ids().where(own).exists()
         case "problems":
             stuck = Delivery.status.in_([WAITING, REFUSED]) & (Delivery.attempts > 0)
             failed = analyses.where(Analysis.status == FAILED)

@@ -20,7 +20,7 @@ const packed = (rgba) => new Uint32Array(Uint8Array.from(rgba).buffer)[0];
 
 export class Layers {
   static async load(setup) {
-    const stencils = setup.layers.map(({ label, outlined }) => outlined && load("mask.png", { label }));
+    const stencils = setup.layers.map(({ label, outlined }) => outlined && load("mask.png", { label, filled: 1 }));
     const regions = setup.tissues.length && load("regions.png");
     const [clusters, ...masks] = await Promise.all([regions, ...stencils]);
     return new Layers(setup, masks, clusters);
@@ -35,9 +35,10 @@ export class Layers {
       pen.scale(size.width / setup.columns, size.height / setup.rows);
       const ink = `rgb(${colour.join(" ")})`;
       Object.assign(pen, { fillStyle: ink, strokeStyle: ink, lineCap: "round", lineJoin: "round" });
-      pen.imageSmoothingEnabled = false; // as the node enlarges a cluster
       document.getElementById("layers").prepend(pen.canvas);
-      return [label, { pen, stencil: stencils[index] }];
+      const outline = newCanvas(size);
+      document.getElementById("outlines").prepend(outline.canvas);
+      return [label, { pen, outline, stencil: stencils[index] }];
     }));
     if (regions) {
       this.scratch = newCanvas(regions);
@@ -53,6 +54,7 @@ export class Layers {
   }
 
   redraw(steps) {
+    this.#outlineSoon();
     const { columns, rows } = this.setup;
     for (const { pen, stencil } of this.masks.values()) {
       pen.clearRect(0, 0, columns, rows);
@@ -63,6 +65,7 @@ export class Layers {
   }
 
   draw(step) {
+    this.#outlineSoon();
     if (step.tool === "cluster") {
       this.#fill(this.scratch, (at) => (this.numbers[at] === step.region ? 0xffffffff : 0));
       this.#stamp(this.masks.get("Burn").pen, this.scratch.canvas, step.tissue === BURN ? "source-over" : "destination-out");
@@ -89,6 +92,18 @@ export class Layers {
     const { width } = this.clusters.canvas;
     const differs = (at, other) => (numbers[other] ?? numbers[at]) !== numbers[at];
     this.#fill(this.clusters, (at) => (differs(at, at + 1) || differs(at, at + width) ? border : tints[numbers[at]]));
+  }
+
+  /** An outline is what a mask covers when it is nudged each way, less the mask. */
+  #outlineSoon() {
+    cancelAnimationFrame(this.pending);
+    this.pending = requestAnimationFrame(() => this.masks.forEach(({ pen: { canvas }, outline }) => {
+      const reach = Math.ceil(Math.max(canvas.width, canvas.height) / 700);
+      outline.reset();
+      for (const [x, y] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) outline.drawImage(canvas, x * reach, y * reach);
+      outline.globalCompositeOperation = "destination-out";
+      outline.drawImage(canvas, 0, 0);
+    }));
   }
 
   #stamp(pen, shape, operation) {

@@ -1,0 +1,96 @@
+"""How long the console's study list takes with 100,000 studies: `python -m tests.benchmarks.study_list`."""
+
+import statistics
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import insert
+
+from burnnode.config import Config, ConsoleSettings, NodeSettings
+from burnnode.console.context import Console
+from burnnode.console.server import serving
+from burnnode.outcome import Algorithm, Outcome
+from burnnode.store.database import Store
+from burnnode.store.review_tables import Review
+from burnnode.store.tables import Analysis, Delivery, ReceivedImage, Report, ResultFile, Study
+from tests.support.console import PASSWORD, Client
+
+STUDIES = 100_000
+REPEATS = 7
+PAGES = {
+    "newest": "/",
+    "oldest": "/?before=30",
+    "search, one patient": "/?q=testname17+probe",
+    "search, no match": "/?q=nobody",
+    "search, no match, not ASCII": "/?q=müller",
+    "search by UID": "/?q=2.25.1.1.17",
+    "to review": "/?show=unreviewed",
+    "signed off": "/?show=reviewed",
+    "problems": "/?show=problems",
+}
+OUTCOME = Outcome(status="ok", algorithm=Algorithm(name="dense")).model_dump(mode="json")
+ROWS = {
+    Study: lambda n: {
+        "uid": f"2.25.1.1.{n}",
+        "patient_key": f"\\TEST-{n}",
+        "patient_id": f"TEST-{n}",
+        "patient_name": f"Testname{n}^Probe",
+        "date": "20240102",
+        "description": "Burn clinic photographs",
+        "quiet_at": 0,
+        "trial": False,
+    },
+    ReceivedImage: lambda n: {
+        "study_id": n,
+        "digest": f"{n:064}",
+        "sop_instance_uid": f"2.25.2.{n}",
+        **dict.fromkeys(["sop_class_uid", "calling_ae", "body_part", "taken", "kind", "route_reason"], ""),
+    },
+    Report: lambda n: {"study_id": n, "analyzer": "dense", "conclusion": {}},
+    Analysis: lambda n: {
+        "image_id": n,
+        "report_id": n,
+        "analyzer": "dense",
+        "key": "",
+        "status": "ok" if n % 1000 else "failed",
+        "outcome": OUTCOME,
+    },
+    ResultFile: lambda n: {"report_id": n, "name": "report.dcm", "digest": f"{n:064}"},
+    Delivery: lambda n: {"study_id": n, "file_id": n, "destination": "pacs", "status": "delivered"},
+}
+
+
+def fill(store):
+    """Only the oldest studies are reviewed, so that list has to look furthest."""
+    with store.writing() as session:
+        for table, row in ROWS.items():
+            session.execute(insert(table.__table__), [row(n) for n in range(1, STUDIES + 1)])
+        session.add_all(
+            Review(analysis_id=n, reviewer="Test", edits={}, outcome=OUTCOME) for n in range(1, 50)
+        )
+
+
+def milliseconds(client, path):
+    """Wall-clock and CPU time, the client's included."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    assert client.get(path, allow_redirects=False).status_code == 200
+    return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
+
+
+def main():
+    with TemporaryDirectory() as folder, Store(node := NodeSettings(data_dir=Path(folder))) as store:
+        fill(store)
+        console = Console(Config(node=node, console=ConsoleSettings(port=0)), store, None, None, None, None)
+        with serving(console) as links, Client(links.home) as client:
+            account = {"username": "test", "full_name": "Test", "password": PASSWORD}
+            client.submit("/first-run", token=console.first_run_token, **account)
+            print(f"{STUDIES:,} studies, median of {REPEATS}\n{'':<30}{'wall ms':>8}{'CPU ms':>8}")
+            for name, path in PAGES.items():
+                times = [milliseconds(client, path) for _ in range(REPEATS)]
+                wall, cpu = map(statistics.median, zip(*times, strict=True))
+                print(f"{name:<30}{wall:>8.0f}{cpu:>8.0f}")
+
+
+if __name__ == "__main__":
+    main()
