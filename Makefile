@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/burnnode demo $(PHOTOS)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: .venv/installed-test
+	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -1,18 +1,21 @@
 """What happens to a received object before its sender hears Success: check, keep, route, record."""
 
+import hashlib
 import logging
 import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from io import BufferedReader
 from pathlib import Path
+from typing import cast
 
-from pydicom import Dataset, dcmread
-from sqlalchemy import select, update
+from pydicom import Dataset
+from sqlalchemy import bindparam, insert, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from burnnode.dicom.header import UnreadableImage, read_whole_header, text, whole_number
+from burnnode.dicom.header import UnreadableImage, open_object, read_whole_header, text, whole_number
 from burnnode.dicom.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
@@ -26,6 +29,11 @@ REQUIRED_UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesIns
 # An open association holds back a study for at most this long after that study's last image.
 HOLD_SECONDS = 600
 RETRY_SECONDS = 2
+
+# Building a statement takes longer than running it, and the sender is waiting.
+_STUDY = select(Study).filter_by(uid=bindparam("uid"), patient_key=bindparam("patient"))
+_NAMESAKES = select(ReceivedImage).filter_by(sop_instance_uid=bindparam("uid"))
+_AUDIT = insert(AuditEvent)
 
 
 class Intake:
@@ -48,7 +56,7 @@ class Intake:
         route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
         digest = self._store.files.keep(spooled)
 
-        with self._store.writing() as session:
+        with self._store.writing() as session, session.no_autoflush:
             self._store.files.path(digest).stat()  # retention may just have removed an earlier copy
             study = _study_of(session, header, origin.trial)
             study.quiet_at = time.time() + HOLD_SECONDS + self._quiet_seconds
@@ -59,10 +67,9 @@ class Intake:
             added = [name for name in route.analyzers if name not in known]
             image.analyses += [Analysis(analyzer=name) for name in added]
             actor = f"{origin.calling_ae}@{origin.address}"
-            event = AuditEvent(
-                action="received", actor=actor, study_uid=study.uid, detail=image.sop_instance_uid
-            )
-            session.add_all([image, event])
+            event = {"action": "received", "actor": actor, "study_uid": study.uid}
+            session.connection().execute(_AUDIT, event | {"detail": image.sop_instance_uid})
+            session.add(image)
             session.flush()
             self._held[origin].add(study.id)
         if image.digest != digest:
@@ -71,7 +78,8 @@ class Intake:
         log.info(
             "study %d, image %d from %s: %s (%s)", study.id, image.id, origin.calling_ae, fate, route.reason
         )
-        self._wake()
+        if added:
+            self._wake()
         return image
 
     def close(self, origin: Origin) -> None:
@@ -92,7 +100,7 @@ class Intake:
     def _image_of(self, session: Session, study: Study, header: Dataset, digest: str) -> ReceivedImage:
         """The row of the same image if it came before, perhaps with another header; otherwise a new one."""
         sop_instance_uid = _field(header, "SOPInstanceUID")
-        namesakes = session.scalars(select(ReceivedImage).filter_by(sop_instance_uid=sop_instance_uid)).all()
+        namesakes = session.scalars(_NAMESAKES, {"uid": sop_instance_uid}).all()
         for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != digest):
             if earlier.digest == digest or (
                 earlier.study is study and self._same_pixels(earlier.digest, digest)
@@ -111,17 +119,24 @@ class Intake:
         return image
 
     def _same_pixels(self, *digests: str) -> bool:
-        first, second = (
-            dcmread(self._store.files.path(digest), specific_tags=["PixelData"]).get("PixelData")
-            for digest in digests
-        )
+        first, second = (_pixel_digest(self._store.files.path(digest)) for digest in digests)
         return first is not None and first == second
+
+
+def _pixel_digest(path: Path) -> tuple[str, bytes] | None:
+    with open_object(path) as (header, bulk):
+        if bulk is None:
+            return None
+        bulk.stream.seek(bulk.offset)
+        return text(header, "Columns"), hashlib.file_digest(
+            cast(BufferedReader, bulk.stream), "sha256"
+        ).digest()
 
 
 def _study_of(session: Session, header: Dataset, trial: bool) -> Study:
     uid, patient_id, name = (_field(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
     patient_key = f"{_field(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
-    return session.scalar(select(Study).filter_by(uid=uid, patient_key=patient_key)) or Study(
+    return session.scalar(_STUDY, {"uid": uid, "patient": patient_key}) or Study(
         uid=uid,
         patient_key=patient_key,
         patient_id=patient_id,

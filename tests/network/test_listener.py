@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from pydicom import dcmread, uid
 from pynetdicom import AE, build_context
@@ -9,7 +11,8 @@ from burnnode.network.listener import Origin, is_allowed
 from burnnode.store.tables import ReceivedImage
 from tests.support.moody import picture
 from tests.support.node import Node
-from tests.support.objects import photo_object
+from tests.support.objects import photo_object, save
+from tests.support.requirements import program
 
 
 def kept_copies(node, source):
@@ -77,3 +80,19 @@ def test_only_listed_senders_may_connect(tmp_path):
 def test_title_and_address_must_both_fit(title, address, allowed):
     senders = [Sender(ae_title="WARD*", host="192.0.2.0/24"), Sender(ae_title="LOCAL", host="localhost")]
     assert is_allowed(Origin(title, "BURNNODE", address), senders) is allowed
+
+
+@pytest.mark.parametrize("pdu_bytes", [4096, 16384, 131072])
+def test_object_in_many_fragments_arrives_bit_for_bit(node, tmp_path, pdu_bytes):
+    source = photo_object(picture(rows=600, columns=803))
+    command = [
+        program("storescu"),
+        "--max-send-pdu",
+        str(pdu_bytes),
+        "-aec",
+        "KEEP",
+        "127.0.0.1",
+        str(node.port),
+    ]
+    subprocess.run([*command, save(source, tmp_path / "a.dcm")], check=True)
+    assert [copy.PixelData for copy in kept_copies(node, source)] == [source.PixelData]

@@ -23,6 +23,7 @@ from burnnode.store.database import Store
 
 log = logging.getLogger(__name__)
 
+GATHER_SECONDS = 0.03
 BUSY_SECONDS = 0.2
 IDLE_SECONDS = 1.0
 TIDY_SECONDS = 300
@@ -73,7 +74,9 @@ class Scheduler:
             except Exception:
                 log.exception("could not schedule jobs; trying again")
                 pause = IDLE_SECONDS
-            self._woken.wait(pause)
+            # A stream of images wakes us for each. One look at several costs the listener less.
+            time.sleep(max(0, min(pause, GATHER_SECONDS)))
+            self._woken.wait(pause - GATHER_SECONDS)
 
     def _submit_due(self) -> float:
         """Gives the seconds until it is worth looking again."""

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import struct
 import time
 from collections.abc import Callable
 from typing import Any, cast
@@ -20,6 +21,8 @@ CONNECT_SECONDS = 10
 PDU_SECONDS = 30
 MESSAGE_SECONDS = 3600
 SILENCE_SECONDS = 120
+
+PDU_HEADER, FRAGMENT_HEADER, P_DATA = struct.Struct(">BxL"), struct.Struct(">LBB"), 4  # PS3.8 9.3.5
 
 _config.LOG_HANDLER_LEVEL = "none"
 _config.STORE_SEND_CHUNKED_DATASET = True
@@ -73,6 +76,7 @@ class _Reader:
         self._socket: socket.socket = cast(Any, association.dul.socket).socket
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket.settimeout(SILENCE_SECONDS)
+        self._ahead = bytearray()
         self.start_message()
 
     def start_message(self, *_: Event) -> None:
@@ -80,15 +84,41 @@ class _Reader:
         self._message_deadline = time.monotonic() + MESSAGE_SECONDS
 
     def read(self, size: int) -> bytearray:
+        """pynetdicom asks for a PDU's header, and then for its body."""
+        if size == PDU_HEADER.size and not self._ahead:
+            self._spool_fragments()
+        received, self._ahead = self._ahead[:size], self._ahead[size:]
+        return received + self._receive(size - len(received))
+
+    def _spool_fragments(self) -> None:
+        """Write an object's middle fragments straight to its file. pynetdicom would copy each many times."""
+        message = self._association.dimse.message
+        until = time.monotonic() + 1  # then pynetdicom gets a turn, to see that the peer is not silent
+        while message and message._data_set_file and time.monotonic() < until:
+            self._ahead = self._receive(PDU_HEADER.size)
+            if len(self._ahead) < PDU_HEADER.size:
+                return
+            kind, length = PDU_HEADER.unpack(self._ahead)
+            if kind != P_DATA or length <= FRAGMENT_HEADER.size:
+                return
+            self._ahead += self._receive(FRAGMENT_HEADER.size)
+            # PS3.8 E.2: one value fills the PDU, and it is neither a command nor the last.
+            if self._ahead[PDU_HEADER.size :] != FRAGMENT_HEADER.pack(length - 4, message.context_id, 0):
+                return
+            self._ahead = bytearray()
+            cast(SpoolFile, message._data_set_file).write(self._receive(length - FRAGMENT_HEADER.size))
+
+    def _receive(self, size: int) -> bytearray:
+        """Fewer bytes mean that the peer has hung up."""
         self._require_within_limits(size)
         seconds = PDU_SECONDS if self._association.is_established else CONNECT_SECONDS
         deadline = min(time.monotonic() + seconds, self._message_deadline)
         received = bytearray(size)
         missing = memoryview(received)
         while missing:
-            self._socket.settimeout(max(deadline - time.monotonic(), 0))
             if hasattr(socket, "TCP_QUICKACK"):  # or a peer without TCP_NODELAY stalls 40 ms per message
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            self._socket.settimeout(max(deadline - time.monotonic(), 0))
             if not (count := self._socket.recv_into(missing)):
                 return received[: size - len(missing)]
             missing = missing[count:]

@@ -37,7 +37,7 @@ class SpoolFile:
         except OSError as error:
             self._refuse(f"it could not be written: {error.strerror}")
 
-    def write(self, data: bytes) -> int:
+    def write(self, data: bytes | bytearray) -> int:
         self._size += len(data)
         try:
             if self._out and self._has_room():

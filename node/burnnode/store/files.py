@@ -4,9 +4,12 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+_SYNCING = ThreadPoolExecutor(32, "fsync")
 
 
 class Files:
@@ -22,8 +25,11 @@ class Files:
     def keep(self, spooled: Path) -> str:
         """Move a file in from the spool, and give its digest once it would survive a power cut."""
         with spooled.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            os.fsync(file.fileno())
+            synced = _SYNCING.submit(os.fsync, file.fileno())  # the disk works while we hash
+            try:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            finally:
+                synced.result()
         target = self.path(digest)
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
