@@ -2,10 +2,11 @@ import numpy as np
 import PIL.Image
 import pytest
 from pydicom import dcmread, uid
+from pynetdicom import build_context
 
 from burnnode.config import Peer
 from burnnode.dicom.photo import Visit, read_photo, wrap_photo
-from burnnode.network.sender import Unreachable, store_files
+from burnnode.network.sender import VERIFICATION, Unreachable, association_with, store_files
 from tests.support.moody import picture
 from tests.support.objects import photo_object, save
 from tests.support.ports import free_port
@@ -40,3 +41,13 @@ def test_peer_that_is_down_is_unreachable(tmp_path):
     photo = save(photo_object(picture()), tmp_path / "photo.dcm")
     with pytest.raises(Unreachable, match="does not answer"):
         list(store_files(Peer(ae_title="PACS", host="127.0.0.1", port=free_port()), "BURNNODE", [photo]))
+
+
+def test_polling_thread_cannot_take_an_answer_from_the_request_that_waits_for_it(tmp_path):
+    with (
+        storescp(tmp_path / "received") as peer,
+        association_with(peer, "BURNNODE", [build_context(VERIFICATION)]) as association,
+    ):
+        association.dimse.msg_queue.put((1, "the answer"))
+        assert association.dimse.get_msg(block=False) == (None, None)
+        assert association.dimse.get_msg(block=True) == (1, "the answer")

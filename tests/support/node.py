@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import tomli_w
-from pynetdicom import AE, build_context
+from pynetdicom import AE, build_context, evt
 
 from burnnode.config import read_config
 from burnnode.jobs.progress import latest_studies
+from burnnode.network.sockets import guard_connection
 from burnnode.store.database import Store
 from tests.support import plugins
 from tests.support.waiting import wait_until
@@ -81,10 +82,11 @@ class Node:
         return burnnode(*arguments, "--config", self.config, env=self.environment)
 
     @contextmanager
-    def association(self, datasets, called="BURNNODE", calling="WARD", **keywords):
+    def association(self, datasets, called="BURNNODE", calling="WARD"):
         kinds = {(dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID) for dataset in datasets}
         contexts = [build_context(*kind) for kind in kinds]
-        association = AE(calling).associate("127.0.0.1", self.port, contexts, ae_title=called, **keywords)
+        handlers = [(evt.EVT_CONN_OPEN, guard_connection)]  # or the test itself can lose an answer
+        association = AE(calling).associate("127.0.0.1", self.port, contexts, called, evt_handlers=handlers)
         try:
             yield association
         finally:

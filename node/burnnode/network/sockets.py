@@ -63,6 +63,11 @@ def guard_connection(event: Event) -> None:
     reader = _Reader(event.assoc)
     cast(Any, event.assoc.dul.socket).recv = reader.read
     event.assoc.bind(evt.EVT_DIMSE_RECV, reader.start_message)
+    if event.assoc.is_requestor:
+        # Under load, pynetdicom's polling thread can take the answer that a request is waiting for.
+        dimse: Any = event.assoc.dimse
+        wait_for_message = dimse.get_msg
+        dimse.get_msg = lambda block=False: wait_for_message(True) if block else (None, None)
 
 
 class _Reader:
