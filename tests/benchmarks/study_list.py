@@ -7,14 +7,10 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import insert
 
-from burnnode.config import Config, ConsoleSettings, NodeSettings
-from burnnode.console.context import Console
-from burnnode.console.server import serving
 from burnnode.outcome import Algorithm, Outcome
-from burnnode.store.database import Store
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, Delivery, ReceivedImage, Report, ResultFile, Study
-from tests.support.console import PASSWORD, Client
+from tests.support.console import PASSWORD, bare_console
 
 STUDIES = 100_000
 REPEATS = 7
@@ -79,17 +75,14 @@ def milliseconds(client, path):
 
 
 def main():
-    with TemporaryDirectory() as folder, Store(node := NodeSettings(data_dir=Path(folder))) as store:
+    with TemporaryDirectory() as folder, bare_console(Path(folder)) as (client, token, store):
         fill(store)
-        console = Console(Config(node=node, console=ConsoleSettings(port=0)), store, None, None, None, None)
-        with serving(console) as links, Client(links.home) as client:
-            account = {"username": "test", "full_name": "Test", "password": PASSWORD}
-            client.submit("/first-run", token=console.first_run_token, **account)
-            print(f"{STUDIES:,} studies, median of {REPEATS}\n{'':<30}{'wall ms':>8}{'CPU ms':>8}")
-            for name, path in PAGES.items():
-                times = [milliseconds(client, path) for _ in range(REPEATS)]
-                wall, cpu = map(statistics.median, zip(*times, strict=True))
-                print(f"{name:<30}{wall:>8.0f}{cpu:>8.0f}")
+        client.submit("/first-run", token=token, username="test", full_name="Test", password=PASSWORD)
+        print(f"{STUDIES:,} studies, median of {REPEATS}\n{'':<30}{'wall ms':>8}{'CPU ms':>8}")
+        for name, path in PAGES.items():
+            times = [milliseconds(client, path) for _ in range(REPEATS)]
+            wall, cpu = map(statistics.median, zip(*times, strict=True))
+            print(f"{name:<30}{wall:>8.0f}{cpu:>8.0f}")
 
 
 if __name__ == "__main__":

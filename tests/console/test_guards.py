@@ -1,20 +1,17 @@
 import http.client
 import re
 import socket
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 import trustme
 from sqlalchemy import select
 
-from burnnode.config import Config, ConsoleSettings, NodeSettings
 from burnnode.console.attempts import PER_ADDRESS, PER_USERNAME, WINDOW_SECONDS, Attempts
-from burnnode.console.context import Console
-from burnnode.console.server import PAGES, serving
-from burnnode.store.database import Store
+from burnnode.console.server import PAGES
 from burnnode.store.review_tables import Account, SignIn
 from burnnode.store.tables import AuditEvent
-from tests.support.console import PASSWORD, Client, analyzed, console_node
+from tests.support.console import PASSWORD, Client, analyzed, bare_console, console_node
 from tests.support.moody import picture
 from tests.support.node import burnnode
 
@@ -32,19 +29,6 @@ def accounts(site, *arguments, password=PASSWORD):
     typed = f"{password}\n{password}\n"
     # Without a terminal of its own, the prompt reads standard input.
     return burnnode("accounts", *arguments, "--config", site.config, input=typed, start_new_session=True)
-
-
-@contextmanager
-def bare_console(folder, listening=True, min_free_mb=0, **settings):
-    """A console with no analyzers behind it."""
-    node = NodeSettings(data_dir=folder / "data", min_free_mb=min_free_mb)
-    config = Config(node=node, console=ConsoleSettings(port=0, **settings))
-    with (
-        Store(node) as store,
-        serving(Console(config, store, None, None, lambda: None, lambda: listening)) as links,
-        Client(links.home) as client,
-    ):
-        yield client, links.first_run.partition("=")[2], store
 
 
 @pytest.mark.parametrize(("method", "path"), PRIVATE)

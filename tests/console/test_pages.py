@@ -6,8 +6,10 @@ import PIL.Image
 import pytest
 from fastapi import HTTPException
 
+from burnnode.console.pages.studies import PAGE_SIZE
 from burnnode.console.sites import parse_site
-from tests.support.console import analyzed, png
+from burnnode.store.tables import Study
+from tests.support.console import PASSWORD, analyzed, bare_console, png
 from tests.support.moody import picture
 from tests.support.objects import photo_object
 from tests.support.waiting import wait_until
@@ -27,6 +29,18 @@ def test_search_takes_words_as_people_type_them(site, reviewer):
         assert listed(reviewer, q=typed) == {case.study}
     assert listed(reviewer, q=case.source.PatientID.lower()) == {case.study}
     assert listed(reviewer, q="%") == listed(reviewer, q="probe nobody") == set()
+
+
+def test_older_studies_follow_on_the_next_page(tmp_path):
+    blank = dict.fromkeys(["patient_key", "patient_id", "patient_name", "date", "description"], "")
+    with bare_console(tmp_path) as (client, token, store):
+        client.submit("/first-run", token=token, username="first", full_name="First", password=PASSWORD)
+        assert "Nothing has arrived yet" in client.get("/").text
+        with store.writing() as session:
+            session.add_all(Study(uid=str(n), quiet_at=0, trial=False, **blank) for n in range(PAGE_SIZE + 2))
+        before = re.search(r'before=(\d+)">Older', client.get("/").text)[1]
+        assert listed(client) == set(range(3, PAGE_SIZE + 3))
+        assert listed(client, before=before) == {1, 2}
 
 
 def test_signing_off_moves_a_study_between_the_lists(site, reviewer):

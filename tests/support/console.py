@@ -3,6 +3,7 @@
 import io
 import re
 import uuid
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import PIL.Image
@@ -10,6 +11,10 @@ import requests
 from pydicom import dcmread
 from sqlalchemy import select
 
+from burnnode.config import Config, ConsoleSettings, NodeSettings
+from burnnode.console.context import Console
+from burnnode.console.server import serving
+from burnnode.store.database import Store
 from burnnode.store.tables import Analysis, ReceivedImage
 from tests.support import plugins
 from tests.support.node import Node
@@ -25,6 +30,19 @@ def console_node(folder, **tables):
         folder / "console-site", moody="tests.support.moody", patchwork="tests.support.patchwork"
     )
     return node
+
+
+@contextmanager
+def bare_console(folder, listening=True, min_free_mb=0, **settings):
+    """A console with no analyzers behind it."""
+    node = NodeSettings(data_dir=folder / "data", min_free_mb=min_free_mb)
+    config = Config(node=node, console=ConsoleSettings(port=0, **settings))
+    with (
+        Store(node) as store,
+        serving(Console(config, store, None, None, lambda: None, lambda: listening)) as links,
+        Client(links.home) as client,
+    ):
+        yield client, links.first_run.partition("=")[2], store
 
 
 def first_run_link(node):

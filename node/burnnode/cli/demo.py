@@ -44,6 +44,8 @@ def demo(
         show("Research use only.")
         if running.console and (at_terminal if keep_open is None else keep_open):
             _keep_open(running.console.first_run, at_terminal)
+        else:
+            show("With --keep-open, the demo stays to show the result in the console.")
 
 
 def _keep_open(link: str | None, at_terminal: bool) -> None:

@@ -47,7 +47,7 @@ class Console:
     wake: Callable[[], None]
     is_listening: Callable[[], bool]
     attempts: Attempts = field(default_factory=Attempts)
-    first_run_token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    first_run_token: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @property
     def destinations(self) -> list[str]:

@@ -79,7 +79,8 @@ def create_app(console: Console) -> FastAPI:
     def refuse_value(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         name = str(first["loc"][-1]).replace("_", " ")
-        return guards.refusal(request, 422, f"Check the {name}: {first['msg'].lower()}.")
+        problem = first["msg"].removeprefix("Value error, ").lower()
+        return guards.refusal(request, 422, f"Check the {name}: {problem}.")
 
     return app
 

@@ -6,7 +6,7 @@ from fastapi import HTTPException
 
 from burnnode.console.formats import SIDES
 
-# Defined terms from PS3.16 Annex L, head to toe. They are offered, and others may be typed.
+# These are offered, head to toe. Others may be typed.
 PARTS = (
     *("SCALP", "HEAD", "FACE", "NECK", "CHEST", "ABDOMEN", "BACK", "BUTTOCK", "PERINEUM", "SHOULDER"),
     *("AXILLA", "ARM", "UPPERARM", "ELBOW", "FOREARM", "WRIST", "HAND", "FINGER", "THUMB"),

@@ -2,7 +2,7 @@
 
 export const BURN = 2;
 const TINTS = [[0, 0, 0, 110], [255, 214, 10, 70], [0, 0, 0, 0], [0, 0, 0, 0]]; // by tissue
-const BORDER = [255, 255, 255, 170];
+const BORDER = [255, 255, 255, 130];
 
 async function load(name, query = {}) {
   const image = new Image();
@@ -14,6 +14,8 @@ async function load(name, query = {}) {
 function newCanvas({ width, height }, canvas = document.createElement("canvas")) {
   return Object.assign(canvas, { width, height }).getContext("2d");
 }
+
+const lineWidth = ({ width, height }) => Math.ceil(Math.max(width, height) / 700);
 
 /** Four bytes as one element of a Uint32Array over pixels. */
 const packed = (rgba) => new Uint32Array(Uint8Array.from(rgba).buffer)[0];
@@ -90,15 +92,16 @@ export class Layers {
     const border = packed(BORDER);
     const { numbers } = this;
     const { width } = this.clusters.canvas;
-    const differs = (at, other) => (numbers[other] ?? numbers[at]) !== numbers[at];
-    this.#fill(this.clusters, (at) => (differs(at, at + 1) || differs(at, at + width) ? border : tints[numbers[at]]));
+    const reach = lineWidth(this.clusters.canvas);
+    const differs = (at, step) => (numbers[at + step * reach] ?? numbers[at]) !== numbers[at];
+    this.#fill(this.clusters, (at) => (differs(at, 1) || differs(at, width) ? border : tints[numbers[at]]));
   }
 
   /** An outline is what a mask covers when it is nudged each way, less the mask. */
   #outlineSoon() {
     cancelAnimationFrame(this.pending);
     this.pending = requestAnimationFrame(() => this.masks.forEach(({ pen: { canvas }, outline }) => {
-      const reach = Math.ceil(Math.max(canvas.width, canvas.height) / 700);
+      const reach = lineWidth(canvas);
       outline.reset();
       for (const [x, y] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) outline.drawImage(canvas, x * reach, y * reach);
       outline.globalCompositeOperation = "destination-out";
