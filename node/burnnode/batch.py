@@ -17,14 +17,14 @@ from pydantic import BaseModel
 from pydicom import Dataset
 from pydicom.uid import VLPhotographicImageStorage
 
-from burnnode.analysis.pool import REPORT_FILE, WRAPPED_PHOTO, AnalyzerPool
+from burnnode.analysis.pool import WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
 from burnnode.config import Config
 from burnnode.dicom.header import UnreadableImage, read_header, text
 from burnnode.dicom.photo import is_photo
 from burnnode.dicom.wrapping import is_video
 from burnnode.inputs import OUTCOME_FILE, find_inputs
-from burnnode.outcome import Conclusion, Outcome, Status
+from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
 from burnnode.routing import AIRWAY_ANALYZER, Route, Router
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}

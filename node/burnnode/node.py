@@ -66,9 +66,9 @@ def _open_console(stack: ExitStack, console: Console) -> Links | None:
 
 def _prepare_analyzers(config: Config, pool: AnalyzerPool) -> None:
     """Load what the config names: a mistake shows at the start, and the first photo waits for nothing."""
+    pool.warm()
     for name in sorted(config.named_analyzers):
         if problem := pool.problem(name):
             log.warning("%s is unavailable: %s", name, problem)
     if pool.burn_analyzer:
-        pool.warm(pool.burn_analyzer)
         log.info("photos go to %s", pool.burn_analyzer)

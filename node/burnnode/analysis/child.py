@@ -1,5 +1,6 @@
 """The child process: answers one JSON request a line, and ends with its parent."""
 
+import base64
 import faulthandler
 import inspect
 import os
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import simplejpeg
 from pydantic import validate_call
 
 from burnnode.analysis import pipeline, plugins
@@ -19,7 +21,9 @@ from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
 from burnnode.config import SegGeometry
 from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.overlay import fitted
 from burnnode.dicom.photo import Visit
+from burnnode.dicom.pixels import read_frame
 from burnnode.dicom.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Correction, Outcome
 
@@ -58,13 +62,18 @@ def load(choice: Choice) -> None:
     pipeline.warm_up()
 
 
-def wrap(photo: Path, kind: Kind, out: Path) -> str | None:
-    """Write the photo or video as DICOM under a test identity, or say why it cannot be read."""
+def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number: int = 1) -> str | None:
+    """Write the photo or video as DICOM, by default under a test identity, or say why it cannot be read."""
     try:
-        write_wrapped(photo, out, Visit.for_test(), kind=kind)
+        write_wrapped(photo, out, visit or Visit.for_test(), number, kind)
     except UnreadableImage as error:
         return str(error)
     return None
+
+
+def preview(source: Path, frame: int | None, side: int) -> str:
+    pixels = read_frame(source, frame).image.pixels
+    return base64.b64encode(simplejpeg.encode_jpeg(fitted(pixels, 1, side), quality=92)).decode()
 
 
 def analyze(choice: Choice, source: Path, kind: Kind, out: Path, key: str, geometry: SegGeometry) -> Outcome:
@@ -89,14 +98,14 @@ def review(
     return sign_off(source, original, correction, out, key, predecessor, seg_geometry=geometry)
 
 
-_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, analyze, report, review]
+_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, preview, analyze, report, review]
 CALLS = {call.__name__: validate_call(call) for call in _CALLS}
 
 
 def _answer(request: Request) -> Answer:
     try:
         return Answer(value=CALLS[request.call](**request.arguments))
-    except Unavailable as error:
+    except (Unavailable, UnreadableImage) as error:
         return Answer(error=str(error))
     except OSError as error:
         return Answer(error=str(error), cause="storage")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +17,6 @@ from burnnode.analysis.plugins import plugin_names
 from burnnode.analysis.worker import Crashed, Worker, WorkFailed
 from burnnode.api import Kind
 from burnnode.config import Config
-from burnnode.outcome import REPORT_FILE as REPORT_FILE
 from burnnode.outcome import Algorithm, Conclusion, Correction, Outcome, Status
 
 log = logging.getLogger(__name__)
@@ -77,19 +77,23 @@ class AnalyzerPool:
     @cached_property
     def burn_analyzer(self) -> str | None:
         """The most accurate of the burn analyzers that can run here."""
-        installed = [name for name in self.config.node.burn_analyzers if name in self.listings]
         if self._options:  # a wrong option must be an error, not a quiet change of analyzer
-            return next(iter(installed), None)
-        for name in installed:
+            return next(iter(self._burn_analyzers()), None)
+        for name in self._burn_analyzers():
             if (problem := self.problem(name)) is None:
                 return name
             log.warning("%s is unavailable: %s", name, problem)
         return None
 
-    def warm(self, name: str) -> None:
-        """Load the analyzer in every worker. Call it before any job starts."""
+    def warm(self) -> None:
+        """Load the burn analyzer in every worker at once. Call it before any job starts."""
         with ThreadPoolExecutor(len(self._workers)) as threads:
-            threads.map(lambda worker: self._try_loading(worker, name), self._workers)
+            for name in self._burn_analyzers():
+                if not all(list(threads.map(self._try_loading, self._workers, repeat(name)))):
+                    return
+
+    def _burn_analyzers(self) -> list[str]:
+        return [name for name in self.config.node.burn_analyzers if name in self.listings]
 
     def analyze(
         self, name: str, source: Path, kind: Kind, out: Path, key: str, *, is_photo: bool = False

@@ -16,7 +16,7 @@ from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.photo import open_picture
-from burnnode.dicom.pixels import Frame, read_frames
+from burnnode.dicom.pixels import Frame, read_frame
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
@@ -40,7 +40,7 @@ def sign_off(
     """
     try:
         before = _reviewed_frame(original, correction)
-        frame = _read_frame(source, before.number, original)
+        frame = read_frame(source, before.number, original.kind)
         segments = _read_masks(correction, before, frame)
     except (UnreadableImage, CannotAnalyze) as error:
         return Outcome(**dict(calls.stopped_by(error)), algorithm=original.algorithm, kind=original.kind)
@@ -93,13 +93,6 @@ def _reviewed_frame(original: Outcome, correction: Correction) -> FrameOutcome:
         if correction.frame in (None, frame.number or 1):
             return frame
     return FrameOutcome(status=original.status, number=correction.frame)
-
-
-def _read_frame(source: Path, number: int | None, original: Outcome) -> Frame:
-    for frame in read_frames(source, kind=original.kind):
-        if (frame.number or 1) == (number or 1):
-            return frame
-    raise CannotAnalyze(f"frame {number} is not among those that are analyzed in this object")
 
 
 def _read_masks(correction: Correction, before: FrameOutcome, frame: Frame) -> list[Segment]:

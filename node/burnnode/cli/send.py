@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -9,18 +8,20 @@ from burnnode.cli import terminal
 
 if TYPE_CHECKING:
     from burnnode.api import Kind
-    from burnnode.config import Peer
 
 
 def send(
     paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
-    to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="The node or PACS to send to.")],
+    to: Annotated[
+        str, typer.Option(metavar="AET@HOST:PORT", help="A node or PACS, or a destination's name.")
+    ],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
     calling_ae: Annotated[str, typer.Option(metavar="AET", help="Our own AE title.")] = "BURNSEND",
     bronchoscopy: Annotated[
         bool, typer.Option("--bronchoscopy", help="The photos and videos show the airway, not skin.")
     ] = False,
+    config: terminal.ConfigFile = None,
 ) -> None:
     """Send files by C-STORE. Photos and videos become one new study; DICOM files go unchanged."""
     from burnnode.dicom.header import UnreadableImage, read_whole_header
@@ -30,7 +31,7 @@ def send(
     from burnnode.network.sender import Unreachable, store_files
     from burnnode.routing import AIRWAY_ANALYZER
 
-    peer = parse_peer(to)
+    peer = terminal.peer_named(to, terminal.load_config(config))
     kind: Kind = "bronchoscopy" if bronchoscopy or peer.ae_title.lower() == AIRWAY_ANALYZER else "photo"
     progress = terminal.TerminalProgress()
     inputs = [path for path, _ in find_inputs(paths)]
@@ -68,16 +69,3 @@ def send(
                 sent += 1
     terminal.stdout.print(f"Sent {sent} of {len(inputs)} to {peer}.")
     raise typer.Exit(0 if sent == len(inputs) else 1)
-
-
-def parse_peer(address: str) -> "Peer":
-    from pydantic import ValidationError
-
-    from burnnode.config import Peer, describe
-
-    if not (parts := re.fullmatch(r"(?P<ae_title>.+)@\[?(?P<host>[^@\[\]]+)\]?:(?P<port>\d+)", address)):
-        terminal.fail(f"{address!r} is not AET@HOST:PORT, such as BURNNODE@127.0.0.1:11112")
-    try:
-        return Peer.model_validate(parts.groupdict())
-    except ValidationError as error:
-        terminal.fail(f"{address}: {describe(error)}")

@@ -1,6 +1,4 @@
 import logging
-import signal
-import threading
 
 from burnnode.cli import terminal
 
@@ -14,12 +12,9 @@ def serve(config: terminal.ConfigFile = None) -> None:
     from burnnode.store.database import StoreError
 
     settings = terminal.load_config(config)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("burnnode").setLevel(logging.INFO)
-    stop = threading.Event()
+    terminal.log_to_terminal()
     with terminal.failing_on(ConfigError, StoreError), running_node(settings) as node:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stop.set())
+        stop = terminal.stop_request()
         if not settings.destinations:
             log.warning("no [[destinations]] are configured, so results stay in the data folder")
         log.info("data folder: %s", settings.node.data_dir)

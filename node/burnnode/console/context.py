@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from burnnode.analysis.decoder import Decoder
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config
 from burnnode.console import formats
@@ -46,6 +47,7 @@ class Console:
     intake: Intake
     wake: Callable[[], None]
     is_listening: Callable[[], bool]
+    decoder: Decoder = field(default_factory=Decoder)
     attempts: Attempts = field(default_factory=Attempts)
     first_run_token: str = field(default_factory=lambda: secrets.token_hex(16))
 

@@ -10,37 +10,27 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
-import simplejpeg
 from numpy.typing import NDArray
 
-from burnnode.api import Mask, Pixels, Segment
+from burnnode.analysis.decoder import Decoder
+from burnnode.api import Mask, Segment
 from burnnode.dicom import overlay
-from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.pixels import read_frames
 from burnnode.measure import as_bytes
 
 THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096
 
-# A page of thumbnails asks for all its photos at once, and one decoded photo can take 400 MB.
+# A page asks for all its masks at once, and one can take over 100 MB.
 decoding = threading.BoundedSemaphore(2)
 
 
-def read_frame(path: Path, number: int | None) -> Pixels:
-    """The first frame if no number is given. Raises `UnreadableImage`."""
-    for frame in read_frames(path):
-        if number in (None, frame.number):
-            return frame.image.pixels
-    raise UnreadableImage(f"frame {number} is not among those that are analyzed")
-
-
 @lru_cache(maxsize=256)
-def thumbnail(path: Path, frame: int | None) -> bytes:
-    return _jpeg(path, frame, THUMBNAIL_SIDE)
+def thumbnail(decoder: Decoder, path: Path, frame: int | None) -> bytes:
+    return decoder.preview(path, frame, THUMBNAIL_SIDE)
 
 
 @lru_cache(maxsize=8)
-def photo(path: Path, frame: int | None) -> bytes:
-    return _jpeg(path, frame, PHOTO_SIDE)
+def photo(decoder: Decoder, path: Path, frame: int | None) -> bytes:
+    return decoder.preview(path, frame, PHOTO_SIDE)
 
 
 def palette(labels: Sequence[str]) -> dict[str, overlay.Colour]:
@@ -68,17 +58,6 @@ def numbered(regions: NDArray[np.uint8]) -> bytes:
 
 
 def _layer(values: NDArray[np.uint8]) -> NDArray[Any]:
-    return cv2.resize(values, _size_within(values, LAYER_SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def _jpeg(path: Path, frame: int | None, side: int) -> bytes:
-    with decoding:
-        pixels = read_frame(path, frame)
-        fitted = cv2.resize(pixels, _size_within(pixels, side), interpolation=cv2.INTER_AREA)
-    return simplejpeg.encode_jpeg(fitted, quality=92)
-
-
-def _size_within(picture: NDArray[np.uint8], side: int) -> tuple[int, int]:
-    rows, columns = picture.shape[:2]
-    zoom = min(1, side / max(rows, columns))
-    return max(1, round(columns * zoom)), max(1, round(rows * zoom))
+    zoom = min(1, LAYER_SIDE / max(values.shape))
+    size = [max(1, round(side * zoom)) for side in values.shape[::-1]]
+    return cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)

@@ -60,6 +60,7 @@ def serving(console: Console) -> Iterator[Links]:
             yield links
         finally:
             server.should_exit = True
+            console.decoder.close()
             thread.join()
 
 

@@ -32,9 +32,9 @@ def colours(segments: Sequence[Segment]) -> dict[str, Colour]:
     return {segment.label: BURN_COLOUR if segment.label == BURN else next(others) for segment in segments}
 
 
-def fitted(pixels: Pixels) -> Pixels:
+def fitted(pixels: Pixels, min_side: int = MIN_SIDE, max_side: int = MAX_SIDE) -> Pixels:
     """A copy of a size that suits a screen."""
-    zoom = np.clip(max(pixels.shape[:2]), MIN_SIDE, MAX_SIDE) / max(pixels.shape[:2])
+    zoom = np.clip(max(pixels.shape[:2]), min_side, max_side) / max(pixels.shape[:2])
     rows, columns = (max(1, round(side * zoom)) for side in pixels.shape[:2])
     picture: cv2.typing.MatLike = pixels
     # Averaging is several times quicker by exact halves than by any other factor.

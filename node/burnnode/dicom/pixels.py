@@ -81,6 +81,14 @@ def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
             yield Frame(index + 1 if stills.count > 1 else None, Image(pixels, kind, scale))
 
 
+def read_frame(path: Path, number: int | None, kind: Kind = "photo") -> Frame:
+    """One of those that `read_frames` gives; the first if there is no number."""
+    for frame in read_frames(path, kind):
+        if number in (None, frame.number or 1):
+            return frame
+    raise UnreadableImage(f"frame {number} is not among those that are analyzed in this object")
+
+
 def _sample(count: int) -> list[int]:
     if count > MAX_FRAMES:
         raise UnreadableImage(f"the object has {count:,} frames, past the limit of {MAX_FRAMES:,}; split it")

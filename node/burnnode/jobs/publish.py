@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
-from burnnode.analysis.pool import REPORT_FILE, AnalyzerPool
+from burnnode.analysis.pool import AnalyzerPool
 from burnnode.jobs.deliver import queue_deliveries
-from burnnode.outcome import Outcome
+from burnnode.outcome import REPORT_FILE, Outcome
 from burnnode.store.database import Store
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Report, ResultFile, Study
 

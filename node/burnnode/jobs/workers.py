@@ -40,8 +40,7 @@ def work_until(stop: threading.Event, config: Config) -> None:
         raise ConfigError(f"no node has run in {config.node.data_dir}; mount the node's data folder there")
     name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
     with Store(config.node) as store, AnalyzerPool(config) as pool:
-        if pool.burn_analyzer:
-            pool.warm(pool.burn_analyzer)
+        pool.warm()
         with Engine(store, name, {ANALYZE: analysis_queue(store, pool)}, lambda: None).running():
             log.info("working as %s", name)
             while True:

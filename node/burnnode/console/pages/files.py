@@ -33,7 +33,9 @@ def photo(
     record_view(request, session, image.study)
     draw = previews.photo if size == "photo" else previews.thumbnail
     try:
-        return Response(draw(console.store.files.path(image.digest), frame), media_type="image/jpeg")
+        return Response(
+            draw(console.decoder, console.store.files.path(image.digest), frame), media_type="image/jpeg"
+        )
     except UnreadableImage as error:
         raise HTTPException(404, f"There is no picture to show: {error}.") from None
 

@@ -13,7 +13,7 @@ from pydicom import Dataset, dcmread, uid
 from sqlalchemy import select
 
 from burnnode.api import Kind
-from burnnode.console import previews, sites
+from burnnode.console import sites
 from burnnode.console.context import (
     Console,
     Id,
@@ -29,7 +29,7 @@ from burnnode.console.context import (
 from burnnode.console.formats import sentence
 from burnnode.console.guards import MAX_UPLOAD_MB
 from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.dicom.photo import Visit
 from burnnode.network.listener import Origin
 from burnnode.store.review_tables import Assignment
 from burnnode.store.tables import Analysis, ReceivedImage, ResultFile, Study
@@ -63,12 +63,12 @@ def upload(request: Request, console: ThisConsole, photos: list[UploadFile], ana
     with console.store.files.scratch() as folder:
         paths = [folder / str(number) for number in range(len(photos))]
         for number, (photo, path) in enumerate(zip(photos, paths, strict=True), start=1):
-            with path.open("wb") as file:
+            with (received := folder / "received").open("wb") as file:
                 shutil.copyfileobj(photo.file, file)
             try:
-                with previews.decoding:
-                    dataset = wrap_photo(path, visit, number, "photo" if "photo" in accepts else accepts[0])
-                    dataset.save_as(path, enforce_file_format=True)
+                console.decoder.wrap(
+                    received, path, visit, number, "photo" if "photo" in accepts else accepts[0]
+                )
             except UnreadableImage as error:
                 return _form(request, console, f"nothing was uploaded, because of {photo.filename}: {error}")
         try:
