@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def send(
     paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
     to: Annotated[
-        str, typer.Option(metavar="AET@HOST:PORT", help="A node or PACS, or a destination's name.")
+        str, typer.Option(metavar="AET@HOST:PORT", help="Or a destination's name.")
     ],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",

@@ -52,7 +52,7 @@ def spool_file_of(event: Event) -> SpoolFile | None:
 def discard_unfinished(association: Association) -> None:
     """Remove the files of objects that were cut off or never answered."""
     dimse = association.dimse
-    files = [dimse.message and dimse.message._data_set_file]
+    files: list[Any] = [dimse.message and dimse.message._data_set_file]
     files += [getattr(message, "_dataset_file", None) for _, message in dimse.msg_queue.queue]
     for file in filter(None, files):
         file.close()

@@ -13,10 +13,10 @@ from sqlalchemy import select
 from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
 from burnnode.body_surface import DEPTH
 from burnnode.console.edits import Edits, tissue_map
-from burnnode.console.previews import read_frame
 from burnnode.console.pseudonyms import Pseudonyms
 from burnnode.console.results import GRADE, FrameResult
 from burnnode.console.spreadsheet import write_measurements
+from burnnode.dicom.pixels import read_frame
 from burnnode.store.database import Store
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review
@@ -70,7 +70,7 @@ def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path)
         signed = FrameResult(review.analysis, review.frame, review)
         assert signed.whole
         is_photo = signed.whole.kind == "photo"
-        pixels = read_frame(store.files.path(image.digest), review.frame)
+        pixels = read_frame(store.files.path(image.digest), review.frame).image.pixels
         mask = _mask(store.files, signed, Edits.model_validate(review.edits)) if is_photo else None
         label = next(
             (it.value for it in signed.whole.findings if it.name == (DEPTH if is_photo else GRADE)), ""
