@@ -1,0 +1,60 @@
+"""What the network makes of one photo. Every map is square, and covers the photo whatever its shape."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+import burnnode as bn
+from burnnode_plugins import edges
+from burnnode_plugins.bam.grad_cam import grad_cam
+from burnnode_plugins.bam.network import Network
+
+TURNS = 4
+
+
+class Observation:
+    """Answers are averaged over the four quarter turns, so a turned photo gets the same ones."""
+
+    @torch.no_grad()
+    def __init__(self, network: Network, pixels: bn.Pixels, side: int) -> None:
+        self.network, self.side = network, side
+        self.picture = edges.resize(pixels, side, side)
+        turned = network.as_input([np.rot90(self.picture, turn) for turn in range(TURNS)])
+        self._last_layer, scales = network(turned)
+        guesses = network.attention(scales, turned)[-1]
+        upright = torch.stack([guess.rot90(-turn, (1, 2)) for turn, guess in enumerate(guesses)])
+        logits = functional.interpolate(upright.mean(0, keepdim=True), (side, side), mode="bilinear")[0]
+        self.tissues: NDArray[np.float32] = logits.softmax(0).cpu().numpy()
+        self.presence = float(network.presence(self._last_layer).mean().sigmoid())
+
+    @property
+    def attention(self) -> NDArray[np.float32]:
+        """The probability of burn."""
+        return self.tissues[bn.Tissue.BURN]
+
+    @property
+    def body(self) -> bn.Mask:
+        return self.tissues[bn.Tissue.BACKGROUND] < 0.5
+
+    @cached_property
+    def without_background(self) -> "Observation":
+        """Section 2.4.1."""
+        return Observation(self.network, self.picture * self.body[..., None], self.side)
+
+    @torch.no_grad()
+    def depth_logits(self) -> NDArray[np.float32]:
+        assert self.network.depth
+        return self.network.depth(self._last_layer).mean(0).cpu().numpy()
+
+    def grad_cam(self) -> NDArray[np.float32]:
+        """For the likeliest depth; or for "burn", if the network knows no depths."""
+        return grad_cam(self._last_layer[0], self.network.depth or self.network.presence, self.side)
+
+    @torch.no_grad()
+    def first_layer(self) -> NDArray[np.float32]:
+        """Shape (channels, side, side). The layer halves its input, so the picture is doubled first."""
+        doubled = self.network.as_input([edges.resize(self.picture, 2 * self.side, 2 * self.side)])
+        return self.network.first_layer(doubled)[0].contiguous().cpu().numpy()

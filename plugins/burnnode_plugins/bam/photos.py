@@ -1,0 +1,56 @@
+"""Training photos, held in memory. What their masks leave unsaid is filled in by the shipped model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import burnnode as bn
+from burnnode_plugins import edges
+from burnnode_plugins.bam import SHIPPED_MODEL, Bam
+from burnnode_plugins.bam.lessons import Photo
+from burnnode_plugins.bam.predictor import Predictor
+
+ROOM_TO_ZOOM = 256  # pixels beyond the network's input
+
+
+def read(example: bn.Example, depths: Sequence[str], side: int) -> Photo:
+    pixels, kept = example.read_image().pixels, side + ROOM_TO_ZOOM
+    if pixels[..., 0].size > kept**2:
+        pixels = edges.resize(pixels, kept, kept)
+    tissues = _fitted(example.read_mask(), pixels) if example.read_mask else None
+    return Photo(pixels, tissues, depths.index(example.label) if example.label else None)
+
+
+def to_outline(photos: Sequence[Photo], progress: bn.Progress) -> list[Photo]:
+    """Those with a mask; or all of them, model-labelled, if none has one."""
+    return _completed([photo for photo in photos if photo.tissues is not None] or photos, progress)
+
+
+def without_background(photos: Sequence[Photo], progress: bn.Progress) -> list[Photo]:
+    return [
+        replace(photo, pixels=photo.pixels * np.asarray(photo.tissues != bn.Tissue.BACKGROUND)[..., None])
+        for photo in _completed(photos, progress)
+    ]
+
+
+def _completed(photos: Sequence[Photo], progress: bn.Progress) -> list[Photo]:
+    """Each with a mask of background, skin and burn."""
+    completed = list(photos)
+    lacking = [i for i, p in enumerate(photos) if p.tissues is None or bn.Tissue.NOT_BURN in p.tissues]
+    if lacking:
+        shipped = Predictor(bn.Model.open(SHIPPED_MODEL, Bam.name))
+        for index in progress.track(lacking, "Completing masks with the shipped model"):
+            photo = photos[index]
+            tissues = _fitted(shipped.observe(photo.pixels).tissues.argmax(0).astype(np.uint8), photo.pixels)
+            if photo.tissues is not None:
+                unsaid = photo.tissues == bn.Tissue.NOT_BURN
+                tissues = np.where(unsaid, np.minimum(tissues, np.uint8(bn.Tissue.SKIN)), photo.tissues)
+            completed[index] = replace(photo, tissues=tissues)
+    return completed
+
+
+def _fitted(tissues: NDArray[np.uint8], pixels: bn.Pixels) -> NDArray[np.uint8]:
+    return np.asarray(cv2.resize(tissues, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT))
