@@ -113,7 +113,7 @@ def soak(folder, images, senders, kills, seed):
     sources = [it for at in range(0, images, STUDY_SIZE) for it in study_of(*pictures[at : at + STUDY_SIZE])]
     settings = {"port": free_port(), "workers": 2, "min_free_mb": 1}
     with (
-        small_disk(folder / "data", 60 + images // 2),
+        small_disk(folder / "data", 60 + 3 * images),
         Archive() as pacs,
         Node(folder, settings, destinations=[pacs.destination]) as node,
         ThreadPoolExecutor(senders) as threads,

@@ -33,6 +33,12 @@ def test_file_saved_by_notepad_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('[[senders]]\nae_title = "A"\nhost = "192.0.2.*"', "network such as"),
+        (
+            '[[destinations]]\nname = "a"\nae_title = "A"\nhost = "pacs:104"\nport = 1',
+            r"destinations\[1\].host",
+        ),
+        ('[destinations]\nname = "a"', "double brackets"),
         ("[node]\nprot = 104", "node.prot: unknown key"),
         ('[node]\nhost = "0.0.0.0"', r"\[\[senders\]\]"),
         ('[node]\nae_title = "A TITLE THAT IS TOO LONG"', "1 to 16"),

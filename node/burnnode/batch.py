@@ -1,16 +1,13 @@
 """Analyzing files without a network, through the same child processes as a running node."""
 
-import json
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel
@@ -21,10 +18,12 @@ from burnnode.analysis.pool import WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
 from burnnode.config import Config
 from burnnode.dicom.header import UnreadableImage, read_header, text
+from burnnode.dicom.patient import patient_of
 from burnnode.dicom.photo import is_photo
 from burnnode.dicom.wrapping import is_video
-from burnnode.inputs import OUTCOME_FILE, find_inputs
+from burnnode.inputs import find_inputs
 from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
+from burnnode.result_folders import ResultFolder, ResultFolders
 from burnnode.routing import AIRWAY_ANALYZER, Route, Router
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
@@ -69,7 +68,7 @@ class _Task:
     header: Dataset | None  # None if the file is not DICOM
     route: Route
     analyzer: str
-    folder: Path
+    folder: ResultFolder
 
 
 def analyze(
@@ -95,9 +94,8 @@ class Batch:
         self, pool: AnalyzerPool, paths: Iterable[Path], out: Path, analyzers: Sequence[str]
     ) -> None:
         self._pool = pool
-        self._out = out
         self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
-        self._taken: set[str] = set()
+        self._folders = ResultFolders(out)
         self._outcomes: dict[tuple[Path, str], Outcome] = {}
         self.studies: list[StudyReport] = []
         node = pool.config.node
@@ -135,24 +133,21 @@ class Batch:
                 Analyzed(input=path, analyzer=analyzer, status="refused", reason=route.reason)
                 for analyzer in self._chosen or [None]
             ]
-        folder = self._folder_for(name)
-        several = len(route.analyzers) > 1
-        return [_Task(path, header, route, it, folder / it if several else folder) for it in route.analyzers]
-
-    def _folder_for(self, name: Path) -> Path:
-        """A folder of this input's own, which is new, empty, or holds an earlier run's results."""
         stem = name.with_suffix("") if name.suffix.lower() in IMAGE_SUFFIXES else name
-        for number in count(1):
-            folder = self._out / (stem if number == 1 else f"{stem}-{number}")
-            if str(folder).lower() not in self._taken and _is_free(folder):
-                self._taken.add(str(folder).lower())
-                return folder
-        raise AssertionError
+        several = len(route.analyzers) > 1
+        return [
+            _Task(
+                path,
+                header,
+                route,
+                it,
+                self._folders.claim(f"{stem}-{it}" if several else str(stem), it, [path]),
+            )
+            for it in route.analyzers
+        ]
 
     def _run(self, task: _Task) -> Analyzed:
-        task.folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=task.folder, prefix=".") as name:
-            scratch = Path(name)
+        with task.folder.scratch() as scratch:
             key = uuid.uuid4().hex  # each run's results are new objects
             outcome, seconds = self._pool.analyze(
                 task.analyzer, task.path, task.route.kind, scratch, key, is_photo=task.header is None
@@ -160,8 +155,10 @@ class Batch:
             started = time.perf_counter()
             source = scratch / WRAPPED_PHOTO if task.header is None else task.path
             if source.exists():
-                self._pool.report([(source, outcome)], scratch / REPORT_FILE, key)
-            outputs = _replace_results(task.folder, scratch, outcome)
+                report = self._pool.report([(source, outcome)], scratch / REPORT_FILE, key)
+                if not (scratch / REPORT_FILE).exists():
+                    outcome = outcome.model_copy(update={"status": "failed", "reason": report.reason})
+            outputs = task.folder.fill(scratch, outcome)
         self._outcomes[task.path, task.analyzer] = outcome
         return Analyzed(
             input=task.path,
@@ -176,39 +173,17 @@ class Batch:
         studies: dict[tuple[str, ...], dict[str, _Task]] = defaultdict(dict)
         for task in self._steps:
             if isinstance(task, _Task) and task.header and self._pool.listings[task.analyzer].summarizes:
-                study, patient, image = (
-                    text(task.header, word) for word in ("StudyInstanceUID", "PatientID", "SOPInstanceUID")
-                )
+                study, image = text(task.header, "StudyInstanceUID"), text(task.header, "SOPInstanceUID")
                 if study:
-                    studies[task.analyzer, study, patient][image or str(task.path)] = task
+                    studies[task.analyzer, study, *patient_of(task.header)][image or str(task.path)] = task
         return [list(tasks.values()) for tasks in studies.values()]
 
     def _report_on(self, tasks: Sequence[_Task]) -> StudyReport:
         entries = [(task.path, self._outcomes[task.path, task.analyzer]) for task in tasks]
-        folder = self._folder_for(Path("study-report"))
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".") as scratch:
-            conclusion = self._pool.report(entries, Path(scratch, REPORT_FILE), uuid.uuid4().hex)
+        inputs = [task.path for task in tasks]
+        folder = self._folders.claim("study-report", tasks[0].analyzer, inputs)
+        with folder.scratch() as scratch:
+            conclusion = self._pool.report(entries, scratch / REPORT_FILE, uuid.uuid4().hex)
             first = entries[0][1]
-            outcome = Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind)
-            _replace_results(folder, Path(scratch), outcome)
-        return StudyReport(tasks[0].analyzer, [task.path for task in tasks], conclusion, folder)
-
-
-def _is_free(folder: Path) -> bool:
-    if not folder.is_dir():
-        return not folder.exists()
-    return not any(folder.glob("[!.]*")) or any(folder.rglob(OUTCOME_FILE))
-
-
-def _replace_results(folder: Path, scratch: Path, outcome: Outcome) -> list[Path]:
-    """An earlier run's outline must not stay beside a report that says "nothing outlined"."""
-    record = folder / OUTCOME_FILE
-    if record.exists():
-        for name in json.loads(record.read_bytes())["outputs"]:
-            (folder / Path(name).name).unlink(missing_ok=True)
-    names = sorted(path.name for path in scratch.iterdir())
-    record.write_text(
-        outcome.model_copy(update={"outputs": names}).model_dump_json(indent=2), encoding="utf-8"
-    )
-    return [(scratch / name).replace(folder / name) for name in names]
+            folder.fill(scratch, Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind))
+        return StudyReport(tasks[0].analyzer, inputs, conclusion, folder.path)

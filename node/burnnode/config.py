@@ -26,6 +26,10 @@ from pydantic import (
 from pydicom.datadict import tag_for_keyword
 
 ASSOCIATION_FACTS = ("calling_ae", "called_ae")
+_WORDING = {
+    "extra_forbidden": "unknown key",
+    "tuple_type": 'expected a list such as ["a"], or tables in [[double brackets]]',
+}
 
 
 class ConfigError(Exception):
@@ -37,6 +41,19 @@ def _check_ae_title(title: str) -> str:
     if not (0 < len(title) <= 16 and title.isascii() and title.isprintable() and "\\" not in title):
         raise ValueError(f"an AE title has 1 to 16 ASCII characters and no backslash, not {title!r}")
     return title
+
+
+def _check_host(host: str) -> str:
+    host = host.strip()
+    # A name has a letter in it, which tells 192.0.2.300 from one.
+    if not re.fullmatch(r"(?=.*[A-Za-z])[\w.-]+", host):
+        try:
+            ipaddress.ip_address(host)
+        except ValueError:
+            raise ValueError(
+                f"{host!r} is not one address or host name; a port has a key of its own"
+            ) from None
+    return host
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -58,7 +75,7 @@ def is_loopback(host: str) -> bool:
 
 AeTitle = Annotated[str, AfterValidator(_check_ae_title)]
 AnalyzerName = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
-Host = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Host = Annotated[str, AfterValidator(_check_host)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 DestinationName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
@@ -149,20 +166,23 @@ class ConsoleSettings(Section):
 
 class Sender(Section):
     ae_title: AeTitle
-    host: Host
+    host: str
 
     @field_validator("host")
     @classmethod
     def _check_network(cls, host: str) -> str:
-        if "/" in host:
-            ipaddress.ip_network(host, strict=False)
-        return host
+        try:
+            return str(ipaddress.ip_network(host.strip(), strict=False)) if "/" in host else _check_host(host)
+        except ValueError:
+            raise ValueError(
+                f"{host!r} is not one address, host name or network such as 192.0.2.0/24"
+            ) from None
 
 
 class Peer(Section):
     ae_title: AeTitle
     host: Host
-    port: Port
+    port: int = Field(ge=1, le=65535)
     tls: Tls | None = None
 
     def __str__(self) -> str:
@@ -225,6 +245,10 @@ class Config(Section):
     analyzers: dict[AnalyzerName, dict[str, Any]] = {}
 
     @property
+    def destination_names(self) -> list[str]:
+        return [destination.name for destination in self.destinations]
+
+    @property
     def named_analyzers(self) -> set[str]:
         return {*self.analyzers, *(name for rule in self.routes for name in rule.analyzers)}
 
@@ -243,7 +267,7 @@ class Config(Section):
                 f"node.host {self.node.host} can be reached from other machines; "
                 "list those that may send under [[senders]], each with ae_title and host"
             )
-        names = [destination.name for destination in self.destinations]
+        names = self.destination_names
         if len(set(names)) < len(names):
             raise ValueError(f"each destination needs a name of its own, not {names}")
         return self
@@ -274,6 +298,6 @@ def describe(error: ValidationError) -> str:
     for problem in error.errors():
         key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
         key = re.sub(r"\.\(\w+\)", "", key)  # a destination's kind is no key
-        message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        message = _WORDING.get(problem["type"], problem["msg"])
         problems.append(f"{key[1:]}: {message.removeprefix('Value error, ')}".removeprefix(": "))
     return "; ".join(problems)

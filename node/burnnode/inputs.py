@@ -1,30 +1,35 @@
 """The files that a user means by a list of files and folders."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-OUTCOME_FILE = "outcome.json"  # marks a folder of results, which are never inputs
+OUTCOME_FILE = "outcome.json"  # marks a folder of results
 NOT_IMAGES = {"dicomdir", "thumbs.db", "desktop.ini"}
 
 
-def find_inputs(paths: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
-    """Each file once, with its name relative to the folder that it was found under."""
-    seen = set()
+def find_inputs(paths: Iterable[Path], with_results: bool = False) -> Iterator[tuple[Path, Path]]:
+    """Each file once, with its name relative to the folder that it was found under.
+
+    A folder that cannot be read is given like a file, so that it is refused rather than missed.
+    Of a folder of results, only the DICOM files are given, and only `with_results`.
+    """
+    seen: set[Path] = set()
+
+    def walk(path: Path) -> Iterator[Path]:
+        if (real := path.resolve()) in seen:
+            return
+        seen.add(real)
+        try:
+            entries = sorted(path.iterdir(), key=lambda entry: (entry.is_dir(), entry))
+        except OSError:
+            yield path
+            return
+        if path / OUTCOME_FILE in entries:
+            entries = [entry for entry in entries if with_results and entry.suffix == ".dcm"]
+        for entry in entries:
+            if not entry.name.startswith(".") and entry.name.lower() not in NOT_IMAGES:
+                yield from walk(entry)
+
     for given in paths:
-        for path in _walk(given) if given.is_dir() else [given]:
-            if (real := path.resolve()) not in seen:
-                seen.add(real)
-                yield path, Path(path.name) if path == given else path.relative_to(given)
-
-
-def _walk(top: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(top):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and not Path(folder, name, OUTCOME_FILE).exists()
-        )
-        for name in sorted(names):
-            if not name.startswith(".") and name.lower() not in {*NOT_IMAGES, OUTCOME_FILE}:
-                yield Path(folder, name)
+        for path in walk(given):
+            yield path, Path(path.name) if path == given else path.relative_to(given)

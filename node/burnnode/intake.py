@@ -1,24 +1,24 @@
 """What happens to a received object before its sender hears Success: check, keep, route, record."""
 
-import hashlib
 import logging
 import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from io import BufferedReader
 from pathlib import Path
-from typing import cast
 
 from pydicom import Dataset
 from sqlalchemy import bindparam, insert, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from burnnode.dicom.header import UnreadableImage, open_object, read_whole_header, text, whole_number
+from burnnode.analysis.decoder import Decoder
+from burnnode.dicom.header import UnreadableImage, read_whole_header, text, whole_number
 from burnnode.dicom.limits import MAX_FRAMES, MAX_PIXELS
+from burnnode.dicom.patient import field, patient_of
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
+from burnnode.resends import is_same_image
 from burnnode.routing import Router
 from burnnode.store.database import Store
 from burnnode.store.tables import Analysis, AuditEvent, ReceivedImage, Study
@@ -31,15 +31,20 @@ HOLD_SECONDS = 600
 RETRY_SECONDS = 2
 
 # Building a statement takes longer than running it, and the sender is waiting.
-_STUDY = select(Study).filter_by(uid=bindparam("uid"), patient_key=bindparam("patient"))
+_STUDY = select(Study).filter_by(
+    uid=bindparam("uid"), patient_key=bindparam("key"), name_key=bindparam("name")
+)
 _NAMESAKES = select(ReceivedImage).filter_by(sop_instance_uid=bindparam("uid"))
 _AUDIT = insert(AuditEvent)
 
 
 class Intake:
-    def __init__(self, store: Store, router: Router, quiet_seconds: float, wake: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, router: Router, decoder: Decoder, quiet_seconds: float, wake: Callable[[], None]
+    ) -> None:
         self._store = store
         self._router = router
+        self._decoder = decoder
         self._quiet_seconds = quiet_seconds
         self._wake = wake
         self._held: defaultdict[Origin, set[int]] = defaultdict(set)
@@ -50,8 +55,9 @@ class Intake:
     def receive(self, spooled: Path, origin: Origin) -> ReceivedImage:
         """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` or `NoRoom`."""
         header = read_whole_header(spooled)
-        if missing := [keyword for keyword in REQUIRED_UIDS if not text(header, keyword)]:
-            raise UnreadableImage(f"it has no {missing[0]}")
+        for keyword in REQUIRED_UIDS:
+            if not (uid := text(header, keyword)) or "\\" in uid:
+                raise UnreadableImage(f"it must have exactly one {keyword}")
         _require_within_limits(header)
         route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
         digest = self._store.files.keep(spooled)
@@ -99,18 +105,19 @@ class Intake:
 
     def _image_of(self, session: Session, study: Study, header: Dataset, digest: str) -> ReceivedImage:
         """The row of the same image if it came before, perhaps with another header; otherwise a new one."""
-        sop_instance_uid = _field(header, "SOPInstanceUID")
+        sop_instance_uid = field(header, "SOPInstanceUID")
         namesakes = session.scalars(_NAMESAKES, {"uid": sop_instance_uid}).all()
+        path = self._store.files.path
         for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != digest):
             if earlier.digest == digest or (
-                earlier.study is study and self._same_pixels(earlier.digest, digest)
+                earlier.study is study and is_same_image(path(earlier.digest), path(digest), self._decoder)
             ):
                 return earlier
         image = ReceivedImage(
             study=study,
             digest=digest,
             sop_instance_uid=sop_instance_uid,
-            sop_class_uid=_field(header, "SOPClassUID"),
+            sop_class_uid=field(header, "SOPClassUID"),
             body_part=_body_part(header),
             taken=_taken(header),
         )
@@ -118,51 +125,32 @@ class Intake:
             twin.warning = "a different object came with the same SOP Instance UID; both are kept"
         return image
 
-    def _same_pixels(self, *digests: str) -> bool:
-        first, second = (_pixel_digest(self._store.files.path(digest)) for digest in digests)
-        return first is not None and first == second
-
-
-def _pixel_digest(path: Path) -> tuple[str, bytes] | None:
-    with open_object(path) as (header, bulk):
-        if bulk is None:
-            return None
-        bulk.stream.seek(bulk.offset)
-        return text(header, "Columns"), hashlib.file_digest(
-            cast(BufferedReader, bulk.stream), "sha256"
-        ).digest()
-
 
 def _study_of(session: Session, header: Dataset, trial: bool) -> Study:
-    uid, patient_id, name = (_field(header, key) for key in ("StudyInstanceUID", "PatientID", "PatientName"))
-    patient_key = f"{_field(header, 'IssuerOfPatientID')}\\{patient_id}" if patient_id else name
-    return session.scalar(_STUDY, {"uid": uid, "patient": patient_key}) or Study(
+    uid, patient = field(header, "StudyInstanceUID"), patient_of(header)
+    return session.scalar(_STUDY, {"uid": uid, "key": patient.key, "name": patient.name}) or Study(
         uid=uid,
-        patient_key=patient_key,
-        patient_id=patient_id,
-        patient_name=name,
-        date=_field(header, "StudyDate"),
-        description=_field(header, "StudyDescription"),
+        patient_key=patient.key,
+        name_key=patient.name,
+        patient_id=field(header, "PatientID"),
+        patient_name=field(header, "PatientName"),
+        date=field(header, "StudyDate"),
+        description=field(header, "StudyDescription"),
         trial=trial,
     )
 
 
 def _body_part(header: Dataset) -> str:
-    side = _field(header, "ImageLaterality") or _field(header, "Laterality")
-    return f"{_field(header, 'BodyPartExamined')} {side}".strip().upper()
+    side = field(header, "ImageLaterality") or field(header, "Laterality")
+    return f"{field(header, 'BodyPartExamined')} {side}".strip().upper()
 
 
 def _taken(header: Dataset) -> str:
     for level in ("Acquisition", "Content", "Series", "Study"):
-        date, clock = (re.sub(r"\D", "", _field(header, level + part)) for part in ("Date", "Time"))
+        date, clock = (re.sub(r"\D", "", field(header, level + part)) for part in ("Date", "Time"))
         if len(date) == 8 and int(date):
             return date + clock[:6]
     return ""
-
-
-def _field(header: Dataset, keyword: str) -> str:
-    """An attribute as any database will index it."""
-    return text(header, keyword).replace("\0", "")[:256]
 
 
 def _require_within_limits(header: Dataset) -> None:

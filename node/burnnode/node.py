@@ -3,14 +3,16 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
+from burnnode.analysis.decoder import Decoder
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConfigError
 from burnnode.console.context import Console
 from burnnode.console.server import ConsoleError, Links, serving
 from burnnode.intake import Intake
+from burnnode.jobs.progress import stranded
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening
 from burnnode.routing import Router
@@ -38,7 +40,11 @@ def running_node(config: Config) -> Iterator[Node]:
         _prepare_analyzers(config, pool)
         router = Router(settings.ae_title, config.routes, pool.listings, lambda: pool.burn_analyzer)
         scheduler = Scheduler(config, store, pool)
-        intake = Intake(store, router, settings.quiet_seconds, scheduler.wake)
+        decoder = stack.enter_context(closing(Decoder()))
+        intake = Intake(store, router, decoder, settings.quiet_seconds, scheduler.wake)
+        with store.reading() as session:
+            if problem := stranded(session, config.destination_names):
+                log.warning(problem)
         stack.enter_context(scheduler.running())
         try:
             port = stack.enter_context(listening(settings, config.senders, store.files.spool, intake))
@@ -47,7 +53,7 @@ def running_node(config: Config) -> Iterator[Node]:
                 f"cannot listen on {settings.host}:{settings.port}: {error.strerror}; "
                 "choose another node.host or node.port"
             ) from None
-        console = Console(config, store, pool, intake, scheduler.wake, _is_listening)
+        console = Console(config, store, pool, decoder, intake, scheduler.wake, _is_listening)
         yield Node(port, store, _open_console(stack, console))
 
 

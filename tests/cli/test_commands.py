@@ -35,16 +35,26 @@ def test_analyze_goes_on_after_bad_files_and_exits_non_zero(node, tmp_path):
     assert all(Path(output).is_file() for line in lines for output in line["outputs"])
 
 
-def test_analyze_again_replaces_its_own_results_and_nothing_else(node, tmp_path):
-    photo = tmp_path / "a.png"
-    PIL.Image.fromarray(picture()).save(photo)
-    analyze(node, tmp_path / "a.png", "--out", tmp_path / "out")
-    (tmp_path / "out/a/notes.txt").write_text("mine")
-    PIL.Image.new("RGB", (64, 48), (90, 140, 90)).save(photo)
-    code, [line] = analyze(node, tmp_path / "a.png", tmp_path / "out", "--out", tmp_path / "out")
-    assert (code, line["status"]) == (0, "no-finding")
-    assert not (tmp_path / "out/a/seg.dcm").exists()
-    assert (tmp_path / "out/a/notes.txt").exists()
+def test_analyze_again_replaces_its_own_results_and_never_another_inputs(node, tmp_path):
+    first, second = (save(photo_object(picture()), tmp_path / patient / "IM0001") for patient in "AB")
+    out = tmp_path / "A/out"
+    analyze(node, first.parent, "--out", out)
+    (out / "IM0001/notes.txt").write_text("mine")
+    code, lines = analyze(node, second, first.parent, "--out", out)
+    assert code == 0
+    assert [Path(line["outputs"][0]).parent.name for line in lines] == ["IM0001-2", "IM0001"]
+    assert (out / "IM0001/notes.txt").exists()
+
+
+def test_linked_folders_are_inputs_and_results_can_be_sent(node, pacs, tmp_path):
+    source = photo_object(picture())
+    save(source, tmp_path / "elsewhere/a.dcm")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in/loop").symlink_to(tmp_path / "in")
+    assert len(analyze(node, tmp_path / "in", "--out", tmp_path / "out")[1]) == 1
+    assert node.command("send", tmp_path / "out", "--to", pacs.name).returncode == 0
+    assert len(pacs.of(source)) == 4
 
 
 @pytest.mark.parametrize(

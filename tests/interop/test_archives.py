@@ -28,7 +28,9 @@ def node(orthanc, tmp_path_factory):
         {"name": "web", "url": f"{orthanc.url}/dicom-web/"},
         {"name": "share", "folder": "share"},
     ]
-    with Node(tmp_path_factory.mktemp("node"), destinations=destinations) as running:
+    folder = tmp_path_factory.mktemp("node")
+    (folder / "share").mkdir()
+    with Node(folder, destinations=destinations) as running:
         orthanc.add_modality("node", "BURNNODE", running.port)
         yield running
 

@@ -33,7 +33,7 @@ def valid_results(node, orthanc, source, folder):
     return orthanc.instances(**query)
 
 
-@pytest.mark.parametrize("title", ["TENSOR"])
+@pytest.mark.parametrize("title", ["TENSOR", "BAM", "DENSE"])
 def test_storescu_pushes_a_jpeg_photo_to_each_analyzer(node, orthanc, tmp_path, title):
     pixels, burn = real_photo(1, (601, 803))
     source = photo_object(pixels)

@@ -3,6 +3,7 @@
 import copy
 
 import numpy as np
+import pytest
 from pydicom import uid
 
 from tests.support.archive import text_reports, words_of
@@ -46,13 +47,36 @@ def test_same_uid_with_other_pixels_is_kept_and_flagged(node, pacs):
     assert "same SOP Instance UID" in study.remarks[0]
 
 
-def test_two_patients_in_one_study_never_share_a_report(node, pacs):
-    first, second = study_of(picture(), picture(seed=1))
-    second.PatientID, second.PatientName = "OTHER", "Other^Patient"
+def test_copy_that_a_pacs_compressed_without_loss_is_the_same_image(node, pacs):
+    source = photo_object(picture())
+    compressed = copy.deepcopy(source)
+    compressed.compress(uid.RLELossless, generate_instance_uid=False)
+    assert node.push(source) + node.push(compressed) == [0, 0]
+    assert node.wait_for(source, "delivered").images == 1
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"PhotometricInterpretation": "YBR_FULL"}, {"PatientName": "Wrong^Name"}, {"PixelSpacing": [1, 1]}],
+)
+def test_corrected_resend_is_kept_and_analyzed(node, pacs, mistake):
+    corrected = photo_object(picture())
+    wrong = copy.deepcopy(corrected)
+    wrong.update(mistake)
+    node.push(wrong, corrected)
+    node.wait_for(corrected, "delivered")
+    overlays = [it for it in pacs.of(corrected) if it.SOPClassUID == uid.SecondaryCaptureImageStorage]
+    assert sorted(str(it.PatientName) for it in overlays) == [corrected.PatientName, wrong.PatientName]
+
+
+@pytest.mark.parametrize("other_id", ["OTHER", "UNKNOWN"])
+def test_two_patients_in_one_study_never_share_a_report(node, pacs, other_id):
+    first, second = study_of(picture(), picture(seed=1), PatientID="UNKNOWN")
+    second.PatientID, second.PatientName = other_id, "Other^Patient"
     node.push(first, second)
     node.wait_for(first, "delivered")
     for source, stranger in [(first, second), (second, first)]:
-        results = [result for result in pacs.of(source) if result.PatientID == source.PatientID]
+        results = [result for result in pacs.of(source) if result.PatientName == source.PatientName]
         assert len(results) == 4
         assert all(stranger.SOPInstanceUID not in words_of(result) for result in results)
 

@@ -2,9 +2,11 @@
 
 import json
 import signal
+import tomllib
 from pathlib import Path
 
 import pytest
+import tomli_w
 
 from tests.support.archive import Archive, text_reports
 from tests.support.moody import picture
@@ -84,3 +86,40 @@ def test_second_node_cannot_open_the_same_data_folder(node):
     second = node.command("serve")
     assert second.returncode == 1
     assert "another node is serving" in second.stderr
+
+
+def test_results_for_a_renamed_destination_are_shown_and_can_be_redirected(tmp_path, pacs):
+    source = photo_object(picture())
+    with Node(tmp_path, destinations=[Archive("old").destination]) as node:
+        node.push(source)
+        node.wait_for(source, "delivering")
+        node.stop()
+        config = tomllib.loads(node.config.read_text()) | {"destinations": [pacs.destination]}
+        node.config.write_text(tomli_w.dumps(config))
+        assert "results wait for old" in node.start().log
+        assert "4 deliveries" in node.command("retry", "--to", pacs.name).stdout
+        node.wait_for(source, "delivered")
+    assert len(pacs.of(source)) == 4
+
+
+def test_file_that_is_away_for_a_while_is_analyzed_when_it_is_back(tmp_path, pacs):
+    blocker, source = photo_object(picture("gated")), photo_object(picture())
+    with gated_node(tmp_path, pacs) as node:
+        node.push(blocker)
+        wait_until((tmp_path / "waiting").exists)
+        before = set(node.data_dir.glob("files/*/*"))
+        node.push(source)
+        [stored] = set(node.data_dir.glob("files/*/*")) - before
+        stored.rename(tmp_path / "away")
+        (tmp_path / "gate").touch()
+        wait_until(lambda: "will be tried again" in node.log)
+        (tmp_path / "away").rename(stored)
+        node.wait_for(source, "delivered")
+    assert len(pacs.of(source)) == 4
+
+
+def test_photos_fail_visibly_while_no_burn_analyzer_loads(tmp_path):
+    with Node(tmp_path, {"burn_analyzers": ["misspelt"]}) as node:
+        assert "misspelt is unavailable" in node.log
+        node.push(source := photo_object(picture()))
+        assert "no such analyzer" in node.wait_for(source, "failed").remarks[0]

@@ -96,3 +96,10 @@ def test_object_in_many_fragments_arrives_bit_for_bit(node, tmp_path, pdu_bytes)
     ]
     subprocess.run([*command, save(source, tmp_path / "a.dcm")], check=True)
     assert [copy.PixelData for copy in kept_copies(node, source)] == [source.PixelData]
+
+
+def test_syntax_that_can_be_decoded_is_preferred(node):
+    offer = build_context(uid.VLPhotographicImageStorage, [uid.HTJ2K, uid.ExplicitVRLittleEndian])
+    association = AE().associate("127.0.0.1", node.port, [offer])
+    association.release()
+    assert association.accepted_contexts[0].transfer_syntax == [uid.ExplicitVRLittleEndian]

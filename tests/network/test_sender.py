@@ -7,6 +7,7 @@ from pynetdicom import build_context
 from burnnode.config import Peer
 from burnnode.dicom.photo import Visit, read_photo, wrap_photo
 from burnnode.network.sender import VERIFICATION, Unreachable, association_with, store_files
+from tests.support.archive import Archive
 from tests.support.moody import picture
 from tests.support.objects import photo_object, save
 from tests.support.ports import free_port
@@ -51,3 +52,11 @@ def test_polling_thread_cannot_take_an_answer_from_the_request_that_waits_for_it
         association.dimse.msg_queue.put((1, "the answer"))
         assert association.dimse.get_msg(block=False) == (None, None)
         assert association.dimse.get_msg(block=True) == (1, "the answer")
+
+
+def test_missing_file_holds_up_no_other_and_a_duplicate_counts_as_stored(tmp_path):
+    photo = save(photo_object(picture()), tmp_path / "photo.dcm")
+    with Archive(answer=lambda _: 0x0111) as archive:
+        peer = Peer(ae_title="PACS", host="127.0.0.1", port=archive.port)
+        receipts = store_files(peer, "BURNNODE", [photo, tmp_path / "missing", photo])
+        assert [receipt.status for receipt in receipts] == ["delivered", "busy", "delivered"]

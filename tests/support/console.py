@@ -39,7 +39,7 @@ def bare_console(folder, listening=True, min_free_mb=0, **settings):
     config = Config(node=node, console=ConsoleSettings(port=0, **settings))
     with (
         Store(node) as store,
-        serving(Console(config, store, None, None, lambda: None, lambda: listening)) as links,
+        serving(Console(config, store, None, None, None, lambda: None, lambda: listening)) as links,
         Client(links.home) as client,
     ):
         yield client, links.first_run.partition("=")[2], store

@@ -2,6 +2,7 @@
 
 import base64
 import faulthandler
+import hashlib
 import inspect
 import os
 import queue
@@ -23,7 +24,7 @@ from burnnode.config import SegGeometry
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.overlay import fitted
 from burnnode.dicom.photo import Visit
-from burnnode.dicom.pixels import read_frame
+from burnnode.dicom.pixels import read_frame, read_frames
 from burnnode.dicom.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Correction, Outcome
 
@@ -39,6 +40,12 @@ def _analyzer(choice: Choice) -> Analyzer:
         except OSError as error:
             raise Unavailable(str(error)) from error
     return _loaded[key]
+
+
+def _require_readable(*sources: Path) -> None:
+    """A share that is away is the machine's fault. The pipeline would blame the image, for good."""
+    for source in sources:
+        source.open("rb").close()
 
 
 def list_plugin(plugin: str) -> list[Listing]:
@@ -76,13 +83,22 @@ def preview(source: Path, frame: int | None, side: int) -> str:
     return base64.b64encode(simplejpeg.encode_jpeg(fitted(pixels, 1, side), quality=92)).decode()
 
 
+def pixel_digest(source: Path) -> str:
+    digest = hashlib.sha256()
+    for frame in read_frames(source):
+        digest.update(repr(frame.image.pixels.shape).encode() + frame.image.pixels.tobytes())
+    return digest.hexdigest()
+
+
 def analyze(choice: Choice, source: Path, kind: Kind, out: Path, key: str, geometry: SegGeometry) -> Outcome:
+    _require_readable(source)
     return pipeline.analyze_object(source, _analyzer(choice), kind, out, key, seg_geometry=geometry)
 
 
 def report(
     choice: Choice | None, entries: list[tuple[Path, Outcome]], out: Path, key: str, predecessor: Path | None
 ) -> Conclusion:
+    _require_readable(*(path for path, _ in entries))
     return pipeline.write_report(entries, _analyzer(choice) if choice else None, out, key, predecessor)
 
 
@@ -98,7 +114,7 @@ def review(
     return sign_off(source, original, correction, out, key, predecessor, seg_geometry=geometry)
 
 
-_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, preview, analyze, report, review]
+_CALLS: list[Callable[..., Any]] = [list_plugin, load, wrap, preview, pixel_digest, analyze, report, review]
 CALLS = {call.__name__: validate_call(call) for call in _CALLS}
 
 

@@ -1,4 +1,4 @@
-"""Decoding for the console, in a child process: a damaged stream can crash a native decoder."""
+"""Decoding outside an analysis, in a child process: a damaged stream can crash a native decoder."""
 
 import base64
 import threading
@@ -26,6 +26,9 @@ class Decoder:
     def preview(self, source: Path, frame: int | None, side: int) -> bytes:
         """A JPEG of the frame, or of the first, on the stored grid and at most `side` pixels long."""
         return base64.b64decode(self._call("preview", source=source, frame=frame, side=side))
+
+    def pixel_digest(self, source: Path) -> str:
+        return self._call("pixel_digest", source=source)
 
     def wrap(self, photo: Path, out: Path, visit: Visit, number: int, kind: Kind) -> None:
         if reason := self._call("wrap", photo=photo, kind=kind, out=out, visit=visit, number=number):

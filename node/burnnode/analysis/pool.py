@@ -76,24 +76,24 @@ class AnalyzerPool:
 
     @cached_property
     def burn_analyzer(self) -> str | None:
-        """The most accurate of the burn analyzers that can run here."""
-        if self._options:  # a wrong option must be an error, not a quiet change of analyzer
-            return next(iter(self._burn_analyzers()), None)
-        for name in self._burn_analyzers():
-            if (problem := self.problem(name)) is None:
-                return name
-            log.warning("%s is unavailable: %s", name, problem)
-        return None
+        """The most accurate one that can run here. Failing that the first, whose jobs then fail visibly."""
+        names = self.config.node.burn_analyzers
+        if not self._options:  # a wrong option must be an error, not a quiet change of analyzer
+            for name in names:
+                if (problem := self.problem(name)) is None:
+                    return name
+                log.warning("%s is unavailable: %s", name, problem)
+        return next(iter(names), None)
 
     def warm(self) -> None:
         """Load the burn analyzer in every worker at once. Call it before any job starts."""
-        with ThreadPoolExecutor(len(self._workers)) as threads:
-            for name in self._burn_analyzers():
+        threads = ThreadPoolExecutor(len(self._workers))
+        try:
+            for name in self.config.node.burn_analyzers:
                 if not all(list(threads.map(self._try_loading, self._workers, repeat(name)))):
                     return
-
-    def _burn_analyzers(self) -> list[str]:
-        return [name for name in self.config.node.burn_analyzers if name in self.listings]
+        finally:
+            threads.shutdown(wait=False)  # Ctrl-C must not wait for a download
 
     def analyze(
         self, name: str, source: Path, kind: Kind, out: Path, key: str, *, is_photo: bool = False
@@ -127,8 +127,8 @@ class AnalyzerPool:
         arguments = {"entries": entries, "out": out, "key": key, "predecessor": predecessor}
         with self._worker() as worker:
             listing = self.listings.get(name)
-            # If the plugin breaks while summarizing, the images' own results are still reported.
-            for summarize in (True, False) if listing and listing.summarizes else (False,):
+            # The second try is without the plugin, so the images' own results are reported if it breaks.
+            for summarize in (bool(listing and listing.summarizes), False):
                 try:
                     choice = self._load(worker, name) if summarize else None
                     return Conclusion(**self._call(worker, "report", choice=choice, **arguments))

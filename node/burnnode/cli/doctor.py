@@ -51,12 +51,13 @@ def _running_node(config: "Config") -> Iterator[Check]:
 
 
 def _storage(config: "Config") -> Iterator[Check]:
-    from burnnode.jobs.progress import latest_studies
+    from burnnode.jobs.progress import latest_studies, stranded
     from burnnode.store.database import Store, StoreError
 
     try:
         with Store(config.node) as store, store.files.scratch(), store.reading() as session:
             troubled = latest_studies(session, 1, troubled_only=True)
+            lost = stranded(session, config.destination_names)
     except (StoreError, OSError) as error:
         yield "data folder", str(error)
         return
@@ -66,6 +67,8 @@ def _storage(config: "Config") -> Iterator[Check]:
     remedy = f"images are refused below {config.node.min_free_mb} MB; free some space, or set [retention]"
     yield f"disk, {free_mb:,} MB free", remedy if tight else None
     yield "jobs", "some have failed; see `burnnode status --problems`" if troubled else None
+    if lost:
+        yield "deliveries", lost
 
 
 def _destinations(config: "Config") -> Iterator[Check]:

@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 
 def send(
     paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
-    to: Annotated[
-        str, typer.Option(metavar="AET@HOST:PORT", help="Or a destination's name.")
-    ],
+    to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="Or a destination's name.")],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
     calling_ae: Annotated[str, typer.Option(metavar="AET", help="Our own AE title.")] = "BURNSEND",
@@ -34,7 +32,7 @@ def send(
     peer = terminal.peer_named(to, terminal.load_config(config))
     kind: Kind = "bronchoscopy" if bronchoscopy or peer.ae_title.lower() == AIRWAY_ANALYZER else "photo"
     progress = terminal.TerminalProgress()
-    inputs = [path for path, _ in find_inputs(paths)]
+    inputs = [path for path, _ in find_inputs(paths, with_results=True)]
     if not inputs:
         terminal.fail("there are no files in " + ", ".join(map(str, paths)))
     with terminal.failing_on(ValueError, Unreachable), TemporaryDirectory() as scratch:

@@ -51,13 +51,23 @@ def retry(
     study: Annotated[
         int | None, typer.Argument(help="A study's number in `status`; all, if left out.")
     ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also send this destination all that it has not had.")
+    ] = None,
     config: terminal.ConfigFile = None,
 ) -> None:
     """Run failed analyses again, and send undelivered results now."""
     from burnnode.jobs import progress
 
+    destinations = terminal.load_config(config).destination_names
+    if to and to not in destinations:
+        terminal.fail(f"no destination is named {to}; the config has: {', '.join(destinations) or 'none'}")
     with open_store(config) as store, store.writing() as session:
+        if to:
+            progress.send_missing(session, to, destinations, study)
         analyses, deliveries = progress.retry(session, study)
+        if problem := progress.stranded(session, destinations):
+            terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:
         terminal.stdout.print(f"Queued {analyses} analyses and {deliveries} deliveries for the node.")
     else:

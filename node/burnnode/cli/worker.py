@@ -1,12 +1,18 @@
+import logging
+
 from burnnode.cli import terminal
 
 
 def worker(config: terminal.ConfigFile = None) -> None:
     """Analyze images for a node on another machine, through its PostgreSQL database and shared folder."""
     from burnnode.config import ConfigError
-    from burnnode.jobs.workers import work_until
+    from burnnode.jobs.workers import BEATS_PER_SILENCE, working
     from burnnode.store.database import StoreError
 
     terminal.log_to_terminal()
-    with terminal.failing_on(ConfigError, StoreError):
-        work_until(terminal.stop_request(), terminal.load_config(config))
+    settings = terminal.load_config(config)
+    with terminal.failing_on(ConfigError, StoreError), working(settings) as beat:
+        stop = terminal.stop_request()
+        logging.getLogger(__name__).info("working as one of the node's workers")
+        while not stop.wait(settings.node.worker_silence_seconds / BEATS_PER_SILENCE):
+            beat()

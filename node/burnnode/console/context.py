@@ -44,10 +44,10 @@ class Console:
     config: Config
     store: Store
     pool: AnalyzerPool
+    decoder: Decoder
     intake: Intake
     wake: Callable[[], None]
     is_listening: Callable[[], bool]
-    decoder: Decoder = field(default_factory=Decoder)
     attempts: Attempts = field(default_factory=Attempts)
     first_run_token: str = field(default_factory=lambda: secrets.token_hex(16))
 

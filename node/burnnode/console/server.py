@@ -60,7 +60,6 @@ def serving(console: Console) -> Iterator[Links]:
             yield links
         finally:
             server.should_exit = True
-            console.decoder.close()
             thread.join()
 
 

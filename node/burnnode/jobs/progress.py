@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from burnnode.store.tables import (
@@ -15,8 +15,12 @@ from burnnode.store.tables import (
     Analysis,
     Delivery,
     ReceivedImage,
+    Report,
+    ResultFile,
     Study,
 )
+
+_IN_UNWRITTEN_REPORT = Analysis.report.has(~Report.file.has())
 
 
 class StudyProgress(BaseModel):
@@ -55,14 +59,20 @@ def totals(session: Session) -> Totals:
 def latest_studies(session: Session, limit: int, troubled_only: bool = False) -> list[StudyProgress]:
     query = select(Study).order_by(Study.id.desc()).limit(limit)
     if troubled_only:
-        failed = select(ReceivedImage.study_id).join(Analysis).where(Analysis.status == FAILED)
+        failed = (
+            select(ReceivedImage.study_id)
+            .join(Analysis)
+            .where((Analysis.status == FAILED) | _IN_UNWRITTEN_REPORT)
+        )
         stuck = select(Delivery.study_id).where(
             Delivery.status.in_([WAITING, REFUSED]), Delivery.attempts > 0
         )
         query = query.where(Study.id.in_(failed.union(stuck)))
     studies = session.scalars(
         query.options(
-            selectinload(Study.images).selectinload(ReceivedImage.analyses), selectinload(Study.deliveries)
+            selectinload(Study.images).selectinload(ReceivedImage.analyses),
+            selectinload(Study.deliveries),
+            selectinload(Study.reports),
         )
     )
     return [progress_of(study) for study in studies]
@@ -79,6 +89,7 @@ def progress_of(study: Study) -> StudyProgress:
         for analysis in image.analyses:
             if analysis.outcome and analysis.outcome["reason"]:
                 remarks.append(f"image {image.id} {analysis.status}: {analysis.outcome['reason']}")
+    remarks += [report.conclusion["reason"] for report in _unwritten_reports(study, analyses)]
     remarks += [f"{it.destination}: {it.reason}" for it in study.deliveries if it.reason]
     return StudyProgress(
         id=study.id,
@@ -92,16 +103,58 @@ def progress_of(study: Study) -> StudyProgress:
 
 
 def retry(session: Session, study_id: int | None = None) -> tuple[int, int]:
-    """Queue failed analyses and undelivered results again, at once. Gives how many of each."""
-    analyses = update(Analysis).filter_by(status=FAILED).values(status=WAITING, outcome=None, report_id=None)
-    deliveries = update(Delivery).where(Delivery.status != DELIVERED).values(status=WAITING, not_before=0)
+    """Queue failed analyses and reports, and undelivered results, again. Gives the two counts."""
+    analyses, deliveries = update(Analysis), update(Delivery)
     if study_id is not None:
         analyses = analyses.where(
             Analysis.image_id.in_(select(ReceivedImage.id).filter_by(study_id=study_id))
         )
         deliveries = deliveries.filter_by(study_id=study_id)
-    connection = session.connection()
-    return connection.execute(analyses).rowcount, connection.execute(deliveries).rowcount
+    failed, unreported, undelivered = (
+        session.connection().execute(statement).rowcount
+        for statement in (
+            analyses.filter_by(status=FAILED).values(status=WAITING, outcome=None, report_id=None),
+            analyses.where(_IN_UNWRITTEN_REPORT).values(report_id=None),
+            deliveries.where(Delivery.status != DELIVERED).values(status=WAITING, not_before=0),
+        )
+    )
+    return failed + unreported, undelivered
+
+
+def stranded(session: Session, destinations: Sequence[str]) -> str | None:
+    """What to do about results that wait for a destination which has left the config, if any do."""
+    gone = (
+        select(Delivery.destination)
+        .filter_by(status=WAITING)
+        .where(Delivery.destination.not_in(destinations))
+    )
+    if name := session.scalar(gone.limit(1)):
+        return f"results wait for {name}, which is not in the config; see `burnnode retry --to NAME`"
+    return None
+
+
+def send_missing(session: Session, name: str, destinations: Sequence[str], study_id: int | None) -> None:
+    """Queue every published result that `name` has not had, and give up on destinations that are gone."""
+    of_reports = select(Report.study_id, ResultFile.id).join(ResultFile)
+    of_analyses = select(Report.study_id, ResultFile.id).join_from(Report, Analysis).join(Analysis.files)
+    published = of_reports.union(
+        of_analyses.where(ResultFile.name.endswith(".dcm")), select(Delivery.study_id, Delivery.file_id)
+    ).subquery()
+    study, file = published.c
+    studies = select(Study.id).filter_by(trial=False, **({} if study_id is None else {"id": study_id}))
+    missing = select(study, file).where(
+        study.in_(studies), file.not_in(select(Delivery.file_id).filter_by(destination=name))
+    )
+    session.add_all(
+        Delivery(study_id=row[0], file_id=row[1], destination=name) for row in session.execute(missing).all()
+    )
+    gone = Delivery.destination.not_in(destinations) & (Delivery.status != DELIVERED)
+    session.execute(delete(Delivery).where(gone, Delivery.study_id.in_(studies)))
+
+
+def _unwritten_reports(study: Study, analyses: Sequence[Analysis]) -> list[Report]:
+    current = {analysis.report_id for analysis in analyses}
+    return [report for report in study.reports if report.id in current and report.file is None]
 
 
 def _state(study: Study, analyses: Sequence[Analysis]) -> str:
@@ -114,6 +167,10 @@ def _state(study: Study, analyses: Sequence[Analysis]) -> str:
         return "receiving" if study.quiet_at > time.time() else "publishing"
     if WAITING in deliveries:
         return "delivering"
-    if REFUSED in deliveries or any(analysis.status == FAILED for analysis in analyses):
+    if (
+        REFUSED in deliveries
+        or _unwritten_reports(study, analyses)
+        or any(it.status == FAILED for it in analyses)
+    ):
         return "failed"
     return "delivered" if deliveries else "analyzed"

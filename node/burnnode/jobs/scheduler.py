@@ -32,7 +32,7 @@ TIDY_SECONDS = 300
 class Scheduler:
     def __init__(self, config: Config, store: Store, pool: AnalyzerPool) -> None:
         self._store = store
-        self._destinations = [destination.name for destination in config.destinations]
+        self._destinations = config.destination_names
         self._woken = threading.Event()
         self._stopping = False
         self._watch = Watch(store, config.node.worker_silence_seconds)

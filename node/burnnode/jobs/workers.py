@@ -2,10 +2,10 @@
 
 import logging
 import socket
-import threading
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from sqlalchemy import delete, select
@@ -32,8 +32,12 @@ def analysis_queue(store: Store, pool: AnalyzerPool, serve_it: bool = True) -> Q
     )
 
 
-def work_until(stop: threading.Event, config: Config) -> None:
-    """Analyze images for the node that shares this config's database and data folder."""
+@contextmanager
+def working(config: Config) -> Iterator[Callable[[], None]]:
+    """Analyze images for the node that shares this config's database and data folder.
+
+    Gives the heartbeat, to be called `BEATS_PER_SILENCE` times in each `worker_silence_seconds`.
+    """
     if not config.node.database:
         raise ConfigError("a worker needs the node's PostgreSQL `database` and its data_dir under [node]")
     if not (config.node.data_dir / "node.lock").exists():
@@ -42,11 +46,7 @@ def work_until(stop: threading.Event, config: Config) -> None:
     with Store(config.node) as store, AnalyzerPool(config) as pool:
         pool.warm()
         with Engine(store, name, {ANALYZE: analysis_queue(store, pool)}, lambda: None).running():
-            log.info("working as %s", name)
-            while True:
-                _beat(store, name)
-                if stop.wait(config.node.worker_silence_seconds / BEATS_PER_SILENCE):
-                    return
+            yield partial(_beat, store, name)
 
 
 def _beat(store: Store, name: str) -> None:

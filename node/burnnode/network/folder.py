@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 
-from burnnode.dicom.header import read_header, text
-from burnnode.network.sender import Receipt, Unreachable
+from burnnode.dicom.header import UnreadableImage, read_header, text
+from burnnode.network.sender import Receipt, Unreachable, unreadable
+from burnnode.store.files import sync_folder
 
 
 def place_of(path: Path, folder: Path) -> Path:
@@ -34,15 +35,19 @@ def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
                     Path(copy.name).replace(target)
                 finally:
                     Path(copy.name).unlink(missing_ok=True)
+            sync_folder(target.parent)
+            sync_folder(folder)
+        except UnreadableImage as error:
+            yield unreadable(error)
         except OSError as error:
             raise Unreachable(f"cannot write to {folder}: {error.strerror}") from None
-        yield Receipt("delivered")
+        else:
+            yield Receipt("delivered")
 
 
 def check_folder(folder: Path) -> None:
     try:
-        # Only the last part is made: a missing parent is more likely a share that is not mounted.
-        folder.mkdir(0o750, exist_ok=True)
+        # It is never made here: a missing one may be on a share that is not mounted.
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise Unreachable(f"cannot write to {folder}: {error.strerror}") from None

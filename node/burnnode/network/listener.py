@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from pydicom import Dataset
+from pydicom.uid import MPEGTransferSyntaxes
 from pynetdicom import Association, evt
 from pynetdicom.events import Event
 from pynetdicom.transport import ThreadedAssociationServer
 
 from burnnode.config import NodeSettings, Sender
 from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.pixels import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.sender import VERIFICATION
 from burnnode.network.spool import NoRoom, SpoolFile
@@ -27,6 +29,7 @@ from burnnode.network.spool import NoRoom, SpoolFile
 log = logging.getLogger(__name__)
 
 SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
+DECODABLE = {*TRANSFER_SYNTAXES, *MPEGTransferSyntaxes}
 CALLING_AE_NOT_RECOGNIZED = (1, 1, 3)  # PS3.8 9.3.4: result, source, reason
 
 
@@ -138,6 +141,8 @@ def _admit(event: Event, senders: Sequence[Sender], receiver: Receiver) -> None:
             association.acse.send_reject(*CALLING_AE_NOT_RECOGNIZED)
             association.kill()
     if allowed:
+        for context in request.presentation_context_definition_list:  # the first syntax is the one accepted
+            context.transfer_syntax = sorted(context.transfer_syntax, key=lambda it: it not in DECODABLE)
         association.bind(evt.EVT_C_STORE, answer_store, [origin, receiver])
         threading.Thread(target=_close_after, args=[association, origin, receiver], daemon=True).start()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydicom import Dataset, dcmread
+from pydicom.errors import InvalidDicomError
 from pydicom.filereader import read_file_meta_info
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 from pynetdicom import Association, build_context, evt
@@ -19,6 +20,7 @@ from burnnode.config import Peer
 from burnnode.network import sockets
 
 VERIFICATION = "1.2.840.10008.1.1"
+ALREADY_STORED = 0x0111  # what some archives answer when a crash makes us send again
 MAX_CONTEXTS = 128  # PS3.8 9.3.2.2
 
 
@@ -77,22 +79,41 @@ def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[
     encodings = [_encoding(path) for path in paths]
     done = 0
     while done < len(paths):
-        kinds = list(islice(dict.fromkeys(encodings[done:]), MAX_CONTEXTS // 2))
+        if isinstance(problem := encodings[done], Receipt):
+            yield problem
+            done += 1
+            continue
+        sendable = (encoding for encoding in encodings[done:] if not isinstance(encoding, Receipt))
+        kinds = list(islice(dict.fromkeys(sendable), MAX_CONTEXTS // 2))
         contexts = [build_context(sop_class, syntax) for sop_class, syntax in kinds] + [
             build_context(sop_class, [ExplicitVRLittleEndian, ImplicitVRLittleEndian])
             for sop_class in dict(kinds)
         ]
         with association_with(peer, calling_ae, contexts) as association:
-            while done < len(paths) and encodings[done] in kinds:
-                yield _store(association, paths[done], *encodings[done])
+            while done < len(paths) and (encoding := encodings[done]) in kinds:
+                yield _store(association, paths[done], *encoding)
                 done += 1
                 if association.accepted_contexts and not association.is_established:
                     break  # the peer hung up; the other files get a new association
 
 
-def _encoding(path: Path) -> tuple[UID, UID]:
-    meta = read_file_meta_info(path)
-    return meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID
+def _encoding(path: Path) -> tuple[UID, UID] | Receipt:
+    try:
+        meta = read_file_meta_info(path)
+        if (
+            meta.get("MediaStorageSOPInstanceUID")
+            and meta.get("MediaStorageSOPClassUID")
+            and meta.get("TransferSyntaxUID")
+        ):
+            return meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID
+    except (OSError, InvalidDicomError) as error:
+        return unreadable(error)
+    return Receipt("refused", "the file's meta information lacks its class, instance or transfer syntax")
+
+
+def unreadable(error: Exception) -> Receipt:
+    """One file of ours is missing or damaged, perhaps for a moment. That must not hold up the others."""
+    return Receipt("busy", f"the file cannot be read ({type(error).__name__})")
 
 
 def _store(association: Association, path: Path, sop_class: UID, syntax: UID) -> Receipt:
@@ -111,7 +132,7 @@ def _store(association: Association, path: Path, sop_class: UID, syntax: UID) ->
         return Receipt("refused", f"it does not accept {sop_class.name} as {syntax.name} ({error})")
     if "Status" not in answer:
         return Receipt("busy", "it closed the association without an answer")
-    if code_to_category(answer.Status) in ("Success", "Warning"):
+    if code_to_category(answer.Status) in ("Success", "Warning") or answer.Status == ALREADY_STORED:
         return Receipt("delivered")
     meaning = STORAGE_SERVICE_CLASS_STATUS.get(answer.Status, ("", "unknown status"))[1]
     passing = answer.Status >> 8 == 0xA7 or answer.Status in (0x0110, 0x0213)

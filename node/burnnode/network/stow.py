@@ -6,13 +6,15 @@ from pathlib import Path
 
 import requests
 from dicomweb_client import DICOMwebClient
-from pydicom import dcmread
+from pydicom import Dataset, dcmread
+from pydicom.errors import InvalidDicomError
 
 from burnnode.config import WebDestination
-from burnnode.network.sender import Receipt, Unreachable
+from burnnode.network.sender import Receipt, Unreachable, unreadable
 from burnnode.network.sockets import SILENCE_SECONDS
 
-REFUSED_OBJECT = {400, 409, 413, 415, 422}  # PS3.18 10.5.3.1; any other error concerns the whole archive
+REFUSED_OBJECT = {400, 409, 413, 415, 422}  # PS3.18 10.5.3.1
+SERVER_ERROR = 500  # may be this object's doing; any other error concerns the whole archive
 
 logging.getLogger("dicomweb_client").setLevel(logging.CRITICAL)
 
@@ -22,17 +24,29 @@ def post_files(destination: WebDestination, paths: Sequence[Path]) -> Iterator[R
         client = _client(destination, session)
         for path in paths:
             try:
-                answer = client.store_instances([dcmread(path)])
-            except requests.RequestException as error:
-                if error.response is None or error.response.status_code not in REFUSED_OBJECT:
-                    raise _unreachable(destination, error) from None
-                yield Receipt("refused", f"it answered HTTP {error.response.status_code}")
+                dataset = dcmread(path)
+            except (OSError, InvalidDicomError) as error:
+                yield unreadable(error)
             else:
-                if answer.get("FailedSOPSequence"):
-                    reason = answer.FailedSOPSequence[0].get("FailureReason", 0)
-                    yield Receipt("refused", f"it gave the failure reason 0x{reason:04X}")
-                else:
-                    yield Receipt("delivered")
+                yield _post(destination, client, dataset)
+
+
+def _post(destination: WebDestination, client: DICOMwebClient, dataset: Dataset) -> Receipt:
+    try:
+        answer = client.store_instances([dataset])
+    except (requests.RequestException, ValueError, KeyError, SyntaxError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status not in {*REFUSED_OBJECT, SERVER_ERROR}:
+            raise _unreachable(destination, error) from None
+        return Receipt("busy" if status == SERVER_ERROR else "refused", f"it answered HTTP {status}")
+    for failure in answer.get("FailedSOPSequence") or []:
+        return Receipt("refused", f"it gave the failure reason 0x{failure.get('FailureReason') or 0:04X}")
+    stored = [item.get("ReferencedSOPInstanceUID") for item in answer.get("ReferencedSOPSequence") or []]
+    if dataset.SOPInstanceUID not in stored:  # a sign-in page answers 200 too
+        raise Unreachable(
+            f"{destination.url} answers, but not as a DICOMweb archive; check the url and credentials"
+        )
+    return Receipt("delivered")
 
 
 def check_archive(destination: WebDestination) -> None:

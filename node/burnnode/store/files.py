@@ -33,9 +33,9 @@ class Files:
         target = self.path(digest)
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
-            _sync_folder(self._root)
+            sync_folder(self._root)
         spooled.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
         return digest
 
     @contextmanager
@@ -49,7 +49,7 @@ class Files:
         self.spool.mkdir(0o700, exist_ok=True)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -35,13 +35,14 @@ class Row(DeclarativeBase):
 
 
 class Study(Row):
-    """One patient's part of a DICOM study: a study that holds two patient ids is two rows."""
+    """One patient's part of a DICOM study: a study that holds two patient ids, or names, is two rows."""
 
     __tablename__ = "studies"
-    __table_args__ = (UniqueConstraint("uid", "patient_key"),)
+    __table_args__ = (UniqueConstraint("uid", "patient_key", "name_key"),)
 
     uid: Mapped[str]
     patient_key: Mapped[str] = mapped_column(index=True)
+    name_key: Mapped[str] = mapped_column(default="")
     patient_id: Mapped[str]
     patient_name: Mapped[str]
     date: Mapped[str]
@@ -101,7 +102,7 @@ class Report(Row):
     conclusion: Mapped[dict[str, Any]]
 
     study: Mapped[Study] = relationship(back_populates="reports")
-    file: Mapped[ResultFile | None] = relationship(back_populates="report")
+    file: Mapped[ResultFile | None] = relationship(back_populates="report", lazy="joined")
 
 
 class ResultFile(Row):

@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("uid", sa.String(), nullable=False),
         sa.Column("patient_key", sa.String(), nullable=False),
+        sa.Column("name_key", sa.String(), nullable=False),
         sa.Column("patient_id", sa.String(), nullable=False),
         sa.Column("patient_name", sa.String(), nullable=False),
         sa.Column("date", sa.String(), nullable=False),
@@ -41,7 +42,9 @@ def upgrade() -> None:
         sa.Column("trial", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_studies")),
-        sa.UniqueConstraint("uid", "patient_key", name=op.f("uq_studies_uid_patient_key")),
+        sa.UniqueConstraint(
+            "uid", "patient_key", "name_key", name=op.f("uq_studies_uid_patient_key_name_key")
+        ),
     )
     op.create_index(op.f("ix_studies_patient_key"), "studies", ["patient_key"], unique=False)
     op.create_index(op.f("ix_studies_quiet_at"), "studies", ["quiet_at"], unique=False)
