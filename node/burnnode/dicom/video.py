@@ -7,6 +7,7 @@ frames. OpenCV's own seeking would decode up to each target, and cannot seek in 
 import io
 import os
 import re
+import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -32,9 +33,13 @@ MIN_KEY_FRAMES = 16  # with fewer, the whole video is decoded
 CLIP_PACKETS = 8  # a key frame, and the pictures that may be stored after it but shown before it
 ITEM_HEADER_BYTES = 8
 
-# Of FFmpeg's many formats, playlists would open other files. Its log would garble the terminal.
-os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "format_whitelist;mov,mpeg,mpegts,mpegvideo,h264,hevc"
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# OpenCV takes FFmpeg's options only from the environment. Playlists would open other files, and its log
+# would garble the terminal.
+FFMPEG_SETTINGS = {
+    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "format_whitelist;mov,mpeg,mpegts,mpegvideo,h264,hevc",
+    "OPENCV_FFMPEG_LOGLEVEL": "-8",
+}
+_environment = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -161,12 +166,28 @@ class Fragments(io.RawIOBase):
 def _capture(stream: BinaryIO, decode: bool = True) -> Iterator[cv2.VideoCapture]:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     stream.seek(0)
-    capture = cv2.VideoCapture(cast(Any, stream), cv2.CAP_FFMPEG, [] if decode else [cv2.CAP_PROP_FORMAT, -1])
+    with _ffmpeg_settings():
+        mode = [] if decode else [cv2.CAP_PROP_FORMAT, -1]
+        capture = cv2.VideoCapture(cast(Any, stream), cv2.CAP_FFMPEG, mode)
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)  # results lie on the stored grid
     try:
         yield capture
     finally:
         capture.release()
+
+
+@contextmanager
+def _ffmpeg_settings() -> Iterator[None]:
+    """Only for a moment, because a program that imports burnnode may open videos of its own."""
+    with _environment:
+        before = {name: os.environ[name] for name in FFMPEG_SETTINGS if name in os.environ}
+        os.environ.update(FFMPEG_SETTINGS)
+        try:
+            yield
+        finally:
+            for name in FFMPEG_SETTINGS:
+                del os.environ[name]
+            os.environ.update(before)
 
 
 def _rgb(capture: cv2.VideoCapture) -> Pixels:

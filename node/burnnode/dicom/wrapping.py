@@ -1,6 +1,7 @@
 """Writing a camera's or a recorder's file as DICOM."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydicom import uid
 from pydicom.dataset import Dataset
@@ -11,7 +12,9 @@ from burnnode.api import Kind
 from burnnode.dicom.header import UnreadableImage, file_start, open_file, refusing
 from burnnode.dicom.limits import MAX_VIDEO_FILE_BYTES
 from burnnode.dicom.photo import Visit, describe, is_photo, wrap_photo
-from burnnode.dicom.video import Video
+
+if TYPE_CHECKING:
+    from burnnode.dicom.video import Video
 
 MP4_BOXES = {b"ftyp", b"moov", b"mdat", b"wide", b"free"}
 MPEG_STARTS = (b"\0\0\1\xba", b"\0\0\1\xb3")  # a program stream, and a bare MPEG-2 stream
@@ -32,6 +35,8 @@ def write_wrapped(path: Path, out: Path, visit: Visit, number: int = 1, kind: Ki
     if not is_video(path):
         wrap_photo(path, visit, number, kind).save_as(out, enforce_file_format=True)
         return
+    from burnnode.dicom.video import Video  # loads OpenCV, which telling files apart does without
+
     with open_file(path) as file:
         if path.stat().st_size > MAX_VIDEO_FILE_BYTES:
             raise UnreadableImage("the video is past the limit of 4 GiB; split it")
@@ -43,7 +48,7 @@ def write_wrapped(path: Path, out: Path, visit: Visit, number: int = 1, kind: Ki
         dataset.save_as(out, enforce_file_format=True)
 
 
-def _describe_video(video: Video, visit: Visit, number: int, kind: Kind) -> Dataset:
+def _describe_video(video: "Video", visit: Visit, number: int, kind: Kind) -> Dataset:
     dataset = describe(visit, number, kind)
     dataset.SOPClassUID = dataset.file_meta.MediaStorageSOPClassUID = (
         uid.VideoEndoscopicImageStorage if kind == "bronchoscopy" else uid.VideoPhotographicImageStorage
@@ -69,7 +74,7 @@ def _describe_video(video: Video, visit: Visit, number: int, kind: Kind) -> Data
     return dataset
 
 
-def _transfer_syntax(video: Video) -> uid.UID:
+def _transfer_syntax(video: "Video") -> uid.UID:
     """PS3.5 8.2.5 to 8.2.11."""
     if video.codec == "MPEG-2":
         return uid.MPEG2MPML if video.rows <= 576 and video.columns <= 720 else uid.MPEG2MPHL

@@ -55,7 +55,7 @@ class Body(nn.Module, ABC):
     def checksum(self) -> str:
         digest = hashlib.sha256()
         for tensor in self.parameters():
-            digest.update(tensor.detach().cpu().contiguous().numpy())
+            digest.update(tensor.detach().cpu().numpy().tobytes())
         return digest.hexdigest()
 
     @abstractmethod
@@ -99,7 +99,7 @@ class _FromTimm(Body):
     def _maps(self, batch: Tensor) -> Tensor:
         if type(self.network) is timm.models.VisionTransformer:
             blocks = [math.ceil(len(self.network.blocks) * (n + 1) / DEPTHS) - 1 for n in range(DEPTHS)]
-            found = self.network.forward_intermediates(batch, blocks, norm=True, intermediates_only=True)
+            found: Any = self.network.forward_intermediates(batch, blocks, norm=True, intermediates_only=True)
             return torch.cat(found, dim=1)
         maps = self.network.forward_features(batch)
         if maps.ndim == 3:  # tokens, of which the first may stand for the whole picture

@@ -36,7 +36,7 @@ def fit_tuned(
         for held in folds:
             weights, biases = fit(descriptions[~held], classes[~held], places, *setting)
             logits[held] = descriptions[held, 0] @ weights.T + biases
-        temperature = calibration.fit_temperature(logits[scored], classes[scored])
+        temperature = _temperature(logits[scored], classes[scored])
         logits /= temperature
         surprise = -np.take_along_axis(log_softmax(logits[scored], axis=1), classes[scored, None], 1).mean()
         return surprise, setting, temperature, logits
@@ -77,6 +77,13 @@ def fit(
     parts, biases = unpack(found.x)
     weights = basis @ parts / scale
     return weights, biases - weights @ centre
+
+
+def _temperature(logits: NDArray, classes: NDArray) -> float:
+    """From the true grade and its two closest rivals: doubt spent on far grades would flatten all scores."""
+    is_true = np.eye(logits.shape[1], dtype=bool)[classes]
+    rivals = np.sort(logits[~is_true].reshape(len(logits), -1))[:, -2:]
+    return calibration.fit_temperature(np.column_stack([logits[is_true], rivals]), np.zeros(len(logits)))
 
 
 def _basis(places: NDArray, stray: float) -> NDArray:

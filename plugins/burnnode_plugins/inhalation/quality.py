@@ -12,16 +12,17 @@ GLARE = 205  # grey level
 MAX_GLARE_SHARE = 0.6
 MIN_SHARPNESS = 0.11  # with no detail at all it is (FINE / COARSE) ** 2
 FINE, COARSE = 2, 8  # distances in pixels of the cropped field
-MIN_EVENNESS = 0.4  # of detail along one direction to that across it; mucosal folds stay above it
+MIN_EVENNESS = 0.4  # of detail along one direction to that across it
+STREAKED = 0.86  # the factor for streaks, which is mild because folds and the edge of soot look alike
 MARGIN = 49  # keeps the edge of the field out of reach
-DIRECTIONS = [(0, 1), (1, 0), (1, 1), (1, -1)]
+DIRECTIONS = [(0, 1), (1, 0), (1, 1), (1, -1)]  # in pairs at right angles
 
 
 def require_usable(field: Field) -> float:
     """The field's sharpness, from 0 to 1. Raises `bn.CannotAnalyze` if it is dark, washed out or blurred."""
     grey = cv2.cvtColor(field.pixels, cv2.COLOR_RGB2GRAY)
-    brightest = np.maximum.reduce(cv2.split(field.pixels))
-    if (brightest[field.inside] > LIT).mean() < MIN_LIT_SHARE:
+    lit = np.maximum.reduce(cv2.split(field.pixels)) > LIT
+    if lit[field.inside].mean() < MIN_LIT_SHARE:
         raise bn.CannotAnalyze("the frame is dark: almost nothing in it is lit")
     if (grey[field.inside] > GLARE).mean() > MAX_GLARE_SHARE:
         raise bn.CannotAnalyze("the frame is washed out")
@@ -39,20 +40,16 @@ def _sharpness(grey: np.ndarray, inside: bn.Mask) -> float:
     core = cv2.erode(inside.view(np.uint8), np.ones((MARGIN, MARGIN), np.uint8), borderValue=(0,))
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5)
     halved = cv2.GaussianBlur(smooth, (0, 0), 3)[::2, ::2]
-    fine, coarse = (
-        np.array(
-            [
-                [_curvature(picture, reach * way, where) for way in np.array(DIRECTIONS)]
-                for picture, where in [(smooth, core), (halved, core[::2, ::2])]
-            ]
-        )
-        for reach in (FINE, COARSE)
+    ratio = min(
+        (_curvatures(picture, FINE, where) / (_curvatures(picture, COARSE, where) + 1)).min()
+        for picture, where in [(smooth, core), (halved, core[::2, ::2])]
     )
-    crosswise = np.sort(fine[0].reshape(2, 2)) + 1
-    evenness = (crosswise[:, 0] / crosswise[:, 1]).min()
-    return min(1.0, (fine / (coarse + 1)).min()) * min(1.0, evenness / MIN_EVENNESS) ** 0.5
+    pairs = np.sort(_curvatures(smooth, FINE, core).reshape(2, 2)) + 1
+    evenness = (pairs[:, 0] / pairs[:, 1]).min()
+    return min(1.0, ratio) * (STREAKED if evenness < MIN_EVENNESS else 1)
 
 
-def _curvature(picture: np.ndarray, step: np.ndarray, where: np.ndarray) -> float:
-    bends = np.roll(picture, step, (0, 1)) + np.roll(picture, -step, (0, 1)) - 2 * picture
-    return cv2.norm(bends, cv2.NORM_L2, where)
+def _curvatures(picture: np.ndarray, reach: int, where: np.ndarray) -> np.ndarray:
+    steps = reach * np.array(DIRECTIONS)
+    bends = (np.roll(picture, step, (0, 1)) + np.roll(picture, -step, (0, 1)) - 2 * picture for step in steps)
+    return np.array([cv2.norm(bend, cv2.NORM_L2, where) for bend in bends])

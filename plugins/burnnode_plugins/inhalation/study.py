@@ -83,7 +83,7 @@ class _Network:
         if self.side:
             if not body.pretrained_cfg.get("fixed_input_size"):
                 body.side = self.side
-            self.remarks.append(f"reduced: {body.side} px, {self.views} views")
+            self.remarks.append(f"reduced: {body.side} px, up to {self.views} views")
         if self.is_frozen:
             described = lessons.describe(body, examples, self.views, self.study)
             return dict(zip(examples, map(list, described), strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,10 @@ class _Task:
 
 
 def train(training: bn.Training) -> bn.Model:
-    """Folds do the tuning, so only the rows that the user marked `val` are kept from the model."""
+    """Folds do the tuning, so only the patients that the user marked `val` are kept from the model."""
     options, say = training.options, training.progress.say
-    examples = [*training.examples, *(it for it in training.validation if it.split != "val")]
+    kept_back = {example.patient for example in training.validation if example.split == "val"}
+    examples = [*training.examples, *(it for it in training.validation if it.patient not in kept_back)]
     grades, classes = np.unique([scales.grade_of(it, options.scale) for it in examples], return_inverse=True)
     if len(grades) < 2:
         raise bn.CannotTrain(f"every image has grade {grades[0]}; a model needs at least two grades")
@@ -108,11 +110,11 @@ def _by_recipe(
 ) -> tuple[recipe.Classifier, ordinal.Layer, NDArray]:
     """One run, as it can be long. The largest fold is left out of it, and calibrates the scores."""
     held = max(task.folds, key=np.sum)
-    seen = [images[index] for index in np.flatnonzero(~held)]
+    seen = list(compress(images, ~held))
     targets = task.classes[~held].tolist()
     classifier = recipe.fit(new_body, seen, targets, len(task.grades), training.options, training)
     logits = np.full((len(images), len(task.grades)), np.nan)
-    logits[held] = classifier.logits([images[index][0] for index in np.flatnonzero(held)])
+    logits[held] = classifier.logits([views[0] for views in compress(images, held)])
     temperature = calibration.fit_temperature(logits[held], task.classes[held])
     weight, bias = (part.detach().cpu().numpy() / temperature for part in classifier.head.parameters())
     return classifier, (weight, bias), logits

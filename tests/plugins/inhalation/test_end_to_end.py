@@ -84,13 +84,12 @@ def test_report_on_a_video_refers_to_each_frame_and_names_the_skipped_ones(studi
 def test_report_and_key_frame_show_in_ohif(studies, orthanc):
     with ohif.viewer(orthanc) as viewer:
         for degree, (study, files) in studies.items():
-            viewer.open_study(study)
-            assert f"{GRADE}: {degree}" in viewer.report_text(report_among(files).SeriesInstanceUID)
             pictures = [it for it in map(pydicom.dcmread, files) if it.Modality != "SR"]
             first = min(pictures, key=lambda picture: picture.InstanceNumber)
-            viewer.show(first.SeriesInstanceUID)
+            viewer.open_study(f"{study}&initialSeriesInstanceUID={first.SeriesInstanceUID}")
             viewer.wait_for_image(first.SOPInstanceUID)
             assert viewer.picture_error(first.pixel_array) < 5
+            assert f"{GRADE}: {degree}" in viewer.report_text(report_among(files).SeriesInstanceUID)
 
 
 def test_each_file_has_its_own_grade_and_their_study_has_one(model, command, tmp_path):

@@ -72,6 +72,13 @@ def test_frame_that_is_half_soot_keeps_its_soot_and_is_not_skipped(half, shape, 
     assert sharpness(frame) > quality.MIN_SHARPNESS
 
 
+def test_straight_edge_of_soot_on_soft_frames_is_not_taken_for_a_streak():
+    for frame in real_frames()[1::6]:
+        soft = cv2.GaussianBlur(frame, (0, 0), 1.5)
+        soft[HALVES[0]] = SOOT
+        assert sharpness(soft) > quality.MIN_SHARPNESS
+
+
 def test_frame_that_is_nine_tenths_soot_is_not_dark():
     frame = injured(real_frames()[13], degree=8.5)
     assert dark_share(field.crop(on_screen(frame)[0])) > 0.85

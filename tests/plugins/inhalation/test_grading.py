@@ -89,6 +89,15 @@ def descriptions(classes, rng):
     return rng.normal(size=(len(classes), 1, 100)) + 0.35 * classes[:, None, None] * (np.arange(100) < 20)
 
 
+def test_grades_that_are_always_told_apart_get_high_scores():
+    classes = np.arange(120) % 6
+    known = descriptions(5 * classes, np.random.default_rng(0))
+    _, logits = ordinal.fit_tuned(
+        known, classes, range(6), [np.arange(120) // 24 == fold for fold in range(5)]
+    )
+    assert calibration_error(classes, softmax(logits, axis=1)) < 0.1
+
+
 def test_order_of_the_grades_is_used_and_the_scores_are_calibrated():
     rng = np.random.default_rng(0)
     classes, unseen = np.arange(120) % 6, np.arange(3000) % 6

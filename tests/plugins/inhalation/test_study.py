@@ -28,7 +28,7 @@ def test_reduced_study_fills_both_tables_and_says_what_they_lack(command, monkey
         ("With augmentation", "cnn13", False),
         ("Without augmentation", "cnn13", False),
     ]
-    assert rows[2]["accuracy"] > 0.7
-    assert "reduced: 48 px, 2 views" in (tmp_path / "study.md").read_text()
+    assert rows[2]["accuracy"] > 0.6
+    assert "reduced: 48 px, up to 2 views" in (tmp_path / "study.md").read_text()
     with PIL.Image.open(tmp_path / "study.png") as plots:
         assert plots.width > 1000

@@ -121,6 +121,14 @@ def test_model_says_when_it_had_too_few_patients_and_refuses_other_weights(
         loaded(tmp_path / "model")
 
 
+def test_patient_marked_val_is_never_learnt_from(tiny_weights, train, tmp_path):
+    data = write_manifest(tmp_path / "data", [0, 6, 12], [1, 6])
+    data.write_text(data.read_text().replace("patient", "patient,split").replace("1,p2", "1,p2,val"))
+    assert train(data, backbone=TINY, views=1).exit_code == 0
+    settings = bn.Model.open(tmp_path / "model", "inhalation").settings
+    assert (settings["images"], settings["patients"]) == (4, 2)
+
+
 @pytest.mark.parametrize(
     ("degrees", "options", "cause"),
     [([2], {}, "at least two grades"), ([1, 2], {"backbone": "resnet19"}, "no network is named")],
