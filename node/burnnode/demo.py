@@ -12,7 +12,6 @@ import PIL.Image
 
 from burnnode.api import Progress
 from burnnode.config import Config, ConsoleSettings, Destination, NodeSettings, Peer
-from burnnode.console.results import REGIONS_FILE
 from burnnode.console.server import Links
 from burnnode.dicom.header import read_header, text
 from burnnode.dicom.photo import Visit, wrap_photo
@@ -21,6 +20,7 @@ from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files
 from burnnode.node import Node, running_node
 from burnnode.outcome import Outcome
+from burnnode.review.results import REGIONS_FILE
 from burnnode.store.tables import Study
 from burnnode.synthetic import draw_burn
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from burnnode.console.edits import Edits, replay
+from burnnode.review.edits import Edits, replay
 from tests.support.archive import words_of
 from tests.support.console import REVIEWER, analyzed
 from tests.support.moody import picture

@@ -6,6 +6,7 @@ from typing import Any
 
 from burnnode.api import Measurement
 from burnnode.measure import PIXELS, SQUARE_CM
+from burnnode.review.days import parse_day
 
 SIDES = {"L": "left", "R": "right", "B": "both sides"}
 _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
@@ -14,14 +15,6 @@ _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
 def person(name: str) -> str:
     family, *others = name.split("=")[0].split("^")
     return ", ".join(filter(None, [family.strip(), " ".join(others).strip()]))
-
-
-def parse_day(digits: str) -> datetime | None:
-    """From DICOM's YYYYMMDD, whatever follows it."""
-    try:
-        return datetime.strptime(digits[:8], "%Y%m%d")
-    except ValueError:
-        return None
 
 
 def day(digits: str) -> str:

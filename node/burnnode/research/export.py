@@ -12,11 +12,11 @@ from sqlalchemy import select
 
 from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
 from burnnode.body_surface import DEPTH
-from burnnode.console.edits import Edits, tissue_map
-from burnnode.console.pseudonyms import Pseudonyms
-from burnnode.console.results import GRADE, FrameResult
-from burnnode.console.spreadsheet import write_measurements
 from burnnode.dicom.pixels import read_frame
+from burnnode.review.edits import Edits, tissue_map
+from burnnode.review.pseudonyms import Pseudonyms
+from burnnode.review.results import GRADE, FrameResult
+from burnnode.review.spreadsheet import write_measurements
 from burnnode.store.database import Store
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review

@@ -8,10 +8,11 @@ from fastapi.responses import FileResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from burnnode.console import previews, spreadsheet
+from burnnode.console import previews
 from burnnode.console.context import MAX_ID, Id, Reading, ThisConsole, found, record, record_view
-from burnnode.console.results import FrameResult
 from burnnode.dicom.header import UnreadableImage
+from burnnode.review import spreadsheet
+from burnnode.review.results import FrameResult
 from burnnode.store.review_tables import Review, ReviewFile
 from burnnode.store.tables import Analysis, ReceivedImage, ResultFile, Study
 

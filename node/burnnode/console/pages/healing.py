@@ -10,10 +10,11 @@ from sqlalchemy.orm import Session, selectinload
 from burnnode.api import BURN
 from burnnode.console.context import Id, Reading, ThisConsole, found, page, record_view
 from burnnode.console.curve import Curve
-from burnnode.console.formats import parse_day, part_and_side
-from burnnode.console.results import FrameResult, newest_analyses, reviews_of
+from burnnode.console.formats import part_and_side
 from burnnode.dicom.codes import area_name
 from burnnode.measure import SQUARE_CM
+from burnnode.review.days import parse_day
+from burnnode.review.results import FrameResult, newest_analyses, reviews_of
 from burnnode.store.tables import ReceivedImage, Study
 
 router = APIRouter()

@@ -10,11 +10,11 @@ from sqlalchemy import select
 
 from burnnode.console import previews, sites
 from burnnode.console.context import Id, Reading, ThisConsole, event, found, page, record_view, redirect
-from burnnode.console.results import FrameResult, newest_analyses, reviews_of, split_name
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.overlay import Colour
 from burnnode.jobs import progress
 from burnnode.outcome import Conclusion
+from burnnode.review.results import FrameResult, newest_analyses, reviews_of, split_name
 from burnnode.store.review_tables import Assignment, Review
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Study
 from burnnode.wording import ASSUMES_BURN, nothing_found

@@ -7,9 +7,9 @@ from typing import Any, TextIO
 
 from sqlalchemy import func, null, select
 
-from burnnode.console.formats import parse_day
-from burnnode.console.pseudonyms import Pseudonyms
 from burnnode.outcome import Conclusion, Outcome
+from burnnode.review.days import parse_day
+from burnnode.review.pseudonyms import Pseudonyms
 from burnnode.store.database import Store
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, ReceivedImage, Study
