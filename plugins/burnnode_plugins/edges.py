@@ -27,6 +27,18 @@ def resize(pixels: bn.Pixels, rows: int, columns: int) -> bn.Pixels:
     return np.asarray(cv2.resize(pixels, (columns, rows), interpolation=method))
 
 
+def resize_tissues(tissues: NDArray[np.uint8], rows: int, columns: int) -> NDArray[np.uint8]:
+    """Resize a mask of `bn.Tissue` values, which must not be averaged."""
+    return np.asarray(cv2.resize(tissues, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT))
+
+
+def without_strays(probability: NDArray[np.float32], support: bn.Mask) -> NDArray[np.float32]:
+    """The map, turned over in each likely region that does not touch the support."""
+    _, regions = cv2.connectedComponents((probability > 0.5).view(np.uint8))
+    stray = (regions > 0) & ~np.isin(regions, np.unique(regions[support]))
+    return np.where(stray, 1 - probability, probability)
+
+
 def refine(
     probability: NDArray[np.floating], pixels: bn.Pixels, threshold: float = 0.5, reach: float = 0.008
 ) -> bn.Mask:

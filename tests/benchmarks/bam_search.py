@@ -14,13 +14,13 @@ import numpy as np
 
 from burnnode.dicom.photo import read_photo
 from burnnode.synthetic import draw_burn
-from burnnode_plugins.bam import grad_cam
+from burnnode_plugins.bam import Bam, grad_cam
 from burnnode_plugins.bam.combination import combine
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.thresholds import best_threshold
-from tests.benchmarks.tensor_paper import timed
 from tests.plugins.bam import plain
-from tests.plugins.bam.scoring import dice, loaded
+from tests.support.outlines import dice, loaded
+from tests.support.timing import timed
 
 SIDE = 300
 REPEATS = 7
@@ -38,7 +38,7 @@ def quickly(channels, heat):
 
 def main():
     pixels = read_photo(Path(sys.argv[1])) if sys.argv[1:] else draw_burn(600, 600)[0]
-    network = loaded().predictor.network
+    network = loaded(Bam).predictor.network
     orders = islice(permutations(range(3)), 4)
     seen = [Observation(network, pixels.take(order, axis=2), SIDE) for order in orders]
     channels, heat = np.concatenate([each.first_layer() for each in seen]), seen[0].grad_cam()

@@ -7,7 +7,6 @@ The plain version is timed from pixels to mask only; the node from a DICOM file 
 
 import statistics
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,19 +15,14 @@ import cv2
 from burnnode.analysis.pipeline import analyze_object, write_report
 from burnnode.dicom.photo import read_photo
 from burnnode.synthetic import draw_burn
+from burnnode_plugins.tensor import Tensor
 from tests.plugins.tensor import plain
-from tests.plugins.tensor.scoring import burn_in, dice, loaded
 from tests.support.objects import photo_object, save
+from tests.support.outlines import burn_in, dice, loaded
+from tests.support.timing import timed
 
 ROWS, COLUMNS = 1330, 1925
 REPEATS = 7
-
-
-def timed(function, *arguments):
-    """What the function returns, its wall-clock seconds and its CPU seconds."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = function(*arguments)
-    return result, time.perf_counter() - wall, time.process_time() - cpu
 
 
 def file_to_results(source, analyzer):
@@ -41,13 +35,13 @@ def file_to_results(source, analyzer):
 def main():
     pixels = read_photo(Path(sys.argv[1])) if sys.argv[1:] else draw_burn(ROWS, COLUMNS)[0]
     pixels = cv2.resize(pixels, (COLUMNS, ROWS), interpolation=cv2.INTER_CUBIC)
-    paper = loaded(variant="paper")
+    paper = loaded(Tensor, variant="paper")
     expected, plain_wall, plain_cpu = timed(plain.segment, pixels, paper.model)
     print(f"{'plain, pixels to mask':26}{plain_wall:7.3f} s {plain_cpu:7.3f} CPU s")
 
     with TemporaryDirectory() as folder:
         source = save(photo_object(pixels), Path(folder, "photo.dcm"))
-        for name, analyzer in [("paper", paper), ("ours", loaded())]:
+        for name, analyzer in [("paper", paper), ("ours", loaded(Tensor))]:
             for span, job in [
                 ("pixels to mask", (burn_in, pixels)),
                 ("file to results", (file_to_results, source)),

@@ -42,3 +42,10 @@ def test_shrinking_averages_fine_detail():
     small = edges.resize(noise, 40, 60)
     assert small.shape == (40, 60, 3)
     assert small.std() < noise.std() / 4
+
+
+def test_only_regions_that_touch_the_support_are_kept():
+    probability, support = np.float32([[0.9, 0.6, 0.2, 0.9, 0.6]]), np.array([[0, 1, 1, 0, 0]], bool)
+    np.testing.assert_allclose(
+        edges.without_strays(probability, support), [[0.9, 0.6, 0.2, 0.1, 0.4]], atol=1e-6
+    )

@@ -33,13 +33,6 @@ def test_a_photo_that_is_all_burn_has_no_healthy_window():
     assert negatives.burn_free(np.full((90, 90), bn.Tissue.BURN, np.uint8), np.random.default_rng(0)) is None
 
 
-@pytest.mark.parametrize("draw", [negatives.form, negatives.screenshot])
-def test_drawings_depend_on_the_seed_alone(draw):
-    first, again, other = (bn.Image(draw(np.random.default_rng(seed))).pixels for seed in (1, 1, 2))
-    assert np.array_equal(first, again)
-    assert not np.array_equal(first, other)
-
-
 def test_healing_paints_the_burn_in_the_colour_of_the_skin(tissues):
     palette = np.uint8([[0, 90, 200], [200, 160, 130], [190, 30, 30]])
     pixels, healed = negatives.healed(palette[tissues], tissues, np.random.default_rng(0))

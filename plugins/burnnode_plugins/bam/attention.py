@@ -7,9 +7,9 @@ from torch import nn
 from torch.nn import functional
 
 import burnnode as bn
+from burnnode_plugins.neural.tissue_maps import TISSUES
 
 SCALES = 3
-TISSUES = 3  # in `bn.Tissue`'s order
 WIDTH = 64
 
 

@@ -10,8 +10,7 @@ from torch.nn import functional
 import burnnode as bn
 from burnnode_plugins.bam.lessons import Lesson
 from burnnode_plugins.bam.network import Network
-from burnnode_plugins.dense.decoder import loss as tissue_loss
-from burnnode_plugins.neural import loop
+from burnnode_plugins.neural import loop, tissue_maps
 
 BACKBONE_RATE = 6e-4
 HEAD_RATE = 3e-3
@@ -47,7 +46,7 @@ def _joint_loss(network: Network, side: int, batch: list[Lesson], rng: np.random
         shares = torch.stack([tissues == tissue for tissue in bn.Tissue], 1).float()
         target = functional.avg_pool2d(shares, TARGET_STRIDE, ceil_mode=True)
         first, second = network.attention([scale[rows] for scale in scales], pictures[rows])
-        loss = loss + FIRST_GUESS_WEIGHT * tissue_loss(first, target) + tissue_loss(second, target)
+        loss = loss + FIRST_GUESS_WEIGHT * tissue_maps.loss(first, target) + tissue_maps.loss(second, target)
     if depths := {index: view.depth for index, view in enumerate(views) if view.depth is not None}:
         assert network.depth
         labels = torch.tensor(list(depths.values()), device=pictures.device)

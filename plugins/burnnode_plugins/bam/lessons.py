@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import burnnode as bn
-from burnnode_plugins import negatives
+from burnnode_plugins import documents, negatives
 from burnnode_plugins.neural.augment import Augmentation
 
-MIN_BURN_SHARE = 0.003
 OUTLINING = Augmentation(zoom=(0.85, 1.6), stretch=0.35, degrees=30, cast=0.13, tone=0.22, optics=0.2)
 JUDGING = Augmentation(zoom=(0.95, 1.35), degrees=15, cast=0.08, tone=0.15, optics=0.2)
 
@@ -27,7 +26,7 @@ class Photo:
 
     @property
     def burnt(self) -> bool:
-        return self.tissues is None or bool((self.tissues == bn.Tissue.BURN).mean() > MIN_BURN_SHARE)
+        return self.tissues is None or negatives.holds_burn(self.tissues)
 
 
 Lesson = Callable[[int, np.random.Generator], Photo]
@@ -84,7 +83,7 @@ def _close_up(tissues: NDArray[np.uint8], rng: np.random.Generator) -> negatives
 
 
 def _document(side: int, rng: np.random.Generator) -> Photo:
-    page = negatives.form(rng) if rng.random() < 0.5 else negatives.screenshot(rng)
+    page = documents.form(rng) if rng.random() < 0.5 else documents.screenshot(rng)
     return _without_burn(page, bn.Tissue.BACKGROUND, side, rng)
 
 

@@ -15,9 +15,3 @@ def without_noise(mask: bn.Mask) -> bn.Mask:
     _, regions, statistics, _ = cv2.connectedComponentsWithStats(smooth)
     areas = statistics[1:, cv2.CC_STAT_AREA]
     return np.append(False, areas >= MIN_REGION * areas.max(initial=0)).take(np.asarray(regions, int))
-
-
-def supported(mask: bn.Mask, support: bn.Mask) -> bn.Mask:
-    """The regions of the mask that touch the support."""
-    _, regions = cv2.connectedComponents(mask.view(np.uint8))
-    return np.isin(regions, np.unique(regions[support & mask]))

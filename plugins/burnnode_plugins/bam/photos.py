@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,4 +52,4 @@ def _completed(photos: Sequence[Photo], progress: bn.Progress) -> list[Photo]:
 
 
 def _fitted(tissues: NDArray[np.uint8], pixels: bn.Pixels) -> NDArray[np.uint8]:
-    return np.asarray(cv2.resize(tissues, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT))
+    return edges.resize_tissues(tissues, *pixels.shape[:2])

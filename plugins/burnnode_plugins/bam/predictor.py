@@ -6,10 +6,8 @@ from burnnode_plugins.bam.figure import side_by_side
 from burnnode_plugins.bam.network import Network
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.variants import VARIANTS
-from burnnode_plugins.neural import calibration
+from burnnode_plugins.neural import answers
 
-DEPTH = "Burn depth"
-NO_BURN = "No burn was seen: the picture may show healthy skin, or may not be a photograph of skin."
 FAINT = "The burn is faint, so its outline is uncertain."
 
 MIN_PRESENCE = 0.2  # low, because attention must agree, and a missed burn is the worse mistake
@@ -20,7 +18,6 @@ class Predictor:
     def __init__(self, model: bn.Model, variant: Variant = "improved") -> None:
         self.network = Network.of(model)
         self.settings = model.settings
-        self.depth = self.network.depth
         self.outline = VARIANTS[variant]
 
     def observe(self, pixels: bn.Pixels) -> Observation:
@@ -30,13 +27,13 @@ class Predictor:
         seen = self.observe(pixels)
         peak = seen.attention.max()
         if seen.presence < MIN_PRESENCE or peak < MIN_PEAK:
-            return bn.Result(notes=[NO_BURN])
+            return bn.Result(notes=[answers.NO_BURN])
         outline = self.outline(seen, pixels)
         if not outline.mask.any():
-            return bn.Result(notes=[NO_BURN])
+            return bn.Result(notes=[answers.NO_BURN])
         return bn.Result(
             [bn.Segment(bn.BURN, outline.mask)],
-            findings=[self._finding(seen)] if self.depth else [],
+            findings=[self._finding(seen)] if self.network.depth else [],
             pictures=[side_by_side(pixels, outline)],
             notes=[FAINT] if peak < 0.5 else [],
         )
@@ -44,5 +41,4 @@ class Predictor:
     def _finding(self, seen: Observation) -> bn.Finding:
         """The classifier is shown what it was trained and calibrated on, whatever the variant."""
         shown = seen.without_background if self.settings["preset"] == "paper" else seen
-        logits = shown.depth_logits()
-        return calibration.finding(DEPTH, self.settings["depths"], logits, self.settings["temperature"])
+        return answers.depth(shown.depth_logits(), self.settings)

@@ -1,6 +1,5 @@
 """From examples to a model, by our preset or by the paper's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +11,7 @@ from burnnode_plugins.bam.lessons import Photo
 from burnnode_plugins.bam.network import Network, depth_head
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.predictor import Predictor
-from burnnode_plugins.dense import validation
-from burnnode_plugins.neural import calibration, loop, weights
+from burnnode_plugins.neural import calibration, loop, training_data, validation, weights
 
 FROZEN_STAGES = 3
 DROP_PATH = 0.1
@@ -39,8 +37,10 @@ def train(training: bn.Training) -> bn.Model:
     options = training.options
     changes = options.model_dump(include={"backbone", "side", "epochs"}, exclude_none=True)
     preset = replace(PRESETS[options.preset], **changes)
-    depths = list(dict.fromkeys(example.label for example in training.examples if example.label))
-    _require_enough(training, depths)
+    depths = training_data.depths_in(training.examples)
+    training_data.require_enough(Bam.name, training.examples)
+    if options.preset == "paper" and not depths:
+        raise bn.CannotTrain("the paper's preset trains a classifier; add a `label` column, or leave it out")
     others, held_back = negatives.from_folder(options.negatives)
     examples = training.progress.track(training.examples, "Reading the photos")
     read = [photos.read(example, depths, preset.side) for example in examples]
@@ -63,22 +63,8 @@ def train(training: bn.Training) -> bn.Model:
         "temperature": temperature,
     }
     model = bn.Model(Bam.name, settings, weights.to_arrays(network))
-    validation.report(Predictor(model), training, held_back)  # type: ignore[arg-type]
+    validation.report(Predictor(model), training, held_back, gives_depth=bool(depths))
     return model
-
-
-def _require_enough(training: bn.Training, depths: Sequence[str]) -> None:
-    masks = [example.read_mask for example in training.examples if example.read_mask]
-    if not masks and not depths:
-        raise bn.CannotTrain("bam learns from a `mask` column, a `label` column or both; no image has either")
-    if training.options.preset == "paper" and not depths:
-        raise bn.CannotTrain("the paper's preset trains a classifier; add a `label` column, or leave it out")
-    if len(depths) == 1:
-        raise bn.CannotTrain(f"every label is {depths[0]!r}; give at least two depths, or no labels")
-    if masks and not any((read() == bn.Tissue.BURN).any() for read in masks):
-        raise bn.CannotTrain(
-            "no mask holds a burn; expected 0 background, 1 skin and 2 burn, or binary masks"
-        )
 
 
 def _fine_tuned(
@@ -95,7 +81,7 @@ def _fine_tuned(
 def _shipped_with_new_depths(
     training: bn.Training, preset: Preset, depths: list[str], read: list[Photo]
 ) -> Network:
-    training.progress.say("There are no masks, so only depth is learnt; outlines stay the shipped model's.")
+    training.progress.say(training_data.NO_MASKS)
     network = Network.of(bn.Model.open(SHIPPED_MODEL, Bam.name))
     network.freeze(network.backbone, network.attention, network.presence)
     loop.seeded(training, STAGE)
@@ -132,7 +118,7 @@ def _in_depth(read: list[Photo]) -> list[lessons.Lesson]:
 
 def _temperature(training: bn.Training, network: Network, depths: list[str], side: int) -> float:
     if not depths:
-        training.progress.say("There are no labels, so this model outlines burns and gives no depth.")
+        training.progress.say(training_data.NO_LABELS)
         return 1.0
     unseen = [(e, depths.index(e.label)) for e in training.validation if e.label and e.label in depths]
     if not unseen:

@@ -55,8 +55,7 @@ def improved(seen: Observation, pixels: bn.Pixels) -> Outline:
     threshold = best_threshold(fine[near], attended[near])
     vote = np.tanh((fine - threshold) / max(fine[near].std(), 1e-6))
     burn = expit(logit(attention.clip(1e-3, 1 - 1e-3)) + BAM_WEIGHT * vote)
-    stray = (burn > 0.5) & ~noise.supported(burn > 0.5, attention > SURE)
-    mask = edges.refine(np.where(stray, 1 - burn, burn), pixels)
+    mask = edges.refine(edges.without_strays(burn, attention > SURE), pixels)
     return Outline(mask, {"Grad-CAM": seen.grad_cam(), "Attention": attention, "BAM map": fine})
 
 

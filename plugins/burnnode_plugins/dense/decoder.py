@@ -11,8 +11,8 @@ from torch.nn import functional
 import burnnode as bn
 from burnnode_plugins.dense.encoder import CELLS, FEATURES, Encoded
 from burnnode_plugins.neural import hardware
+from burnnode_plugins.neural.tissue_maps import TISSUES
 
-TISSUES = 3  # background, skin and burn, in `bn.Tissue`'s order
 WIDTH = 96
 ROUNDS = 2
 FEATURE_DROPOUT = 0.3
@@ -51,19 +51,6 @@ class Decoder(nn.Module):
         """For one picture, on the processor."""
         inputs = (tensor[None].to(hardware.device()) for tensor in (encoded["patches"], encoded["colours"]))
         return [guess[0].cpu() for guess in self(*inputs)]
-
-
-def loss(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy plus each picture's Dice loss. `target` holds the share of every `bn.Tissue`."""
-    log_scores = (
-        functional.interpolate(logits.float(), target.shape[2:], mode="bilinear").contiguous().log_softmax(1)
-    )
-    not_burn = log_scores[:, : bn.Tissue.BURN].logsumexp(1, keepdim=True)
-    cross_entropy = -(torch.cat([log_scores, not_burn], 1) * target).sum(1).mean()
-    found, traced = log_scores[:, bn.Tissue.BURN].exp(), target[:, bn.Tissue.BURN]
-    slack = 0.002
-    dice = (2 * (found * traced).mean((1, 2)) + slack) / ((found + traced).mean((1, 2)) + slack)
-    return cross_entropy + 1 - dice.mean()
 
 
 class _Block(nn.Sequential):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -14,10 +13,8 @@ from burnnode_plugins.dense.decoder import Decoder
 from burnnode_plugins.dense.encoder import Encoder, working_size
 from burnnode_plugins.dense.heads import Depth, Presence, describe
 from burnnode_plugins.dense.pose import Pose
-from burnnode_plugins.neural import calibration, hardware, weights
+from burnnode_plugins.neural import answers, hardware, weights
 
-DEPTH = "Burn depth"
-NO_BURN = "No burn was seen: the picture may show healthy skin, or may not be a photograph of skin."
 NO_EDGE = "The skin may be burnt or inflamed, but no edge was found. Include healthy skin in the photo."
 
 LIKELY = 0.8  # the probability of a burn at which the lack of an outline is reported as doubt
@@ -41,22 +38,16 @@ class Predictor:
         description = describe(encoded, first_guess)
         presence = self.presence(description)
         if presence < 0.5:
-            return bn.Result(notes=[NO_BURN])
+            return bn.Result(notes=[answers.NO_BURN])
 
-        burn = _without_doubtful_regions(pose.undo(_burn_probability(last_guess)))
-        mask = edges.refine(burn, pixels, reach=EDGE_REACH)
-        findings = self._findings(description)
+        burn = pose.undo(_burn_probability(last_guess))
+        mask = edges.refine(edges.without_strays(burn, burn > SURE * burn.max()), pixels, reach=EDGE_REACH)
+        findings = [answers.depth(self.depth(description[None])[0], self.settings)] if self.depth else []
         if mask.any():
             return bn.Result([bn.Segment(bn.BURN, mask)], findings=findings)
         if presence < LIKELY:
-            return bn.Result(notes=[NO_BURN])
+            return bn.Result(notes=[answers.NO_BURN])
         return bn.Result(findings=[replace(f, value=bn.INDETERMINATE) for f in findings], notes=[NO_EDGE])
-
-    def _findings(self, description: NDArray) -> list[bn.Finding]:
-        if not self.depth:
-            return []
-        logits = self.depth(description[None])[0]
-        return [calibration.finding(DEPTH, self.settings["depths"], logits, self.settings["temperature"])]
 
 
 def decoder_of(model: bn.Model) -> Decoder:
@@ -74,9 +65,3 @@ def _burn_probability(logits: torch.Tensor) -> NDArray[np.float32]:
     """Enlarging logits, and not probabilities, keeps an edge where it lies within its cell."""
     enlarged = functional.interpolate(logits[None], scale_factor=4, mode="bilinear")[0]
     return enlarged.softmax(0)[bn.Tissue.BURN].numpy()
-
-
-def _without_doubtful_regions(burn: NDArray[np.float32]) -> NDArray[np.float32]:
-    _, regions = cv2.connectedComponents((burn > 0.5).view(np.uint8))
-    doubtful = (regions > 0) & ~np.isin(regions, np.unique(regions[burn > SURE * burn.max()]))
-    return np.where(doubtful, 1 - burn, burn)

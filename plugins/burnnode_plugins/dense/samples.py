@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 import burnnode as bn
-from burnnode_plugins import negatives
+from burnnode_plugins import documents
 from burnnode_plugins.dense import views
 from burnnode_plugins.dense.encoder import PATCH, Encoded, Encoder
 from burnnode_plugins.neural import loop
@@ -45,16 +45,16 @@ def not_photos(
 ) -> list[Sample]:
     """Drawn documents, and the site's own pictures that hold no burn."""
 
-    def documents(rng: np.random.Generator) -> list[views.View]:
+    def pages(rng: np.random.Generator) -> list[views.View]:
         return [
-            views.whole(draw(rng), "documents", False, rng) for draw in (negatives.form, negatives.screenshot)
+            views.whole(draw(rng), "documents", False, rng) for draw in (documents.form, documents.screenshot)
         ]
 
     def other(pixels: bn.Pixels, rng: np.random.Generator) -> list[views.View]:
         return [views.whole(pixels, "other pictures", False, rng)]
 
     digest = hashlib.sha256(b"".join(pixels.tobytes() for pixels in others)).hexdigest()[:8]
-    drawn = [(None, documents)] * max(2, round(DRAWINGS_PER_MASK * masks))
+    drawn = [(None, pages)] * max(2, round(DRAWINGS_PER_MASK * masks))
     given = [(None, partial(other, pixels)) for pixels in others]
     return _encode(training, encoder, "Encoding documents", drawn) + _encode(
         training, encoder, f"Encoding negatives {digest}", given

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 import burnnode as bn
 from burnnode_plugins import negatives
-from burnnode_plugins.dense import SHIPPED_MODEL, Dense, regression, samples, validation
-from burnnode_plugins.dense.decoder import Decoder, loss
+from burnnode_plugins.dense import SHIPPED_MODEL, Dense, regression, samples
+from burnnode_plugins.dense.decoder import Decoder
 from burnnode_plugins.dense.encoder import BACKBONE, Encoder
 from burnnode_plugins.dense.heads import Presence, describe
 from burnnode_plugins.dense.predictor import Predictor, decoder_of
 from burnnode_plugins.dense.samples import Sample
-from burnnode_plugins.neural import backbones, hardware, loop, weights
+from burnnode_plugins.neural import backbones, hardware, loop, tissue_maps, training_data, validation, weights
 
 EARLIER_GUESS_WEIGHT = 0.3
 
@@ -23,16 +23,14 @@ EARLIER_GUESS_WEIGHT = 0.3
 def train(training: bn.Training) -> bn.Model:
     """Without masks, the shipped model's outlining is kept. Without labels, no depth is reported."""
     masked = [example for example in training.examples if example.read_mask]
-    depths = _depths(training.examples)
+    depths = training_data.depths_in(training.examples)
     _require_enough(training, masked, depths)
     others, held_back = negatives.from_folder(training.options.negatives)
     shipped = None if masked else bn.Model.open(SHIPPED_MODEL, Dense.name)
     encoder = Encoder(shipped.settings["backbone_checksum"] if shipped else None)
 
     if shipped:
-        training.progress.say(
-            "There are no masks, so only depth is learnt; outlines stay the shipped model's."
-        )
+        training.progress.say(training_data.NO_MASKS)
         decoder = decoder_of(shipped)
     else:
         decoder = _fit_decoder(training, samples.for_outlining(training, encoder, masked))
@@ -55,33 +53,20 @@ def train(training: bn.Training) -> bn.Model:
         head, settings["temperature"] = regression.depth(descriptions, judged, depths, training.seed)
         arrays |= head.arrays()
     else:
-        training.progress.say("There are no labels, so this model outlines burns and gives no depth.")
+        training.progress.say(training_data.NO_LABELS)
 
     model = bn.Model(Dense.name, settings, arrays)
-    validation.report(Predictor(model), training, held_back)
+    validation.report(Predictor(model), training, held_back, gives_depth=bool(depths))
     return model
 
 
-def _depths(examples: Sequence[bn.Example]) -> list[str]:
-    return list(dict.fromkeys(example.label for example in examples if example.label))
-
-
 def _require_enough(training: bn.Training, masked: Sequence[bn.Example], depths: Sequence[str]) -> None:
-    if not masked and not depths:
-        raise bn.CannotTrain(
-            "dense learns from a `mask` column, a `label` column or both; no image has either"
-        )
-    if len(depths) == 1:
-        raise bn.CannotTrain(f"every label is {depths[0]!r}; give at least two depths, or no labels")
+    training_data.require_enough(Dense.name, training.examples)
     for depth in depths:
         if len({example.patient for example in training.examples if example.label == depth}) < 2:
             raise bn.CannotTrain(
                 f"only one training patient has the label {depth!r}; add more, or merge it with another depth"
             )
-    if masked and not any((e.read_mask() == bn.Tissue.BURN).any() for e in masked if e.read_mask):
-        raise bn.CannotTrain(
-            "no mask holds a burn; expected 0 background, 1 skin and 2 burn, or binary masks"
-        )
     if training.options.negatives and not masked:
         raise bn.CannotTrain(
             "`negatives` needs masked photos to set them against; add masks, or leave it out"
@@ -100,7 +85,7 @@ def _fit_decoder(training: bn.Training, views: Sequence[Sample]) -> Decoder:
             torch.stack([view[field] for view in batch]).to(hardware.device())
             for field in ("patches", "colours", "target")
         )
-        *earlier, last = (loss(guess, target.float()) for guess in decoder(patches, colours))
+        *earlier, last = (tissue_maps.loss(guess, target.float()) for guess in decoder(patches, colours))
         return last + EARLIER_GUESS_WEIGHT * sum(earlier)
 
     recipe = loop.Recipe(training.options.epochs, batch_size=8, learning_rate=3e-3, weight_decay=0.05)

@@ -17,7 +17,6 @@ Traced = tuple[bn.Pixels, Tissues]
 
 SOURCE_GRID = 2 * GRID  # photos are shrunk to this first, which leaves room to zoom
 SMALL_GRID = 18  # a zoomed view of this size teaches as much as a whole one, in half the time
-MIN_BURN_SHARE = 0.003
 OUTLINING = Augmentation(zoom=(0.9, 1.7), cast=0.12, tone=0.2, optics=0.2)
 JUDGING = Augmentation(zoom=(1, 1.15), stretch=0.15, degrees=5, cast=0.08, tone=0.12, optics=0.25)
 
@@ -38,7 +37,7 @@ def for_outlining(example: bn.Example, count: int, rng: np.random.Generator) -> 
     others = [_variant(traced, rng) for _ in range(rng.binomial(count, 1 / 8))]
     for kind, source in [("masked photos", traced)] * count + [other for other in others if other]:
         pixels, tissues = OUTLINING.with_mask(*source, (SMALL_GRID * PATCH,) * 2, rng)
-        yield View(pixels, kind, _burnt(tissues), tissues)
+        yield View(pixels, kind, negatives.holds_burn(tissues), tissues)
 
 
 def for_judging(example: bn.Example, count: int, rng: np.random.Generator) -> Iterator[View]:
@@ -51,7 +50,7 @@ def for_judging(example: bn.Example, count: int, rng: np.random.Generator) -> It
         for variant in [("masked photos", traced), _variant(traced, rng), _variant(traced, rng)]:
             if variant:
                 kind, (pixels, tissues) = variant
-                yield whole(pixels, kind, _burnt(tissues), rng)
+                yield whole(pixels, kind, negatives.holds_burn(tissues), rng)
 
 
 def whole(pixels: bn.Pixels, kind: str, burnt: bool, rng: np.random.Generator) -> View:
@@ -93,10 +92,6 @@ VARIANTS: dict[str, Callable[[bn.Pixels, Tissues, np.random.Generator], Traced |
 }
 
 
-def _burnt(tissues: Tissues) -> bool:
-    return bool((tissues == bn.Tissue.BURN).mean() > MIN_BURN_SHARE)
-
-
 def _shrunk(pixels: bn.Pixels) -> bn.Pixels:
     rows, columns = working_size(pixels, SOURCE_GRID)
     return edges.resize(pixels, rows, columns) if pixels[..., 0].size > rows * columns else pixels
@@ -105,5 +100,4 @@ def _shrunk(pixels: bn.Pixels) -> bn.Pixels:
 def _read_traced(example: bn.Example) -> Traced:
     assert example.read_mask
     pixels = _shrunk(example.read_image().pixels)
-    tissues = cv2.resize(example.read_mask(), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return pixels, np.asarray(tissues)
+    return pixels, edges.resize_tissues(example.read_mask(), *pixels.shape[:2])

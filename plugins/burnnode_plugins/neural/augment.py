@@ -39,7 +39,7 @@ class Augmentation:
 
         rows, columns = (max(1, round(side)) for side in size * zooms)
         pixels = edges.resize(pixels, rows, columns)
-        mask = np.asarray(cv2.resize(mask, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT))
+        mask = edges.resize_tissues(mask, rows, columns)
         angle = rng.uniform(-self.degrees, self.degrees)
         motion = np.asarray(cv2.getRotationMatrix2D(((columns - 1) / 2, (rows - 1) / 2), angle, 1), float)
         motion[:, 2] += np.round(rng.random(2) * (size[1] - columns, size[0] - rows))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import burnnode as bn
-from burnnode_plugins import negatives
+from burnnode_plugins import documents, negatives
 from burnnode_plugins.tensor import appearance, lessons, reference, views
 from burnnode_plugins.tensor.forest import FOLDS, Forest, Samples
 from burnnode_plugins.tensor.lessons import Picture
@@ -151,7 +151,7 @@ class _Run:
             yield next(photo), fold
             if rng.random() < MOST_VARIED_PHOTOS / len(masked):
                 yield from ((view, fold) for view in photo)
-                document = (negatives.form, negatives.screenshot)[rng.integers(2)](rng)
+                document = (documents.form, documents.screenshot)[rng.integers(2)](rng)
                 yield views.of_other_subject(document, rng), fold
         for place, pixels in enumerate(track(others, "Describing the negatives")):
             for _ in range(VIEWS_OF_A_NEGATIVE):

@@ -25,7 +25,8 @@ class View(NamedTuple):
 
 def of_photo(pixels: bn.Pixels, tissues: Tissues, rng: np.random.Generator) -> Iterator[View]:
     """The photo itself comes first."""
-    pixels, tissues = edges.resize(pixels, SOURCE_SIDE, SOURCE_SIDE), _resized(tissues)
+    pixels = edges.resize(pixels, SOURCE_SIDE, SOURCE_SIDE)
+    tissues = edges.resize_tissues(tissues, SOURCE_SIDE, SOURCE_SIDE)
     yield View("original", pixels, tissues)
     for least_share in (1, 0.8, 0.7, 0.5):
         window = _around_burn(tissues, least_share, rng)
@@ -76,11 +77,6 @@ def _charred(pixels: bn.Pixels, tissues: Tissues, rng: np.random.Generator) -> b
     grey = pixels.mean(axis=2, keepdims=True)
     char = (grey + (pixels - grey) * rng.uniform(0.1, 0.8)) * rng.uniform(0.08, 0.35)
     return (pixels + cover * (char - pixels)).astype(np.uint8)
-
-
-def _resized(tissues: Tissues) -> Tissues:
-    size = SOURCE_SIDE, SOURCE_SIDE
-    return np.asarray(cv2.resize(tissues, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
 
 
 def relit(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:

@@ -10,7 +10,7 @@ from burnnode_plugins.bam.combination import choose, combine
 from burnnode_plugins.bam.grad_cam import grad_cam
 from burnnode_plugins.bam.thresholds import best_threshold, meeting_points
 from tests.plugins.bam import plain
-from tests.plugins.bam.scoring import dice
+from tests.support.outlines import dice
 
 
 def scene(seed, side):
@@ -85,8 +85,3 @@ def test_specks_pinholes_and_small_regions_are_noise():
     noisy[20, 20], noisy[45, 5], noisy[50:58, 50:58] = False, True, True
     assert np.array_equal(noise.without_noise(noisy), clean)
     assert not noise.without_noise(np.zeros((100, 100), bool)).any()
-
-
-def test_only_regions_that_touch_the_support_are_kept():
-    mask, support = np.array([[[1, 1, 0, 1, 1]], [[0, 1, 1, 0, 0]]], bool)
-    assert noise.supported(mask, support).tolist() == [[True, True, False, False, False]]

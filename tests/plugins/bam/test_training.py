@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 import timm
@@ -8,21 +6,10 @@ import burnnode as bn
 from burnnode.synthetic import draw_burn
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.neural import backbones
-from tests.plugins.bam.scoring import burn_in, dice, loaded
+from tests.support.outlines import burn_in, dice, loaded
+from tests.support.training import Progress, example_of
 
 TINY = {"backbone": "test_efficientnet.r160_in1k", "side": 64}
-
-
-class Progress(list):
-    stop_at = None
-
-    def track(self, items, description, total=None):
-        return items
-
-    def say(self, message):
-        self.append(message)
-        if self.stop_at and self.stop_at in message:
-            raise KeyboardInterrupt
 
 
 @pytest.fixture(autouse=True)
@@ -43,9 +30,7 @@ def example(seed, masked=False, label=None):
     pixels, burn = draw_burn(96, 128, seed)
     if label == "charred":
         pixels[burn] = pixels[burn] * 0.6
-    tissues = np.where(burn, bn.Tissue.BURN, bn.Tissue.NOT_BURN).astype(np.uint8)
-    read_mask = (lambda: tissues) if masked else None
-    return bn.Example(Path(f"{seed}.png"), str(seed), lambda: bn.Image(pixels), read_mask, label)
+    return example_of(pixels, burn if masked else None, seed, label)
 
 
 def labelled(seeds):
@@ -53,7 +38,7 @@ def labelled(seeds):
 
 
 def train(examples, folder, progress=None, validation=(), **options):
-    progress = Progress() if progress is None else progress
+    progress = progress or Progress()
     model = Bam.train(bn.Training(examples, validation, Bam.TrainingOptions(**options), 0, folder, progress))
     model.save(folder / "model")
     return model
@@ -62,7 +47,7 @@ def train(examples, folder, progress=None, validation=(), **options):
 def test_binary_masks_alone_give_outlines_and_no_depth(tmp_path):
     train([example(seed, masked=True) for seed in range(4)], tmp_path, epochs=60, **TINY)
     unseen = example(9, masked=True)
-    result = loaded(model=tmp_path / "model").analyze(unseen.read_image())
+    result = loaded(Bam, model=tmp_path / "model").analyze(unseen.read_image())
     assert dice(result.segments[0].mask, unseen.read_mask() == bn.Tissue.BURN) > 0.8
     assert not result.findings
 
@@ -71,25 +56,24 @@ def test_labels_alone_give_the_sites_own_depths_and_the_shipped_outline(tmp_path
     model = train(labelled(range(6)), tmp_path, validation=labelled([6, 7]), epochs=8)
     assert model.settings["temperature"] != 1
     unseen = example(9, label="charred").read_image()
-    result = loaded(model=tmp_path / "model").analyze(unseen)
+    result = loaded(Bam, model=tmp_path / "model").analyze(unseen)
     assert result.findings[0].value == "charred"
     assert list(result.findings[0].scores) == ["raw", "charred"]
-    assert np.array_equal(result.segments[0].mask, burn_in(unseen.pixels, loaded()))
+    assert np.array_equal(result.segments[0].mask, burn_in(unseen.pixels, loaded(Bam)))
 
 
 def test_the_papers_preset_learns_from_labels_alone_in_five_folds(tmp_path, asked_for):
     progress = Progress()
     model = train(labelled(range(10)), tmp_path, progress, preset="paper", epochs=2, **TINY)
     assert len(asked_for) == 5
-    assert sum("validation loss" in line for line in progress) == 5 * 2
+    assert sum("validation loss" in line for line in progress.lines) == 5 * 2
     assert model.settings["depths"] == ["raw", "charred"]
-    seen = loaded(model=tmp_path / "model", variant="paper").predictor.observe(draw_burn(96, 128)[0])
+    seen = loaded(Bam, model=tmp_path / "model", variant="paper").predictor.observe(draw_burn(96, 128)[0])
     assert np.isfinite(seen.without_background.depth_logits()).all()
 
 
 def test_the_papers_preset_asks_for_efficientnet_b7(tmp_path, asked_for):
-    progress = Progress()
-    progress.stop_at = "Fold 1 of 5: epoch 1 of 40"
+    progress = Progress(stop_at="Fold 1 of 5: epoch 1 of 40")
     with pytest.raises(KeyboardInterrupt):
         train(labelled(range(10)), tmp_path, progress, preset="paper", side=64)
     assert timm.get_pretrained_cfg(asked_for[0]).architecture == "tf_efficientnet_b7"
@@ -98,12 +82,12 @@ def test_the_papers_preset_asks_for_efficientnet_b7(tmp_path, asked_for):
 def test_an_interrupted_run_resumes_to_the_same_model(tmp_path):
     examples = [example(0, masked=True)]
     unbroken = train(examples, tmp_path / "unbroken", epochs=3, **TINY)
-    progress = Progress()
-    progress.stop_at = "epoch 2 of"
+    progress = Progress(stop_at="epoch 2 of")
     with pytest.raises(KeyboardInterrupt):
         train(examples, tmp_path / "broken", progress, epochs=3, **TINY)
+    progress = Progress()
     assert train(examples, tmp_path / "broken", progress, epochs=3, **TINY).checksum == unbroken.checksum
-    assert "Learning: resuming after epoch 2" in progress
+    assert "Learning: resuming after epoch 2" in progress.lines
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,12 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
-import torch
 
 import burnnode as bn
 from burnnode.synthetic import draw_burn
-from burnnode_plugins.dense import Dense, decoder, views
+from burnnode_plugins.dense import Dense, views
 from burnnode_plugins.dense.encoder import Encoder
-
-
-class Progress:
-    def __init__(self, stop_at=None):
-        self.lines, self.stop_at = [], stop_at
-
-    def track(self, items, description, total=None):
-        return items
-
-    def say(self, message):
-        self.lines.append(message)
-        if self.stop_at and self.stop_at in message:
-            raise KeyboardInterrupt
+from tests.support.outlines import loaded
+from tests.support.training import Progress, example_of
 
 
 @pytest.fixture(autouse=True)
@@ -34,10 +20,7 @@ def example(seed, masked=False, label=None):
     pixels, burn = draw_burn(150, 200, seed)
     if label == "dusky":
         pixels[burn] //= 2
-    tissues = np.where(burn, bn.Tissue.BURN, bn.Tissue.NOT_BURN).astype(np.uint8)
-    return bn.Example(
-        Path(f"{seed}.png"), str(seed), lambda: bn.Image(pixels), (lambda: tissues) if masked else None, label
-    )
+    return example_of(pixels, burn if masked else None, seed, label)
 
 
 def train(examples, folder, progress=None):
@@ -47,9 +30,7 @@ def train(examples, folder, progress=None):
 
 def analyze(model, folder, unseen):
     model.save(folder)
-    analyzer = Dense(Dense.Options(model=folder))
-    analyzer.load()
-    return analyzer.analyze(unseen.read_image())
+    return loaded(Dense, model=folder).analyze(unseen.read_image())
 
 
 @pytest.mark.usefixtures("backbone")
@@ -95,12 +76,3 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
 def test_data_that_cannot_teach_is_refused_with_the_reason(tmp_path, labels, message):
     with pytest.raises(bn.CannotTrain, match=message):
         train([example(seed, label=label) for seed, label in enumerate(labels)], tmp_path)
-
-
-def test_a_binary_mask_accepts_either_skin_or_background():
-    target = torch.zeros(1, len(bn.Tissue), 2, 2)
-    target[:, bn.Tissue.NOT_BURN] = 1
-    background, skin, burn = (
-        decoder.loss(logits.expand(1, 3, 2, 2), target) for logits in 20 * torch.eye(3)[..., None, None]
-    )
-    assert background == skin < 0.01 < burn

@@ -3,21 +3,9 @@ import torch
 
 import burnnode as bn
 from burnnode_plugins.neural import hardware, loop
+from tests.support.training import Progress
 
 POINTS = torch.linspace(-1, 1, 40)[:, None]
-
-
-class Progress:
-    def __init__(self, stop_at):
-        self.lines, self.stop_at = [], stop_at
-
-    def track(self, items, description, total=None):
-        return items
-
-    def say(self, message):
-        self.lines.append(message)
-        if len(self.lines) == self.stop_at:
-            raise KeyboardInterrupt
 
 
 def training_in(folder, seed=0, stop_at=None):
@@ -46,7 +34,7 @@ def test_the_network_learns(tmp_path, optimizer):
 @pytest.mark.parametrize("schedule", ["cosine", "plateau", "constant"])
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path, schedule):
     with pytest.raises(KeyboardInterrupt):
-        fit_line(training_in(tmp_path / "broken", stop_at=3), schedule=schedule)
+        fit_line(training_in(tmp_path / "broken", stop_at="epoch 3 of"), schedule=schedule)
     resumed = training_in(tmp_path / "broken")
     assert fit_line(resumed, schedule=schedule) == fit_line(training_in(tmp_path), schedule=schedule)
     assert resumed.progress.lines[0] == "line: resuming after epoch 3"

@@ -10,12 +10,11 @@ import pytest
 from scipy import ndimage
 
 import burnnode as bn
-from burnnode.research.manifest import read_manifests
 from burnnode.synthetic import draw_burn
-from burnnode_plugins import negatives
+from burnnode_plugins import documents, negatives
 from burnnode_plugins.tensor import SHIPPED_MODEL, Tensor
 from tests.plugins.tensor import plain
-from tests.plugins.tensor.scoring import burn_in, dice, loaded
+from tests.support.outlines import burn_in, dice, loaded, mean_dice
 from tests.support.requirements import real_data
 
 SOURCES = ["cielab", "pca", "ica"]
@@ -23,12 +22,12 @@ SOURCES = ["cielab", "pca", "ica"]
 
 @pytest.fixture(scope="module")
 def ours():
-    return loaded()
+    return loaded(Tensor)
 
 
 @pytest.fixture(scope="module")
 def paper():
-    return loaded(variant="paper")
+    return loaded(Tensor, variant="paper")
 
 
 @pytest.fixture(scope="module", params=["ours", "paper"])
@@ -37,25 +36,18 @@ def either(request):
 
 
 @pytest.fixture(scope="module")
-def photos():
-    examples = read_manifests([real_data("burn-masks") / "manifest.csv"], "photo")
-    return [(one.read_image().pixels, one.read_mask()) for one in examples if one.split == "val"]
+def outlines(ours, traced):
+    return [burn_in(pixels, ours) for pixels, _ in traced]
 
 
-@pytest.fixture(scope="module")
-def outlines(ours, photos):
-    return [burn_in(pixels, ours) for pixels, _ in photos]
-
-
-def test_default_reaches_its_accuracy_floor(photos, outlines):
-    scores = [dice(burn, mask == bn.Tissue.BURN) for burn, (_, mask) in zip(outlines, photos, strict=True)]
-    assert np.mean(scores) > 0.72
+def test_default_reaches_its_accuracy_floor(traced, outlines):
+    assert mean_dice(outlines, traced) > 0.72
 
 
 @pytest.mark.parametrize("source", ["tucker", *SOURCES])
-def test_paper_beats_calling_everything_a_burn(photos, source):
-    analyzer = loaded(variant="paper", source=source)
-    burns = [(pixels, mask == bn.Tissue.BURN) for pixels, mask in photos]
+def test_paper_beats_calling_everything_a_burn(traced, source):
+    analyzer = loaded(Tensor, variant="paper", source=source)
+    burns = [(pixels, mask == bn.Tissue.BURN) for pixels, mask in traced]
     everything = np.mean([dice(np.ones_like(burn), burn) for _, burn in burns])
     assert np.mean([dice(burn_in(pixels, analyzer), burn) for pixels, burn in burns]) > everything
 
@@ -75,28 +67,28 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_outline_barely_moves(ours, photos, outlines, name):
+def test_outline_barely_moves(ours, traced, outlines, name):
     change, undo = CHANGES[name]
-    moved = [undo(burn_in(change(pixels), ours)) for pixels, _ in photos[:12]]
+    moved = [undo(burn_in(change(pixels), ours)) for pixels, _ in traced[:12]]
     assert np.median(list(map(dice, moved, outlines))) > 0.9
 
 
 @pytest.mark.parametrize("choose", [negatives.healthy_skin, negatives.background])
-def test_most_crops_without_a_burn_get_no_outline(ours, photos, choose):
+def test_most_crops_without_a_burn_get_no_outline(ours, traced, choose):
     rng = np.random.default_rng(0)
-    crops = [pixels[window] for pixels, mask in photos if (window := choose(mask, rng))]
+    crops = [pixels[window] for pixels, mask in traced if (window := choose(mask, rng))]
     assert np.mean([not burn_in(crop, ours).any() for crop in crops]) >= 0.8
 
 
-@pytest.mark.parametrize("draw", [negatives.form, negatives.screenshot])
+@pytest.mark.parametrize("draw", [documents.form, documents.screenshot])
 def test_documents_get_no_outline(ours, draw):
     rng = np.random.default_rng(1)
     assert not any(burn_in(draw(rng), ours).any() for _ in range(6))
 
 
 def test_unseen_endoscopy_frames_get_no_outline(ours):
-    _, unseen = negatives.from_folder(real_data("airway"))
-    assert not any(burn_in(frame, ours).any() for frame in unseen)
+    _, held_back = negatives.from_folder(real_data("airway"))
+    assert not any(burn_in(frame, ours).any() for frame in held_back)
 
 
 def test_drawn_burn_is_outlined_with_its_clusters(ours):
@@ -119,7 +111,16 @@ def test_holes_are_filled_on_request(ours):
     pixels, burn = draw_burn(300, 400)
     island = ndimage.binary_erosion(burn, iterations=22)
     pixels[island] = np.median(pixels[ndimage.binary_dilation(burn, iterations=20) & ~burn], axis=0)
-    assert burn_in(pixels, ours)[island].mean() < burn_in(pixels, loaded(fill_holes=True))[island].mean() == 1
+    assert (
+        burn_in(pixels, ours)[island].mean()
+        < burn_in(pixels, loaded(Tensor, fill_holes=True))[island].mean()
+        == 1
+    )
+
+
+def test_a_blank_picture_gets_an_empty_segment(either):
+    (segment,) = either.analyze(bn.Image(np.zeros((64, 64, 3), np.uint8))).segments
+    assert not segment.mask.any()
 
 
 def test_the_same_photo_gives_the_same_mask(either):
@@ -142,7 +143,7 @@ def test_comparison_source_implies_the_paper_variant():
 
 def test_missing_model_makes_it_unavailable(tmp_path):
     with pytest.raises(bn.Unavailable, match="burnnode train tensor"):
-        loaded(model=tmp_path)
+        loaded(Tensor, model=tmp_path)
 
 
 def test_shipped_model_is_small():

@@ -1,21 +1,26 @@
-"""The scores that training ends with, from the code that is deployed."""
+"""The scores that a burn analyzer's training ends with, from the code that is deployed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 import burnnode as bn
-from burnnode_plugins.dense.predictor import Predictor
 
 
-def report(predictor: Predictor, training: bn.Training, negatives: Sequence[bn.Pixels]) -> None:
+def report(
+    predictor: Callable[[bn.Pixels], bn.Result],
+    training: bn.Training,
+    negatives: Sequence[bn.Pixels],
+    *,
+    gives_depth: bool,
+) -> None:
     dices, labels, answers = [], [], []
     for example in training.progress.track(training.validation, "Validating"):
         result = predictor(example.read_image().pixels)
         if example.read_mask:
             dices.append(_dice(result, example.read_mask() == bn.Tissue.BURN))
-        if example.label and predictor.depth:
+        if example.label and gives_depth:
             scores = result.findings[0].scores if result.findings else {"": 1.0}
             labels.append(example.label)
             answers.append(max(scores, key=scores.__getitem__))

@@ -1,0 +1,17 @@
+"""What the neural burn analyzers say of a photo, in the same words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+import burnnode as bn
+from burnnode_plugins.neural import calibration
+
+DEPTH = "Burn depth"
+NO_BURN = "No burn was seen: the picture may show healthy skin, or may not be a photograph of skin."
+
+
+def depth(logits: ArrayLike, settings: Mapping[str, Any]) -> bn.Finding:
+    """`settings` are the model's, which name its depths and hold their temperature."""
+    return calibration.finding(DEPTH, settings["depths"], logits, settings["temperature"])
