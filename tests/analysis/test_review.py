@@ -117,6 +117,13 @@ def test_emptied_mask_leaves_a_report_that_excludes_nothing(review, out):
     assert "Finding: Nothing outlined. This does not exclude a burn." in report_lines(out / "report.dcm")
 
 
+def test_erased_burn_has_no_depth(review, out):
+    outcome = review(Scripted(FOUND), box() & False, mended=True, findings={DEPTH.name: DEPTH.value})
+
+    assert (outcome.status, outcome.findings) == ("no-finding", [])
+    assert DEPTH.value not in " ".join(report_lines(out / "report.dcm"))
+
+
 @pytest.mark.parametrize("answer", [bn.Result(), bn.CannotAnalyze("a form"), RuntimeError()])
 def test_mask_can_be_drawn_where_the_analyzer_gave_none(review, answer):
     outcome = review(Scripted(answer), box(), mended=True)

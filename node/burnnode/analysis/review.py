@@ -10,8 +10,8 @@ from burnnode import measure, wording
 from burnnode.analysis import calls, measuring
 from burnnode.analysis.files import ResultFiles, file_name
 from burnnode.analysis.pictures import illustrate
-from burnnode.api import CannotAnalyze, Finding, Result, Segment
-from burnnode.body_surface import Body
+from burnnode.api import BURN, CannotAnalyze, Finding, Result, Segment
+from burnnode.body_surface import DEPTH, Body
 from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
 from burnnode.dicom.header import UnreadableImage
@@ -126,6 +126,8 @@ def _corrected(
     stated: Conclusion, before: FrameOutcome, segments: list[Segment], correction: Correction, review: Review
 ) -> Result:
     findings = {finding.name: finding for finding in stated.findings}
+    if BURN in before.outlined and not any(it.label == BURN and it.mask.any() for it in segments):
+        findings.pop(DEPTH, None)  # a burn that was erased has no depth
     findings |= {
         name: Finding(name, value) for name, value in correction.findings.items() if name in review.changed
     }
