@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 
 from burnnode.api import Tissue
-from burnnode.research.manifest import read_manifests
+from burnnode.research.manifest import read_manifest
 from tests.support.console import analyzed
 from tests.support.moody import picture
 
@@ -19,9 +19,11 @@ def cases(site, reviewer):
     moves = [{"tool": "cluster", "region": 2, "tissue": 0}, {"tool": "cluster", "region": 1, "tissue": 2}]
     cases = {
         "accepted": analyzed(site, picture(), StudyDate="20240301", **PATIENT),
-        "clusters": analyzed(site, picture(), "PATCHWORK", StudyDate="20240308", **PATIENT),
+        "clusters": analyzed(
+            site, picture(), "PATCHWORK", StudyDate="20240308", IssuerOfPatientID="PACS", **PATIENT
+        ),
         "unchecked clusters": analyzed(site, picture(), "PATCHWORK"),
-        "erased": analyzed(site, picture()),
+        "erased": analyzed(site, picture(), "PATCHWORK"),
         "unreviewed": analyzed(site, picture()),
     }
     for name, edits in {
@@ -44,7 +46,7 @@ def folder(site, cases, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples(folder, cases):
-    by_file = {it.path.name: it for it in read_manifests([folder / "manifest.csv", folder / "burn-free.csv"])}
+    by_file = {it.path.name: it for it in read_manifest(folder)}
     return {name: by_file.get(f"{case.image}.png") for name, case in cases.items()}
 
 
@@ -64,6 +66,7 @@ def test_skin_is_told_from_background_only_where_the_reviewer_did(examples):
     assert quarters("clusters") == [Tissue.BURN, Tissue.BURN, Tissue.BACKGROUND, Tissue.BACKGROUND]
     assert quarters("unchecked clusters") == [Tissue.BURN, *[Tissue.NOT_BURN] * 3]
     assert (examples["erased"].read_mask() == Tissue.NOT_BURN).all()
+    assert examples["erased"].label is None
 
 
 def test_patients_are_grouped_and_not_named(folder, cases, examples):

@@ -5,6 +5,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from fastapi import HTTPException
+from sqlalchemy import text
 
 from burnnode.console.pages.studies import PAGE_SIZE
 from burnnode.console.sites import parse_site
@@ -132,6 +133,49 @@ def test_healing_curve_compares_only_one_sites_calibrated_areas(site, reviewer):
 
     reviewer.sign_off(unnamed, steps=[{"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}])
     assert "7.68 → 0 cm² in 10 days" in reviewer.get(healing).text
+
+
+def test_healing_curve_follows_the_person_and_not_the_id_alone(site, reviewer):
+    def visit(day, **attributes):
+        patient = {"PatientID": "TEST-SHARED", "BodyPartExamined": "BACK"} | calibrated(day)
+        return analyzed(site, picture(), StudyDate=f"202403{day:02}", **patient | attributes)
+
+    first = visit(2, IssuerOfPatientID="PACS", ImageLaterality="U")
+    visit(3, PatientName="TEST^PATIENT^^")
+    visit(4, PatientName="Test^Other")
+    visit(5, BodyPartExamined="", ImageLaterality="U")
+    page = reviewer.get(f"/studies/{first.study}/healing").text
+    assert "7.68 → 17.28 cm² in 1 day" in page
+    assert page.count("<circle") == 2
+    assert "Left out: 1 study" in page
+
+    unknown = [visit(day, PatientID="UNKNOWN") for day in (6, 7)]
+    assert reviewer.get(f"/studies/{unknown[0].study}/healing").text.count("<circle") == 1
+
+
+def test_upload_is_not_assigned_to_an_id_that_has_another_name(site, reviewer):
+    known = analyzed(site, picture(), PatientName="Test^Known")
+    trial = reviewer.submit("/upload", [("photos", ("a.png", png(picture())))]).url.removeprefix(
+        reviewer.home
+    )
+    fields = {"patient_id": known.source.PatientID, "family_name": "test", "taken": "2024-05-06"}
+    refused = reviewer.submit(f"{trial}/assign", given_name="Other", **fields)
+    assert refused.status_code == 409
+    assert "belongs to Test, Known" in refused.text
+    assert listed(reviewer, q=known.source.PatientID) == {known.study}
+    assert reviewer.submit(f"{trial}/assign", given_name="KNOWN", **fields).ok
+    assert reviewer.get(f"/studies/{known.study}/healing").text.count("thumbnail.jpg") == 2
+
+
+def test_failing_database_gets_a_page_and_one_line_in_the_log(tmp_path, caplog):
+    with bare_console(tmp_path) as (client, _, store):
+        with store.writing() as session:
+            session.execute(text("DROP TABLE sign_ins"))
+        response = client.get("/")
+    assert response.status_code == 503
+    assert "database or disk failed" in response.text
+    assert "no such table" in caplog.text
+    assert "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize("typed", [("upperarm", "L"), (" Left upper arm ", ""), ("Upper-arm, left", "L")])

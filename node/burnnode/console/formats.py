@@ -9,6 +9,7 @@ from burnnode.measure import PIXELS, SQUARE_CM
 from burnnode.review.days import parse_day
 
 SIDES = {"L": "left", "R": "right", "B": "both sides"}
+UNPAIRED = "U"
 _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
 
 
@@ -29,6 +30,8 @@ def moment(seconds: float) -> str:
 
 def part_and_side(body_part: str) -> tuple[str, str]:
     part, _, side = body_part.rpartition(" ")
+    if side == UNPAIRED:
+        return part, ""
     return (part, side) if side in SIDES else (body_part, "")
 
 

@@ -1,5 +1,6 @@
 """What every request passes before any page sees it. A path is private unless it is listed here."""
 
+import logging
 import re
 import secrets
 from collections.abc import Awaitable, Callable
@@ -8,10 +9,13 @@ from urllib.parse import urlencode
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
+from sqlalchemy.exc import OperationalError
 
 from burnnode.config import ConsoleSettings, is_loopback
 from burnnode.console import accounts
 from burnnode.console.context import Console, page, redirect
+
+log = logging.getLogger(__name__)
 
 MAX_UPLOAD_MB = 200
 MAX_BODY_MB = {"/upload": MAX_UPLOAD_MB}
@@ -38,6 +42,9 @@ async def guard(request: Request, answer: Callable[[Request], Awaitable[Response
         response = await run_in_threadpool(_admit, request) or await answer(request)
     except HTTPException as error:
         response = refusal(request, error.status_code, error.detail)
+    except (OperationalError, OSError) as error:
+        log.error("the console cannot use the store: %s", getattr(error, "orig", error))
+        response = refusal(request, 503, "The node's database or disk failed; its log says why. Try again.")
     response.headers.update(HEADERS)
     return response
 

@@ -2,7 +2,6 @@
 
 import csv
 import getpass
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
 from burnnode.body_surface import DEPTH
 from burnnode.dicom.pixels import read_frame
 from burnnode.review.edits import Edits, tissue_map
-from burnnode.review.pseudonyms import Pseudonyms
+from burnnode.review.pseudonyms import Pseudonym, pseudonyms
 from burnnode.review.results import GRADE, FrameResult
 from burnnode.review.spreadsheet import write_measurements
 from burnnode.store.database import Store
@@ -22,22 +21,12 @@ from burnnode.store.files import Files
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, AuditEvent
 
-PHOTOS, BURN_FREE, BRONCHOSCOPY = "manifest.csv", "burn-free.csv", "bronchoscopy.csv"
-MEASUREMENTS = "measurements.csv"
+PHOTOS, BRONCHOSCOPY, MEASUREMENTS = "manifest.csv", "bronchoscopy.csv", "measurements.csv"
 PAINTED = 255
 
 
 class ExportError(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class _Case:
-    """`top` is the highest value in the mask, if there is one."""
-
-    cells: dict[str, str]
-    is_photo: bool
-    top: int | None
 
 
 def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, int]:
@@ -51,19 +40,24 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, in
         last = {(image, frame): review for image, frame, review in session.execute(reviews)}
     with (out / MEASUREMENTS).open("w", encoding="utf-8", newline="") as file:
         write_measurements(store, file)
-    pseudonyms = Pseudonyms(store)
-    cases = [_write_case(store, it, pseudonyms, out) for it in progress.track(last.values(), "Exporting")]
-    manifests = _sort_into_manifests([case for case in cases if case])
+    named = pseudonyms(store)
+    manifests: dict[str, list[dict[str, str]]] = {}
+    for review_id in progress.track(last.values(), "Exporting"):
+        if case := _write_case(store, review_id, named, out):
+            name, cells = case
+            manifests.setdefault(name, []).append(cells)
     for name, members in manifests.items():
         with (out / name).open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, ["image", "mask", "label", "patient"])
             writer.writeheader()
-            writer.writerows(case.cells for case in members)
+            writer.writerows(members)
     return {out / name: len(members) for name, members in manifests.items()}
 
 
-def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path) -> _Case | None:
-    """None if the review states neither a mask nor a label."""
+def _write_case(
+    store: Store, review_id: int, named: dict[int, Pseudonym], out: Path
+) -> tuple[str, dict[str, str]] | None:
+    """Gives its manifest and its row there; None if the review states neither a mask nor a label."""
     with store.reading() as session:
         review = session.get_one(Review, review_id)
         image = review.analysis.image
@@ -75,7 +69,7 @@ def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path)
         label = next(
             (it.value for it in signed.whole.findings if it.name == (DEPTH if is_photo else GRADE)), ""
         )
-        cells = {"patient": pseudonyms.of(image.study), "label": "" if label == INDETERMINATE else label}
+        cells = {"patient": named[image.study_id].group, "label": "" if label == INDETERMINATE else label}
     if mask is None and not cells["label"]:
         return None
     name = f"{image.id}.png" if review.frame is None else f"{image.id}-{review.frame}.png"
@@ -84,7 +78,7 @@ def _write_case(store: Store, review_id: int, pseudonyms: Pseudonyms, out: Path)
             cells[column] = f"{column}s/{name}"
             (out / f"{column}s").mkdir(exist_ok=True)
             PIL.Image.fromarray(picture).save(out / cells[column], compress_level=1)
-    return _Case(cells, is_photo, None if mask is None else int(mask.max()))
+    return PHOTOS if is_photo else BRONCHOSCOPY, cells
 
 
 def _mask(files: Files, signed: FrameResult, edits: Edits) -> NDArray[np.uint8] | None:
@@ -96,13 +90,3 @@ def _mask(files: Files, signed: FrameResult, edits: Edits) -> NDArray[np.uint8] 
     if edits.tissues_checked and tissues and Tissue.NOT_BURN not in tissues:
         return tissue_map(edits, burn, original.regions(files), tissues)
     return burn * np.uint8(PAINTED)
-
-
-def _sort_into_manifests(cases: list[_Case]) -> dict[str, list[_Case]]:
-    """Beside masks that tell skin from background, an all-zero mask would be read as showing no skin."""
-    tells_skin = any(case.top == Tissue.BURN for case in cases)
-    manifests: dict[str, list[_Case]] = {}
-    for case in cases:
-        name = BURN_FREE if tells_skin and case.top == 0 else PHOTOS if case.is_photo else BRONCHOSCOPY
-        manifests.setdefault(name, []).append(case)
-    return manifests

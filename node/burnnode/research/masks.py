@@ -17,7 +17,10 @@ MIN_REGION_SHARE = 0.002  # a value that fills less of a mask than this is taken
 
 
 class MaskSet:
-    """One manifest's masks. A mask of only 0 and 1 is binary, unless another shows that 1 means skin."""
+    """One manifest's masks. A mask of only 0 and 1 is binary, unless another shows that 1 means skin.
+
+    An empty mask says only that there is no burn, so it is never taken to show that there is no skin.
+    """
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = paths
@@ -25,7 +28,7 @@ class MaskSet:
     def read(self, path: Path, shape: tuple[int, ...]) -> NDArray[np.uint8]:
         """`Tissue` values on a grid of that shape. Raises `UnreadableImage`."""
         values = _read_values(path)
-        if values.max() <= 1 and not self._tells_skin:
+        if not values.any() or (values.max() == 1 and not self._tells_skin):
             values = _binary(values == 1)
         return _fit(values, shape[0], shape[1])
 

@@ -3,13 +3,15 @@
 import csv
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, TextIO
 
-from sqlalchemy import func, null, select
+from sqlalchemy import null, select
+from sqlalchemy.orm import Session
 
 from burnnode.outcome import Conclusion, Outcome
 from burnnode.review.days import parse_day
-from burnnode.review.pseudonyms import Pseudonyms
+from burnnode.review.pseudonyms import Pseudonym, pseudonyms
 from burnnode.store.database import Store
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, ReceivedImage, Study
@@ -31,35 +33,33 @@ def write_measurements(store: Store, file: TextIO) -> None:
 
 
 def _rows(store: Store) -> Iterator[tuple[Any, ...]]:
-    pseudonyms = Pseudonyms(store)
-    first_days = (
-        select(Study.patient_key, func.min(ReceivedImage.taken).label("taken"))
-        .join(ReceivedImage)
-        .where(ReceivedImage.taken != "", Study.patient_key != "")
-        .group_by(Study.patient_key)
-    )
+    named = pseudonyms(store)
     cases = select(Study, ReceivedImage, Analysis.id).select_from(Study).join(ReceivedImage).join(Analysis)
+    cases = cases.execution_options(yield_per=BATCH)
     analyzed = cases.add_columns(null(), Analysis.outcome).where(Analysis.outcome.is_not(None))
     reviewed = cases.add_columns(Review.id, Review.outcome).join(Review)
     with store.reading() as session:
-        first_day = {row.patient_key: row.taken for row in session.execute(first_days)}
+        first_days = _first_days(session, named)
         for query in (analyzed.order_by(Analysis.id), reviewed.order_by(Review.id)):
-            for study, image, analysis, review, stored in session.execute(
-                query.execution_options(yield_per=BATCH)
-            ):
-                outcome = Outcome.model_validate(stored)
-                first, taken = parse_day(first_day.get(study.patient_key, "")), parse_day(image.taken)
-                day = (taken - first).days if first and taken else None
-                case = (pseudonyms.of(study), day, image.body_part, study.id, image.id, int(study.trial))
+            for study, image, analysis, review, stored in session.execute(query):
+                if study.id not in named:  # it has arrived meanwhile
+                    continue
+                outcome, person = Outcome.model_validate(stored), named[study.id].person
+                first, taken = first_days.get(person), parse_day(image.taken)
+                day = (taken - first).days if first and taken and not study.trial else None
+                case = (person, day, image.body_part, study.id, image.id, int(study.trial), analysis, review)
                 for statement in _statements(outcome):
-                    yield (
-                        *case,
-                        analysis,
-                        review,
-                        outcome.algorithm.name,
-                        outcome.algorithm.version,
-                        *statement,
-                    )
+                    yield (*case, outcome.algorithm.name, outcome.algorithm.version, *statement)
+
+
+def _first_days(session: Session, named: dict[int, Pseudonym]) -> dict[str, datetime]:
+    """By person. A trial is left out, as its date is that of the upload and not of the photo."""
+    images = select(Study.id, ReceivedImage.taken).join(ReceivedImage).where(~Study.trial)
+    first_days: dict[str, datetime] = {}
+    for study_id, taken in session.execute(images.order_by(ReceivedImage.taken)):
+        if study_id in named and (day := parse_day(taken)):
+            first_days.setdefault(named[study_id].person, day)
+    return first_days
 
 
 def _statements(outcome: Outcome) -> Iterator[tuple[Any, ...]]:

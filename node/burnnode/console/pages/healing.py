@@ -14,6 +14,7 @@ from burnnode.console.formats import part_and_side
 from burnnode.dicom.codes import area_name
 from burnnode.measure import SQUARE_CM
 from burnnode.review.days import parse_day
+from burnnode.review.patients import identifies, people
 from burnnode.review.results import FrameResult, newest_analyses, reviews_of
 from burnnode.store.tables import ReceivedImage, Study
 
@@ -44,12 +45,10 @@ class Photo:
 def healing(request: Request, console: ThisConsole, session: Reading, study_id: Id) -> Response:
     study = found(session, Study, study_id)
     record_view(request, session, study)
-    # Two people can share a name, so only an id joins studies.
-    same_patient = Study.patient_key == study.patient_key if study.patient_id else Study.id == study.id
+    own, others = _studies_of_patient(session, study)
     images = session.scalars(
         select(ReceivedImage)
-        .join(Study)
-        .where(same_patient, ReceivedImage.kind == "photo", ReceivedImage.analyses.any())
+        .where(ReceivedImage.study_id.in_(own), ReceivedImage.kind == "photo", ReceivedImage.analyses.any())
         .order_by(ReceivedImage.taken, ReceivedImage.id)
         .options(selectinload(ReceivedImage.analyses))
     )
@@ -59,12 +58,26 @@ def healing(request: Request, console: ThisConsole, session: Reading, study_id: 
         photo = Photo(image, result, parse_day(image.taken), _area_cm2(result))
         sites.setdefault(_site(image), []).append(photo)
     curves = {site: _curve(photos) for site, photos in sites.items()}
-    return page(request, "healing", study=study, sites=sites, curves=curves)
+    return page(request, "healing", study=study, sites=sites, curves=curves, others=others)
+
+
+def _studies_of_patient(session: Session, study: Study) -> tuple[list[int], int]:
+    """Their row ids, and how many more have the same patient id. A name alone joins nothing."""
+    if not study.patient_id:
+        return [study.id], 0
+    owners = people(session.scalars(select(Study).filter_by(patient_id=study.patient_id)).all())
+    own = (
+        [it for it in owners if owners[it] == owners[study.id]]
+        if identifies(study.patient_id)
+        else [study.id]
+    )
+    return own, len(owners) - len(own)
 
 
 def _site(image: ReceivedImage) -> str:
     """A side alone is no site: a left hand and a left foot must not share a curve."""
-    return image.body_part if part_and_side(image.body_part)[0] else ""
+    part, side = part_and_side(image.body_part)
+    return f"{part} {side}".strip() if part else ""
 
 
 def _best_result(session: Session, image: ReceivedImage, preferred: tuple[str, ...]) -> FrameResult:

@@ -11,6 +11,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
 from pydicom import Dataset, dcmread, uid
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from burnnode.api import Kind
 from burnnode.console import sites
@@ -26,11 +27,13 @@ from burnnode.console.context import (
     record,
     redirect,
 )
-from burnnode.console.formats import sentence
+from burnnode.console.formats import person, sentence
 from burnnode.console.guards import MAX_UPLOAD_MB
 from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.patient import patient_of
 from burnnode.dicom.photo import Visit
 from burnnode.network.listener import Origin
+from burnnode.review.patients import identifies
 from burnnode.store.review_tables import Assignment
 from burnnode.store.tables import Analysis, ReceivedImage, ResultFile, Study
 
@@ -104,6 +107,7 @@ def assign(
             raise HTTPException(
                 409, "Run an analyzer on each photo first: a photo goes out with its results."
             )
+        _check_name(session, visit)
         study = _copy_to_patient(request, console, trial, visit, site)
     return redirect(f"/studies/{study.id}")
 
@@ -134,6 +138,21 @@ def _visit(patient_id: str, name: str, taken: date) -> Visit:
     except ValueError as error:
         raise HTTPException(422, sentence(error)) from None
     return visit if taken == date.today() else replace(visit, time=datetime.combine(taken, time()))
+
+
+def _check_name(session: Session, visit: Visit) -> None:
+    """A PACS files by id, so a slip in the id would put the photos into somebody else's record."""
+    typed = Dataset()
+    typed.PatientName = visit.patient_name
+    name = patient_of(typed).name
+    named = select(Study).where(Study.patient_id == visit.patient_id, Study.name_key != "")
+    known = {study.name_key: study.patient_name for study in session.scalars(named)}
+    if name and known and name not in known and identifies(visit.patient_id):
+        raise HTTPException(
+            409,
+            f"That patient id belongs to {' or '.join(map(person, known.values()))}. Nothing was sent. "
+            "Go back and check the id. If it is right, give that name, or none.",
+        )
 
 
 def _copy_to_patient(
