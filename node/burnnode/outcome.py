@@ -12,6 +12,7 @@ from burnnode.api import Finding, Kind, Measurement, Segment
 Status = Literal["ok", "no-finding", "refused", "failed"]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
+REGIONS_FILE = "regions.png"
 REPORT_FILE = "report.dcm"
 MIN_LINE_PIXELS = 10
 MAX_COMMENT_LENGTH = 10_000

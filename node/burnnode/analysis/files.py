@@ -19,6 +19,7 @@ from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import write_outlines
+from burnnode.outcome import REGIONS_FILE
 
 MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
 
@@ -60,7 +61,7 @@ class ResultFiles:
         self.names += [path.name for path in (*segs, outline)]
 
     def write_regions(self, frame: int | None, regions: Regions) -> None:
-        path = self._path("regions.png", frame)
+        path = self._path(REGIONS_FILE, frame)
         path.write_bytes(cv2.imencode(".png", regions.numbers)[1].data)
         self.names.append(path.name)
 

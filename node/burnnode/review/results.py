@@ -16,12 +16,11 @@ from burnnode.api import BURN, Mask
 from burnnode.dicom.header import read_header, whole_number
 from burnnode.dicom.photo import open_picture
 from burnnode.dicom.seg import read_masks
-from burnnode.outcome import FrameOutcome, Outcome
+from burnnode.outcome import REGIONS_FILE, FrameOutcome, Outcome
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, ReceivedImage, ResultFile
 
-REGIONS_FILE = "regions.png"
 GRADE = "Inhalation injury grade"
 
 
