@@ -19,8 +19,7 @@ from burnnode.jobs.progress import progress_of
 from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files
 from burnnode.node import Node, running_node
-from burnnode.outcome import Outcome
-from burnnode.review.results import REGIONS_FILE
+from burnnode.outcome import REGIONS_FILE, Outcome
 from burnnode.store.tables import Study
 from burnnode.synthetic import draw_burn
 

@@ -28,9 +28,9 @@ from burnnode.console.context import (
 from burnnode.console.formats import sentence
 from burnnode.jobs.deliver import queue_deliveries
 from burnnode.measure import as_bytes
-from burnnode.outcome import REPORT_FILE, Correction, FrameOutcome, Outcome
+from burnnode.outcome import REGIONS_FILE, REPORT_FILE, Correction, FrameOutcome, Outcome
 from burnnode.review.edits import MAX_RADIUS, MAX_STEPS, Edits, Stroke, replay
-from burnnode.review.results import GRADE, REGIONS_FILE, FrameResult, reviews_of
+from burnnode.review.results import GRADE, FrameResult, reviews_of
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review, ReviewFile
 from burnnode.store.tables import Analysis, ResultFile
