@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/burnnode demo $(PHOTOS)
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 bench: .venv/installed-test
 	$(BIN)/python -m tests.benchmarks $(ONLY)

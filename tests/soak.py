@@ -111,7 +111,7 @@ def soak(folder, images, senders, kills, seed):
         picture("segfault" if number == poisoned else "calm", seed=number) for number in range(images)
     ]
     sources = [it for at in range(0, images, STUDY_SIZE) for it in study_of(*pictures[at : at + STUDY_SIZE])]
-    settings = {"port": free_port(), "workers": 2, "min_free_mb": 1}
+    settings = {"port": free_port(), "workers": 2, "min_free_mb": 20}
     with (
         small_disk(folder / "data", 60 + 3 * images),
         Archive() as pacs,
