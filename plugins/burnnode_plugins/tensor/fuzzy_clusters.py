@@ -25,8 +25,8 @@ class Clusters:
 def cluster(features: NDArray[np.float32]) -> Clusters:
     """Fit centres to a fixed sample of the blocks in (features, rows, columns), then assign them all."""
     blocks = features.reshape(len(features), -1)
-    sample = _sample(blocks)
-    start = memberships(sample, first_centres(blocks))
+    sample = sample_of(blocks)
+    start = memberships(sample, first_centres(sample))
     centres = cmeans(sample, CLUSTERS, FUZZINESS, TOLERANCE, ITERATIONS, init=start)[0].astype(np.float32)
     # The greatest membership is in the nearest centre, whatever the block's own length.
     distances = blocks.T @ (-2 * centres.T)
@@ -34,9 +34,9 @@ def cluster(features: NDArray[np.float32]) -> Clusters:
     return Clusters(centres, distances.argmin(axis=1).reshape(features.shape[1:]))
 
 
-def first_centres(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Means of equal shares of the blocks, in order of their first feature: a start with no luck in it."""
-    return _sample(blocks).reshape(len(blocks), CLUSTERS, -1).mean(axis=2).T
+def first_centres(sample: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Means of equal shares of the ordered sample: a start with no luck in it."""
+    return sample.reshape(len(sample), CLUSTERS, -1).mean(axis=2).T
 
 
 def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -44,7 +44,7 @@ def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> 
     return closeness / closeness.sum(axis=0)
 
 
-def _sample(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
+def sample_of(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
     """Evenly spaced in order of the first feature, so a turned photo gives the same sample."""
     places = ((np.arange(SAMPLE) + 0.5) / SAMPLE * blocks.shape[1]).astype(np.intp)
     return blocks[:, blocks[0].argsort()[places]].astype(np.float64)

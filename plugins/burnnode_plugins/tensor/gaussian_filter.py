@@ -15,7 +15,9 @@ from burnnode_plugins.tensor.cielab import Plane
 POWER_KEPT = 0.99
 ROUNDING_POWER = 1 / 12  # what whole-numbered CIELab adds, spread over all frequencies
 SHRINK = 5
-SMALLEST_COPY = 64
+SMALLEST_COPY = 100
+COPIES = {10: 0.6, 3: 0.9, 2: 0.9}  # each shrinking, and the share of its frequencies that aliasing spares
+MOST_PADDING = 128  # samples; more adds time, and hardly moves the cut-off
 
 
 def low_pass(plane: Plane) -> Plane:
@@ -31,21 +33,23 @@ def low_pass(plane: Plane) -> Plane:
 
 def cut_off(plane: Plane) -> int:
     wanted = POWER_KEPT * (cv2.norm(plane, cv2.NORM_L2SQR) / plane.size - ROUNDING_POWER)
-    for factor in (10, 5, 2):
+    for factor, trusted in COPIES.items():
         reach = min(plane.shape) // factor
-        if reach >= SMALLEST_COPY and (radius := _radius_enclosing(wanted, plane, factor)) < 0.6 * reach:
+        if reach >= SMALLEST_COPY and (radius := _radius_enclosing(wanted, plane, factor)) < trusted * reach:
             return radius
     return _radius_enclosing(wanted, plane, 1)
 
 
 def _radius_enclosing(power: float, plane: Plane, factor: int) -> int:
     small = _shrink(plane, factor)
-    padded = [fft.next_fast_len(2 * side, real=True) for side in small.shape]
+    padded = [fft.next_fast_len(side + min(side, MOST_PADDING), real=True) for side in small.shape]
     down, across = (
         fft.fftfreq(padded[0]).astype(np.float32)[:, None],
         fft.rfftfreq(padded[1]).astype(np.float32),
     )
     spectrum = np.abs(fft.rfft2(small, padded)) ** 2
+    for frequencies in (down, across):
+        spectrum *= (np.sinc(frequencies / factor) / np.sinc(frequencies)) ** 2  # what averaging took away
     spectrum[:, 1 : (padded[1] + 1) // 2] *= 2  # the half that a real transform leaves out
     rows, columns = small.shape
     radii = np.ceil(np.sqrt((2 * rows * down) ** 2 + (2 * columns * across) ** 2)).astype(np.intp)

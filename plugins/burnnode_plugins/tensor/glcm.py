@@ -13,6 +13,7 @@ BLOCK = 5
 GREY_LEVELS = 8
 FLAT_TEXTURE = (0, 1, 1, 1)
 
+_CLOSENESS = 1 / (1 + np.arange(256, dtype=np.float32) ** 2)  # by the step between two grey levels
 _ALL, _HEAD, _TAIL = slice(None), slice(None, -1), slice(1, None)
 _PAIRS = [  # 0, 45, 90 and 135 degrees
     ((_ALL, _HEAD), (_ALL, _TAIL)),
@@ -57,16 +58,19 @@ def _texture(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> list[Plane]
     """The four properties in one direction, from the two ends of each pair. Blocks are the last axis."""
     first, second = (end.reshape(-1, end.shape[-1]) for end in (first, second))
     pairs = len(first)
-    i, j = first.astype(np.float32), second.astype(np.float32)
-    squared_step = (i - j) ** 2
+    sum_i, sum_j, sum_ii, sum_jj, sum_ij = (
+        terms.sum(0, dtype=np.uint16).astype(np.float32)  # whole numbers are several times quicker to add
+        for terms in (first, second, first * first, second * second, first * second)
+    )
+    contrast = (sum_ii + sum_jj - 2 * sum_ij) / pairs
+    homogeneity = cv2.LUT(cv2.absdiff(first, second), _CLOSENESS).mean(0)
 
-    sum_i, sum_j = i.sum(0), j.sum(0)
-    covariance = pairs * (i * j).sum(0) - sum_i * sum_j
-    spread = np.sqrt((pairs * (i * i).sum(0) - sum_i**2) * (pairs * (j * j).sum(0) - sum_j**2))
+    covariance = pairs * sum_ij - sum_i * sum_j
+    spread = np.sqrt((pairs * sum_ii - sum_i**2) * (pairs * sum_jj - sum_j**2))
     correlation = np.divide(covariance, spread, out=np.ones_like(spread), where=spread > 0)
 
     # The sum of a matrix's squared counts is the number of ways to draw two pairs from one cell.
     cell = first * np.uint8(GREY_LEVELS) + second
     matches = sum((cell[k:] == cell[:-k]).sum(0, dtype=np.uint8) for k in range(1, pairs))
     energy = np.sqrt(pairs + np.float32(2) * matches) / pairs
-    return [squared_step.mean(0), (1 / (1 + squared_step)).mean(0), correlation, energy]
+    return [contrast, homogeneity, correlation, energy]

@@ -1,5 +1,6 @@
 """Each quick stage against the plain library version."""
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -38,6 +39,15 @@ def test_cut_off_of_noise_is_found_at_full_size():
     noise = np.random.default_rng(0).normal(0, 20, (160, 200)).astype(np.float32)
     expected = plain.cut_off(*plain.padded_spectrum(noise))
     assert gaussian_filter.cut_off(noise) == pytest.approx(expected, abs=2)
+
+
+@pytest.mark.parametrize("grain", [1.5, 3, 8])
+def test_cut_off_of_a_detailed_plane_is_found_in_a_shrunken_copy(grain):
+    noise = np.random.default_rng(0).normal(0, 200, (450, 600)).astype(np.float32)
+    plane = cv2.GaussianBlur(noise, (0, 0), grain)
+    plane += 3 * plane.std()
+    expected = plain.cut_off(*plain.padded_spectrum(plane))
+    assert gaussian_filter.cut_off(plane) == pytest.approx(expected, rel=0.15)
 
 
 def test_colour_tensors_follow_equations_9_and_10():
