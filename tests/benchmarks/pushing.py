@@ -1,5 +1,6 @@
 """A node with default settings: from DCMTK's storescu, and from the console, until the results are out."""
 
+import shutil
 import statistics
 import subprocess
 import time
@@ -23,13 +24,14 @@ def push(node, jpeg, count, title="BURNNODE"):
     """Until the PACS holds every SEG and SR."""
     study, first = study_files(jpeg, count)
     pacs = node.folder / "pacs"
+    for path in pacs.iterdir():
+        path.unlink()
     command = [program("storescu"), "-xy", "+sd", "-aec", title, "127.0.0.1", str(node.port), study]
     with Watch(node.process.pid) as watch:
         subprocess.run(command, check=True)
-        wait_until(lambda: len(list(pacs.glob("S[GR]*"))) == 2 * count + 1, 600, lambda: node.log)
+        wait_until(lambda: len(list(pacs.glob("S[GR]*"))) >= 2 * count + 1, 300, lambda: node.log)
     node.wait_for(first, "delivered")
-    for path in [*pacs.iterdir(), *study.iterdir()]:
-        path.unlink()
+    shutil.rmtree(study)
     return watch
 
 
