@@ -131,4 +131,4 @@ def describe(conclusion: "Conclusion | Analyzed") -> str:
     parts += [f"{it.name}: {round(it.value, 2):,.10g} {it.unit}" for it in conclusion.measurements]
     if conclusion.reason:
         return f"{conclusion.status}: {conclusion.reason}"
-    return "; ".join(parts or conclusion.notes) or "nothing outlined, which does not exclude a burn"
+    return "; ".join(parts) or " ".join(conclusion.notes) or "nothing outlined, which does not exclude a burn"
