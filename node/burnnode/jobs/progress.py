@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from burnnode.store.tables import (
@@ -68,14 +68,18 @@ def latest_studies(session: Session, limit: int, troubled_only: bool = False) ->
             Delivery.status.in_([WAITING, REFUSED]), Delivery.attempts > 0
         )
         query = query.where(Study.id.in_(failed.union(stuck)))
+    return [progress_of(study) for study in with_their_work(session, query)]
+
+
+def with_their_work(session: Session, query: Select[Study]) -> Sequence[Study]:
+    """The studies, with all that `progress_of` reads."""
     studies = session.scalars(
-        query.options(
-            selectinload(Study.images).selectinload(ReceivedImage.analyses),
-            selectinload(Study.deliveries),
-            selectinload(Study.reports),
-        )
-    )
-    return [progress_of(study) for study in studies]
+        query.options(selectinload(Study.images).selectinload(ReceivedImage.analyses))
+    ).all()
+    # Read before the analyses, these would miss a publication in between, and it would pass for delivered.
+    later = selectinload(Study.deliveries), selectinload(Study.reports)
+    session.scalars(select(Study).where(Study.id.in_([study.id for study in studies])).options(*later)).all()
+    return studies
 
 
 def progress_of(study: Study) -> StudyProgress:

@@ -6,10 +6,9 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import ColumnElement, and_, or_, select, true
-from sqlalchemy.orm import selectinload
 
 from burnnode.console.context import MAX_ID, Reading, page
-from burnnode.jobs.progress import progress_of
+from burnnode.jobs.progress import progress_of, with_their_work
 from burnnode.store.review_tables import reviewed_study_ids
 from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, Delivery, ReceivedImage, Study
 
@@ -29,14 +28,13 @@ def studies(
     show: Show = "all",
     before: Annotated[int, Query(ge=1, le=MAX_ID)] = MAX_ID,
 ) -> Response:
-    rows = session.scalars(
+    rows = with_their_work(
+        session,
         select(Study)
         .where(Study.id < before, _matching(q, session.get_bind().dialect.name), _shown(show))
         .order_by(Study.id.desc())
-        .limit(PAGE_SIZE + 1)
-        .options(selectinload(Study.images).selectinload(ReceivedImage.analyses))
-        .options(selectinload(Study.deliveries))
-    ).all()
+        .limit(PAGE_SIZE + 1),
+    )
     listed = rows[:PAGE_SIZE]
     reviewed = reviewed_study_ids().where(ReceivedImage.study_id.in_([study.id for study in listed]))
     return page(
