@@ -17,10 +17,7 @@ WIDE_TERMINAL = 125
 
 def evaluate(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to score.")],
-    data: Annotated[
-        list[Path],
-        typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
-    ],
+    data: terminal.Manifests,
     split: Annotated[
         str | None,
         typer.Option(metavar="S", help="train, val, test or all. By default test, else val, else all."),

@@ -10,10 +10,7 @@ from burnnode.cli import terminal
 
 def study(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer whose study to repeat.")],
-    data: Annotated[
-        list[Path],
-        typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
-    ],
+    data: terminal.Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the tables and the plots.")],
     budget: Annotated[float, typer.Option(metavar="MINUTES", min=0, help="When to stop searching.")] = 30,
     folds: Annotated[int, typer.Option(min=2, help="How many groups of patients are scored in turn.")] = 3,

@@ -27,6 +27,10 @@ OptionPairs = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="An analyzer's setting; may be repeated."),
 ]
+Manifests = Annotated[
+    list[Path],
+    typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
+]
 ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", envvar="BURNNODE_CONFIG", help="The node's TOML file."),

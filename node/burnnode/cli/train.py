@@ -6,17 +6,22 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli.terminal import OptionPairs, TerminalProgress, failing_on, parse_options, stderr, stdout
+from burnnode.cli.terminal import (
+    Manifests,
+    OptionPairs,
+    TerminalProgress,
+    failing_on,
+    parse_options,
+    stderr,
+    stdout,
+)
 
 INTERRUPTED = 130
 
 
 def train(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to train.")],
-    data: Annotated[
-        list[Path],
-        typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
-    ],
+    data: Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
     option: OptionPairs = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes the split and the training.")] = 0,

@@ -52,10 +52,6 @@ class Console:
     first_run_token: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @property
-    def destinations(self) -> list[str]:
-        return [destination.name for destination in self.config.destinations]
-
-    @property
     def analyzers(self) -> list[str]:
         return sorted(name for name, listing in self.pool.listings.items() if not listing.problem)
 

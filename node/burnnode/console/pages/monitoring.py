@@ -34,7 +34,8 @@ def health(console: ThisConsole) -> Response:
 @router.get("/metrics")
 def metrics(console: ThisConsole) -> Response:
     return Response(
-        generate_latest(_Metrics(console.store, console.destinations)), media_type=CONTENT_TYPE_LATEST
+        generate_latest(_Metrics(console.store, console.config.destination_names)),
+        media_type=CONTENT_TYPE_LATEST,
     )
 
 

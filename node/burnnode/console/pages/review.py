@@ -225,6 +225,6 @@ def _publish(
         _require_last(session, result, after)
         session.add_all(ReviewFile(review=review, file=file) for file in files)
         dicom = [file for file in files if file.name.endswith(".dcm")]
-        queue_deliveries(session, image.study, dicom, console.destinations)
+        queue_deliveries(session, image.study, dicom, console.config.destination_names)
         session.add(event(request, "signed off", image.study, image.sop_instance_uid))
     console.wake()
