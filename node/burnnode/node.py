@@ -11,7 +11,7 @@ from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConfigError
 from burnnode.console.context import Console
 from burnnode.console.server import ConsoleError, Links, serving
-from burnnode.intake import Intake
+from burnnode.intake.receiver import Intake
 from burnnode.jobs.progress import stranded
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening

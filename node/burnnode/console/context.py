@@ -18,7 +18,7 @@ from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config
 from burnnode.console import formats
 from burnnode.console.attempts import Attempts
-from burnnode.intake import Intake
+from burnnode.intake.receiver import Intake
 from burnnode.network.spool import MB
 from burnnode.store.database import Store
 from burnnode.store.review_tables import Account

@@ -11,7 +11,7 @@ from typing import Self
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Engine, create_engine, event, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -62,10 +62,20 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """The only writer until it ends, which commits to disk."""
-        with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            lock = "SELECT pg_advisory_xact_lock(11112)" if self.is_shared else "BEGIN IMMEDIATE"
-            session.connection().exec_driver_sql(lock)
+        with (
+            self.writing_rows() as connection,
+            Session(connection, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             yield session
+
+    @contextmanager
+    def writing_rows(self) -> Iterator[Connection]:
+        """Like `writing`, without the ORM."""
+        with self._writer, self.engine.begin() as connection:
+            lock = "SELECT pg_advisory_xact_lock(11112)" if self.is_shared else "BEGIN IMMEDIATE"
+            connection.exec_driver_sql(lock)
+            yield connection
 
     def remove_unused(self, digests: Iterable[str]) -> None:
         """Delete those of the files that no row refers to."""
@@ -91,8 +101,8 @@ class Store:
     def _migrate(self) -> None:
         config = alembic.config.Config()
         config.set_main_option("script_location", "burnnode.store:migrations")
-        with self.writing() as session:
-            config.attributes["connection"] = session.connection()
+        with self.writing_rows() as connection:
+            config.attributes["connection"] = connection
             try:
                 alembic.command.upgrade(config, "head")
             except alembic.util.CommandError as error:

@@ -35,7 +35,7 @@ from burnnode.dicom.photo import Visit
 from burnnode.network.listener import Origin
 from burnnode.review.patients import identifies
 from burnnode.store.review_tables import Assignment
-from burnnode.store.tables import Analysis, ReceivedImage, ResultFile, Study
+from burnnode.store.tables import Analysis, ResultFile, Study
 
 router = APIRouter()
 
@@ -53,7 +53,9 @@ def upload_form(request: Request, console: ThisConsole) -> Response:
 
 
 @router.post("/upload")
-def upload(request: Request, console: ThisConsole, photos: list[UploadFile], analyzer: Text = "") -> Response:
+def upload(
+    request: Request, console: ThisConsole, session: Reading, photos: list[UploadFile], analyzer: Text = ""
+) -> Response:
     if len(photos) > MAX_PHOTOS:
         return _form(request, console, f"{len(photos)} photos are past the limit of {MAX_PHOTOS} at a time")
     if analyzer not in ("", *console.analyzers):
@@ -66,18 +68,19 @@ def upload(request: Request, console: ThisConsole, photos: list[UploadFile], ana
     with console.store.files.scratch() as folder:
         paths = [folder / str(number) for number in range(len(photos))]
         for number, (photo, path) in enumerate(zip(photos, paths, strict=True), start=1):
-            with (received := folder / "received").open("wb") as file:
+            with (uploaded := folder / "received").open("wb") as file:
                 shutil.copyfileobj(photo.file, file)
             try:
                 console.decoder.wrap(
-                    received, path, visit, number, "photo" if "photo" in accepts else accepts[0]
+                    uploaded, path, visit, number, "photo" if "photo" in accepts else accepts[0]
                 )
             except UnreadableImage as error:
                 return _form(request, console, f"nothing was uploaded, because of {photo.filename}: {error}")
         try:
-            study = [console.intake.receive(path, origin) for path in paths][-1].study
+            received = [console.intake.receive(path, origin) for path in paths]
         finally:
             console.intake.close(origin)
+    study = session.get_one(Study, received[0].study_id)
     record(request, "uploaded", study)
     return redirect(f"/studies/{study.id}")
 
@@ -158,7 +161,7 @@ def _check_name(session: Session, visit: Visit) -> None:
 def _copy_to_patient(
     request: Request, console: Console, trial: Study, visit: Visit, site: tuple[str, str]
 ) -> Study:
-    copies: list[ReceivedImage] = []
+    copies = []
     with console.store.files.scratch() as folder, ExitStack() as held:
         for image in trial.images:
             dataset = dcmread(console.store.files.path(image.digest))
@@ -167,11 +170,11 @@ def _copy_to_patient(
             origin = _origin(request, console, [it.analyzer for it in image.analyses], trial=False)
             held.callback(console.intake.close, origin)
             copies.append(console.intake.receive(path, origin))
-        study = copies[0].study
         with console.store.writing() as session:
+            study = session.get_one(Study, copies[0].study_id)
             # The PACS has never seen these photos. As files of an analysis, they go out with its results.
             for copy in copies:
-                analysis = session.scalars(select(Analysis).filter_by(image_id=copy.id)).first()
+                analysis = session.scalars(select(Analysis).filter_by(image_id=copy.image_id)).first()
                 session.add(ResultFile(analysis=analysis, name="source.dcm", digest=copy.digest))
             session.add(Assignment(trial_id=trial.id, study_id=study.id))
             session.add(event(request, "assigned", study, f"from {trial.uid}"))
