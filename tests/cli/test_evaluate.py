@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from burnnode.cli import app
 from burnnode.research import evaluation
-from burnnode.research.references import select
+from burnnode.research.evaluation.references import select
 from tests.support import plugins
 from tests.support.grader import Grader
 from tests.support.moody import picture

@@ -3,7 +3,7 @@ import PIL.Image
 import pytest
 
 from burnnode.api import Tissue
-from burnnode.research.laser_doppler import PALETTE, Palette, PoorAlignment, align, read_landmarks
+from burnnode.research.evaluation.laser_doppler import PALETTE, Palette, PoorAlignment, align, read_landmarks
 from burnnode.research.metrics import overlap
 from tests.support.scans import SCAN_COLOURS, draw_scene
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from burnnode.research import metrics
-from burnnode.research.bootstrap import estimate
+from burnnode.research.evaluation.bootstrap import estimate
 
 seeded = settings(derandomize=True, max_examples=15, deadline=None)
 seeds = st.integers(0, 2**16)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage.color import lab2rgb
 
-from burnnode.research.skin_tone import tone_of, typology_angle
+from burnnode.research.evaluation.skin_tone import tone_of, typology_angle
 
 
 @pytest.mark.parametrize(

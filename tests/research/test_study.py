@@ -5,7 +5,7 @@ import pytest
 import burnnode as bn
 from burnnode.cli.terminal import TerminalProgress
 from burnnode.research import study
-from burnnode.research.study_report import write_study
+from burnnode.research.study.report import write_study
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import typer
 from burnnode.cli import terminal
 
 if TYPE_CHECKING:
-    from burnnode.research.scores import Scores
+    from burnnode.research.evaluation.scores import Scores
 
 WIDE_TERMINAL = 125
 
@@ -44,7 +44,7 @@ def evaluate(
     """Score an analyzer against your masks, labels and laser Doppler scans."""
     from burnnode.api import CannotTrain, Unavailable
     from burnnode.research import evaluation
-    from burnnode.research.laser_doppler import Palette
+    from burnnode.research.evaluation.laser_doppler import Palette
     from burnnode.research.manifest import ManifestError
 
     options, changes, colours = map(terminal.parse_options, (option, baseline, palette))
@@ -64,7 +64,7 @@ def evaluate(
         for warning in scores.warnings:
             terminal.stderr.print(f"warning: {warning}", style="yellow")
         if out:
-            from burnnode.research.report import REPORT_FILE, write_report
+            from burnnode.research.evaluation.report import REPORT_FILE, write_report
 
             write_report(scores, cases, out)
             terminal.stderr.print(f"The report is {out / REPORT_FILE}")
@@ -74,7 +74,7 @@ def _show(scores: "Scores") -> None:
     from rich import box
     from rich.table import Column, Table
 
-    from burnnode.research.score_tables import scope, tables
+    from burnnode.research.evaluation.tables import scope, tables
 
     terminal.stdout.print(scope(scores))
     for table in tables(scores, narrow=terminal.stdout.width < WIDE_TERMINAL):

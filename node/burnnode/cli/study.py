@@ -22,7 +22,7 @@ def study(
     from burnnode.api import CannotTrain, Unavailable
     from burnnode.research.manifest import ManifestError
     from burnnode.research.study import run_study
-    from burnnode.research.study_report import write_study
+    from burnnode.research.study.report import write_study
 
     options, progress = terminal.parse_options(option), terminal.TerminalProgress()
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):

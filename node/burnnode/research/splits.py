@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from burnnode.api import Example
-from burnnode.research.table import ManifestError
+from burnnode.research.manifest import ManifestError
 
 VALIDATION_SHARE = 0.2
 

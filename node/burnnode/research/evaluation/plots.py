@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from burnnode.research import metrics
-from burnnode.research.cases import Case
-from burnnode.research.scores import Answers, Classification, Group, Scores
+from burnnode.research.evaluation.cases import Case
+from burnnode.research.evaluation.scores import Answers, Classification, Group, Scores
 
 BLUE, GREY = "#1f6f8b", "#9aa5ad"
 DIAGONAL = [0, 1], [0, 1]

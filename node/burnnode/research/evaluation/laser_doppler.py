@@ -15,8 +15,8 @@ from scipy.ndimage import binary_fill_holes
 
 from burnnode.api import Mask, Pixels, Tissue
 from burnnode.dicom.photo import read_photo
+from burnnode.research.evaluation.registration import MIN_COVER, best_poses, scaling
 from burnnode.research.metrics import Floats
-from burnnode.research.registration import MIN_COVER, best_poses, scaling
 
 # Days to heal, from the highest blood flow to the lowest. In a map of classes they are 1 to 3.
 PALETTE = {"under-14": "red,hotpink", "14-21": "yellow,lime", "over-21": "deepskyblue,blue,navy"}

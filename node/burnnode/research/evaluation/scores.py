@@ -12,12 +12,12 @@ from burnnode.api import INDETERMINATE, Mask
 from burnnode.dicom.codes import RESEARCH_USE
 from burnnode.outcome import Algorithm, Status
 from burnnode.research import metrics
-from burnnode.research.bootstrap import Estimate, estimate
-from burnnode.research.cases import Case
-from burnnode.research.laser_doppler import ALL_POTENTIALS, PALETTE
+from burnnode.research.evaluation.bootstrap import Estimate, estimate
+from burnnode.research.evaluation.cases import Case
+from burnnode.research.evaluation.laser_doppler import ALL_POTENTIALS, PALETTE
+from burnnode.research.evaluation.skin_tone import TONES, UNKNOWN, tone_of
 from burnnode.research.manifest import label_key
 from burnnode.research.metrics import Floats, Indexes
-from burnnode.research.skin_tone import TONES, UNKNOWN, tone_of
 
 
 class Group(BaseModel):

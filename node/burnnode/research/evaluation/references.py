@@ -7,10 +7,10 @@ from pathlib import Path
 
 from burnnode.api import Analyzer, Example, Progress, Tissue
 from burnnode.dicom.header import UnreadableImage
-from burnnode.research import laser_doppler
-from burnnode.research.laser_doppler import AlignedScan, Palette, PoorAlignment
+from burnnode.research.evaluation import laser_doppler
+from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, PoorAlignment
+from burnnode.research.evaluation.skin_tone import typology_angle
 from burnnode.research.manifest import ManifestError, label_key, read_manifest, split_named
-from burnnode.research.skin_tone import typology_angle
 
 EVERY_SPLIT = "all"
 SCAN_COLUMN = "ldi"

@@ -15,8 +15,8 @@ from burnnode.api import Example, Finding, Image, Kind
 from burnnode.dicom.header import UnreadableImage, is_dicom
 from burnnode.dicom.photo import is_photo, read_photo
 from burnnode.dicom.pixels import read_frames
-from burnnode.research.masks import MaskSet
-from burnnode.research.table import COLUMNS, ManifestError, Row, read_rows
+from burnnode.research.manifest.masks import MaskSet
+from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_rows
 
 __all__ = ["ManifestError", "label_key", "read_manifest", "read_manifests", "split_named"]
 

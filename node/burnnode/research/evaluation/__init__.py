@@ -9,11 +9,11 @@ from burnnode.analysis.plugins import check_options, find_analyzer
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.api import Progress
 from burnnode.config import Config
-from burnnode.research.cases import Case, run_cases
-from burnnode.research.laser_doppler import Palette
+from burnnode.research.evaluation.cases import Case, run_cases
+from burnnode.research.evaluation.laser_doppler import Palette
+from burnnode.research.evaluation.references import examine, select
+from burnnode.research.evaluation.scores import Scores, offered_classes, sum_up
 from burnnode.research.manifest import label_key
-from burnnode.research.references import examine, select
-from burnnode.research.scores import Scores, offered_classes, sum_up
 
 # What an analyzer's paper compares it with on laser Doppler scans.
 SCAN_BASELINES = {"bam": {"variant": "gradcam"}}

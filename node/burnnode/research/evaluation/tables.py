@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from burnnode.research.bootstrap import Estimate
-from burnnode.research.scores import Group, Results, Scores
+from burnnode.research.evaluation.bootstrap import Estimate
+from burnnode.research.evaluation.scores import Group, Results, Scores
 
 Rows = list[list[str]]
 

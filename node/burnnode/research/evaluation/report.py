@@ -16,14 +16,14 @@ import PIL.Image
 
 from burnnode.api import BURN, Mask, Segment, Tissue
 from burnnode.dicom import overlay
-from burnnode.research import score_tables
-from burnnode.research.cases import SKETCH_SIDE, Case
-from burnnode.research.laser_doppler import ALL_POTENTIALS
+from burnnode.research.evaluation import tables
+from burnnode.research.evaluation.cases import SKETCH_SIDE, Case
+from burnnode.research.evaluation.laser_doppler import ALL_POTENTIALS
+from burnnode.research.evaluation.plots import plots
+from burnnode.research.evaluation.references import Reference
+from burnnode.research.evaluation.scores import Answers, Scores
+from burnnode.research.evaluation.skin_tone import tone_of
 from burnnode.research.manifest import ManifestError
-from burnnode.research.references import Reference
-from burnnode.research.score_plots import plots
-from burnnode.research.scores import Answers, Scores
-from burnnode.research.skin_tone import tone_of
 
 SCORES_FILE, CASES_FILE, REPORT_FILE = "scores.json", "scores-per-image.csv", "report.html"
 WORST_SHOWN = 8
@@ -45,8 +45,8 @@ def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
     pages.filters["base64"] = lambda data: b64encode(data).decode()
     page = pages.from_string((files(__package__) / "report.html.jinja").read_text(encoding="utf-8")).render(
         scores=scores,
-        scope=score_tables.scope(scores),
-        tables=score_tables.tables(scores),
+        scope=tables.scope(scores),
+        tables=tables.tables(scores),
         plots=plots(scores, cases),
         worst_outlines=list(_worst_outlines(cases)),
         worst_classes=list(_worst_classes(cases)),
@@ -54,7 +54,7 @@ def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
         colours={
             "found": overlay.BURN_COLOUR,
             "true": overlay.OTHER_COLOURS[0],
-            "potentials": dict(zip(score_tables.POTENTIALS.values(), TINTS, strict=True)),
+            "potentials": dict(zip(tables.POTENTIALS.values(), TINTS, strict=True)),
         },
     )
     (out / REPORT_FILE).write_text(page, encoding="utf-8")

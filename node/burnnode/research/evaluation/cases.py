@@ -19,8 +19,8 @@ from burnnode.dicom.seg import read_masks
 from burnnode.inputs import OUTCOME_FILE
 from burnnode.outcome import Algorithm, Outcome, Status
 from burnnode.research import metrics
+from burnnode.research.evaluation.references import Reference
 from burnnode.research.manifest import ManifestError, label_key
-from burnnode.research.references import Reference
 from burnnode.wording import NO_BURN
 
 Overlap = dict[str, float]
