@@ -53,7 +53,6 @@ def test_limits_are_those_of_the_code():
         node.max_associations,
         sockets.TOLERATED_PDU_BYTES,
         sockets.MAX_MESSAGE_BYTES,
-        sockets.MAX_UNANSWERED,
         sockets.CONNECT_SECONDS,
         sockets.PDU_SECONDS,
         sockets.MESSAGE_SECONDS,

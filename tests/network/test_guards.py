@@ -12,14 +12,14 @@ import PIL.Image
 import psutil
 import pytest
 from pydicom import Dataset
-from pynetdicom.dimse_messages import C_STORE_RQ
-from pynetdicom.dimse_primitives import C_STORE
-from pynetdicom.dsutils import split_dataset
+from pynetdicom.dimse_messages import C_ECHO_RQ, C_STORE_RQ
+from pynetdicom.dimse_primitives import C_ECHO, C_STORE
+from pynetdicom.dsutils import encode, split_dataset
 
 from burnnode.config import Peer
 from burnnode.dicom.photo import Visit, wrap_photo
 from burnnode.jobs.progress import totals
-from burnnode.network.sender import store_files
+from burnnode.network.sender import VERIFICATION, store_files
 from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object, save
@@ -93,16 +93,40 @@ def test_endless_command_is_cut_off(node):
     assert still_serves(node)
 
 
-def test_cut_transfer_leaves_no_file(node):
-    source = photo_object(picture())
+def fragments_of(source):
     request = C_STORE()
     request.MessageID, request.Priority = 1, 0
     request.AffectedSOPClassUID, request.AffectedSOPInstanceUID = source.SOPClassUID, source.SOPInstanceUID
-    request.DataSet = io.BytesIO(bytes(50_000))
+    request.DataSet = io.BytesIO(encode(source, False, True))
     message = C_STORE_RQ()
     message.primitive_to_message(request)
+    return list(message.encode_msg(1, 16_000))
+
+
+def test_requests_sent_without_waiting_for_answers_are_all_stored(node):
+    sources = [photo_object(picture()) for _ in range(40)]
+    with node.association(sources, called="KEEP") as association:
+        for source in sources:
+            for fragment in fragments_of(source):
+                association.dul.send_pdu(fragment)
+        assert [association.dimse.get_msg(True)[1].Status for _ in sources] == [0] * 40
+
+
+def test_request_on_an_unknown_context_ends_its_association_and_frees_the_place(node):
+    source, request, message = photo_object(picture()), C_ECHO(), C_ECHO_RQ()
+    request.MessageID, request.AffectedSOPClassUID = 1, VERIFICATION
+    message.primitive_to_message(request)
+    for _ in range(MAX_ASSOCIATIONS + 1):
+        with node.association([source]) as association:
+            association.dul.send_pdu(next(message.encode_msg(99, 16_000)))
+            wait_until(lambda: association.is_aborted)  # noqa: B023 - called at once
+    assert still_serves(node)
+
+
+def test_cut_transfer_leaves_no_file(node):
+    source = photo_object(picture(rows=200, columns=200))
     with node.association([source]) as association:
-        for fragment in list(message.encode_msg(1, 16_000))[:-1]:
+        for fragment in fragments_of(source)[:-1]:
             association.dul.send_pdu(fragment)
         wait_until(lambda: spooled_files(node))
         association.abort()

@@ -144,6 +144,7 @@ def _admit(event: Event, senders: Sequence[Sender], receiver: Receiver) -> None:
         for context in request.presentation_context_definition_list:  # the first syntax is the one accepted
             context.transfer_syntax = sorted(context.transfer_syntax, key=lambda it: it not in DECODABLE)
         association.bind(evt.EVT_C_STORE, answer_store, [origin, receiver])
+        sockets.serve_without_polling(association)
         threading.Thread(target=_close_after, args=[association, origin, receiver], daemon=True).start()
 
 

@@ -1,10 +1,13 @@
 """How we set up and guard pynetdicom. Every use of its private attributes is here."""
 
 import logging
+import select
 import socket
 import struct
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 from pynetdicom import AE, Association, _config, dimse_messages, evt
@@ -16,7 +19,6 @@ from burnnode.network.spool import MB, SpoolFile
 MAX_PDU_BYTES = 131072
 TOLERATED_PDU_BYTES = 4 * MB  # some senders ignore the size that we ask for
 MAX_MESSAGE_BYTES = 16 * MB  # of anything that is held in memory, which is all but stored objects
-MAX_UNANSWERED = 32
 CONNECT_SECONDS = 10
 PDU_SECONDS = 30
 MESSAGE_SECONDS = 3600
@@ -68,6 +70,33 @@ def guard_connection(event: Event) -> None:
         dimse: Any = event.assoc.dimse
         wait_for_message = dimse.get_msg
         dimse.get_msg = lambda block=False: wait_for_message(True) if block else (None, None)
+
+
+def serve_without_polling(association: Association) -> None:
+    """Answer each request in the thread that reads it. pynetdicom's two threads poll, at 3 ms an object."""
+    patched: Any = association
+    dul, inbox = patched.dul, patched.dimse.msg_queue
+    hand_over, read_if_ready, kill = inbox.put, dul._is_transport_event, association.kill
+
+    def serve(item: tuple[int, Any]) -> None:
+        context_id, request = item
+        if request is None or not association.is_established:  # a first request can overtake that flag
+            hand_over(item)
+            return
+        dul._idle_timer.stop()
+        association._serve_request(request, context_id)
+        dul._idle_timer.restart()
+
+    def read_once_ready() -> bool:
+        if read_if_ready():
+            return True
+        with suppress(OSError, TypeError, ValueError):  # the socket has closed
+            select.select([dul.socket.socket], [], [], dul._run_loop_delay)
+        return read_if_ready()
+
+    inbox.put, dul._is_transport_event = serve, read_once_ready
+    # A request that ends in an abort would have the reading thread wait for its own end.
+    patched.kill = lambda: threading.current_thread() is dul or kill()
 
 
 class _Reader:
@@ -132,8 +161,7 @@ class _Reader:
 
     def _require_within_limits(self, size: int) -> None:
         self._message_bytes += size
-        dimse = self._association.dimse
-        message = dimse.message
+        message = self._association.dimse.message
         in_memory = self._message_bytes
         if message and message._data_set_file:
             in_memory = message.encoded_command_set.tell()
@@ -141,7 +169,6 @@ class _Reader:
             size > TOLERATED_PDU_BYTES
             or in_memory > MAX_MESSAGE_BYTES
             or time.monotonic() > self._message_deadline
-            or (self._association.is_acceptor and dimse.msg_queue.qsize() > MAX_UNANSWERED)
         ):
             raise ConnectionAbortedError
 
