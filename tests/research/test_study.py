@@ -13,7 +13,7 @@ def data(tmp_path):
     rows = ["image,label,patient,split"]
     for number in range(26):
         (tmp_path / f"{number}.png").touch()
-        rows.append(f"{number}.png,{'ab'[number // 2 % 2]},p{number // 2},{'test' * (number > 23)}")
+        rows.append(f"{number}.png,{'ab'[number // 2 % 2]},p{number // 2},{'test' * (number == 25)}")
     (tmp_path / "data.csv").write_text("\n".join(rows))
     return [tmp_path / "data.csv"]
 
@@ -42,10 +42,14 @@ def test_search_keeps_the_best_setting_and_never_learns_from_a_scored_patient(da
     findings = study.run_study(guessing(folds), data, {}, 10, 3, 0, TerminalProgress())
 
     assert {choice.setting["skill"] for row in findings.rows for choice in row.choices.values()} == {0.9}
-    assert len(findings.examples) == 24
     for fold in folds:
         assert not {it.patient for it in fold.examples} & {it.patient for it in fold.validation}
     assert write_study(findings, tmp_path).count("100.0%") == 10
+
+
+def test_patient_with_one_row_marked_test_is_left_out_whole(data):
+    findings = study.run_study(guessing([]), data, {}, 10, 3, 0, TerminalProgress())
+    assert {example.patient for example in findings.examples} == {f"p{number}" for number in range(12)}
 
 
 def test_budget_ends_the_study_and_the_table_marks_what_did_not_run(data, tmp_path, monkeypatch):

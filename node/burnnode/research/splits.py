@@ -24,8 +24,7 @@ def split(examples: Sequence[Example], seed: int) -> Division:
         marked[_split_of(patient)].append(patient)
     undecided = marked[None] if marked["val"] else marked[None] + marked["train"]
     held = {example for patient in marked["val"] + _hold_out(undecided, seed) for example in patient}
-    tested = {example for patient in marked["test"] for example in patient}
-    return _divide([example for example in examples if example not in tested], held)
+    return _divide(untested(examples), held)
 
 
 def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
@@ -37,6 +36,16 @@ def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
         _divide(examples, {example for patient in patients[fold::n] for example in patient})
         for fold in range(n)
     ]
+
+
+def untested(examples: Sequence[Example]) -> list[Example]:
+    """Without every row of the patients who have one marked `test`."""
+    tested = [patient for patient in _patients(examples) if any(it.split == "test" for it in patient)]
+    return _divide(examples, {example for patient in tested for example in patient})[0]
+
+
+def head_count(images: int, patients: int) -> str:
+    return f"{images} image{'s' * (images != 1)} of {patients} patient{'s' * (patients != 1)}"
 
 
 def _divide(examples: Sequence[Example], held: set[Example]) -> Division:

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from burnnode.analysis.plugins import check_options
-from burnnode.api import Analyzer, CannotTrain, Example, Kind, Model, Progress, Training
+from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE
-from burnnode.research.manifest import ManifestError, read_manifests
-from burnnode.research.splits import split
+from burnnode.research.manifest import ManifestError, kind_for, read_manifests
+from burnnode.research.splits import head_count, split
 
 MAX_PROBLEMS_SHOWN = 20
 
@@ -35,9 +35,7 @@ def train_model(
         raise CannotTrain(f"{analyzer.name} has nothing to train")
     checked = check_options(analyzer.TrainingOptions, options)
     _require_replaceable(out, analyzer.name)
-    kind: Kind = "photo" if "photo" in analyzer.accepts else "bronchoscopy"
-    everything = read_manifests(manifests, kind)
-    examples, validation = split(everything, seed)
+    examples, validation = split(read_manifests(manifests, kind_for(analyzer)), seed)
     if not examples:
         raise CannotTrain("every image is marked val or test; mark some as train, or leave the split empty")
 
@@ -45,13 +43,7 @@ def train_model(
     run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
-    progress.say(f"Training on {_count(examples)}; validating on {_count(validation)}.")
-    if labels := Counter(example.label for example in examples if example.label):
-        progress.say("Labels: " + ", ".join(f"{label} ({count})" for label, count in sorted(labels.items())))
-    if all(example.patient == str(example.path) for example in everything):
-        progress.say(
-            "No patients are named, so each image counts as one. Name them if any has several images."
-        )
+    _describe(examples, validation, progress)
     if any(checkpoints.iterdir()):
         progress.say(f"Resuming from {checkpoints}.")
 
@@ -87,7 +79,7 @@ def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
         try:
             example.read_image()
             if example.read_mask:
-                digest.update(example.read_mask().tobytes())
+                digest.update(example.read_mask().ravel().data)
         except ManifestError as error:
             problems.append(str(error))
             if len(problems) == MAX_PROBLEMS_SHOWN:
@@ -101,14 +93,18 @@ def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
     return digest.hexdigest()
 
 
+def _describe(examples: Sequence[Example], validation: Sequence[Example], progress: Progress) -> None:
+    learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
+    progress.say(f"Training on {learnt}; validating on {held}.")
+    if labels := Counter(example.label for example in examples if example.label):
+        progress.say("Labels: " + ", ".join(f"{label} ({count})" for label, count in sorted(labels.items())))
+    if all(example.patient == str(example.path) for example in [*examples, *validation]):
+        progress.say("No patients are named, so each image counts as one. Name any who has several images.")
+
+
 def _save(model: Model, out: Path) -> None:
     """An earlier model stays whole until the new one is fully written."""
     with TemporaryDirectory(dir=out) as staging:
         model.save(Path(staging))
         for file in (DESCRIPTION_FILE, WEIGHTS_FILE):
             Path(staging, file).replace(out / file)
-
-
-def _count(examples: Sequence[Example]) -> str:
-    images, patients = len(examples), len({example.patient for example in examples})
-    return f"{images} image{'s' * (images != 1)} of {patients} patient{'s' * (patients != 1)}"

@@ -10,7 +10,7 @@ from burnnode.dicom.header import UnreadableImage
 from burnnode.research.evaluation import laser_doppler
 from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, PoorAlignment
 from burnnode.research.evaluation.skin_tone import typology_angle
-from burnnode.research.manifest import ManifestError, label_key, read_manifest, split_named
+from burnnode.research.manifest import ManifestError, kind_for, label_key, read_manifest, split_named
 
 EVERY_SPLIT = "all"
 SCAN_COLUMN = "ldi"
@@ -101,7 +101,7 @@ def _read(analyzer: type[Analyzer], manifests: Sequence[Path]) -> list[Reference
     top = os.path.commonpath([os.path.normpath(folder) for folder in folders.values()])
     rows = {}
     for manifest, folder in folders.items():
-        for example in read_manifest(manifest, "photo" if "photo" in analyzer.accepts else "bronchoscopy"):
+        for example in read_manifest(manifest, kind_for(analyzer)):
             label, scan = analyzer.label_of(example), example.columns.get(SCAN_COLUMN, "").replace("\\", "/")
             row = Reference(
                 example, os.path.relpath(example.path, top), label, folder / scan if scan else None

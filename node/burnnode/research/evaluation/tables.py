@@ -6,8 +6,7 @@ from functools import partial
 
 from burnnode.research.evaluation.bootstrap import Estimate
 from burnnode.research.evaluation.scores import Group, Results, Scores
-
-Rows = list[list[str]]
+from burnnode.research.splits import head_count
 
 NAMES = {
     "ppv": "PPV",
@@ -25,7 +24,7 @@ class Table:
     title: str
     note: str
     header: list[str]
-    rows: Rows
+    rows: list[list[str]]
 
 
 def measure_name(key: str) -> str:
@@ -36,7 +35,7 @@ def scope(scores: Scores) -> str:
     rows = "every row" if scores.split == "all" else f"the {scores.split} split"
     size = f", at {scores.megapixels:g} megapixels" if scores.megapixels else ""
     statuses = ", ".join(f"{count} {status}" for status, count in scores.statuses.items())
-    return f"Scored on {rows}{size}: {_count(scores)} ({statuses})."
+    return f"Scored on {rows}{size}: {head_count(scores.images, scores.patients)} ({statuses})."
 
 
 def tables(scores: Scores, *, narrow: bool = False) -> Iterator[Table]:
@@ -81,7 +80,7 @@ def tables(scores: Scores, *, narrow: bool = False) -> Iterator[Table]:
 def _side_by_side(title: str, note: str, groups: Mapping[str, Group]) -> Table:
     first = next(iter(groups.values()))
     rows = [[measure_name(key), *(f"{it.measures[key]}" for it in groups.values())] for key in first.measures]
-    return Table(title, f"{note} {_count(first)}.", ["", *groups], rows)
+    return Table(title, f"{note} {head_count(first.images, first.patients)}.", ["", *groups], rows)
 
 
 def _stacked(narrow: bool, title: str, note: str, groups: Mapping[str, Group], *only: str) -> Table:
@@ -94,7 +93,3 @@ def _stacked(narrow: bool, title: str, note: str, groups: Mapping[str, Group], *
         for name, group in groups.items()
     ]
     return Table(title, note, ["", "Images", "Patients", *map(measure_name, keys)], rows)
-
-
-def _count(of: Group | Scores) -> str:
-    return f"{of.images} image{'s' * (of.images != 1)} of {of.patients} patient{'s' * (of.patients != 1)}"

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from burnnode.api import Example, Finding, Image, Kind
+from burnnode.api import Analyzer, Example, Finding, Image, Kind
 from burnnode.dicom.header import UnreadableImage, is_dicom
 from burnnode.dicom.photo import is_photo, read_photo
 from burnnode.dicom.pixels import read_frames
 from burnnode.research.manifest.masks import MaskSet
 from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_rows
 
-__all__ = ["ManifestError", "label_key", "read_manifest", "read_manifests", "split_named"]
+__all__ = ["ManifestError", "kind_for", "label_key", "read_manifest", "read_manifests", "split_named"]
 
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -39,6 +39,11 @@ def read_manifests(paths: Iterable[Path], kind: Kind = "photo") -> list[Example]
     examples = [example for path in paths for example in _read(Path(path), kind)]
     labels = _usual_spellings([example.label or "" for example in examples])
     return [replace(example, label=labels[label_key(example.label or "")] or None) for example in examples]
+
+
+def kind_for(analyzer: type[Analyzer]) -> Kind:
+    """What a manifest's images are taken to be. It does not say so itself."""
+    return "photo" if "photo" in analyzer.accepts else "bronchoscopy"
 
 
 def label_key(label: str) -> str:

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from burnnode.analysis.plugins import check_options
-from burnnode.api import Analyzer, CannotTrain, Example, Experiment, Kind, Progress, Training
+from burnnode.api import Analyzer, CannotTrain, Example, Experiment, Progress, Training
 from burnnode.research import metrics, splits
-from burnnode.research.manifest import read_manifests
+from burnnode.research.manifest import kind_for, read_manifests
 
 T = TypeVar("T")
 
@@ -93,11 +93,9 @@ def run_study(
     """
     budgeted = _Budgeted(time.monotonic() + 60 * minutes, progress)
     checked = check_options(analyzer.StudyOptions, options)
-    kind: Kind = "photo" if "photo" in analyzer.accepts else "bronchoscopy"
     examples = [
         replace(example, label=analyzer.label_of(example), split=None)
-        for example in read_manifests(manifests, kind)
-        if example.split != "test"
+        for example in splits.untested(read_manifests(manifests, kind_for(analyzer)))
     ]
     labelled = [example for example in examples if example.label]
     divisions = splits.folds(labelled, folds, seed)
