@@ -100,10 +100,10 @@ def _compare_masks(case: Case, analyzed: Analyzed, megapixels: float | None) -> 
         return
     truth = reference.example.read_mask() == Tissue.BURN
     if megapixels:
-        truth = _resized(truth, _size(len(truth), truth.shape[1], megapixels))
+        truth = resized(truth, _size(len(truth), truth.shape[1], megapixels))
     case.segment, found = _outline(analyzed) or (None, np.zeros_like(truth))
     case.overlap, case.burn_free = metrics.overlap(truth, found), not truth.any()
-    sketch = _resized(found, _size(len(found), found.shape[1], SKETCH_SIDE**2 / 1e6))
+    sketch = resized(found, _size(len(found), found.shape[1], SKETCH_SIDE**2 / 1e6))
     case.sketch = cv2.imencode(".png", sketch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
     if reference.scan:
         potentials = reference.scan.potentials(truth)
@@ -128,5 +128,6 @@ def _size(rows: int, columns: int, megapixels: float) -> tuple[int, int]:
     return max(1, round(columns * zoom)), max(1, round(rows * zoom))
 
 
-def _resized(mask: Mask, size: tuple[int, int]) -> Mask:
+def resized(mask: Mask, size: Sequence[int]) -> Mask:
+    """To (columns, rows)."""
     return np.asarray(cv2.resize(mask.view(np.uint8) * np.uint8(255), size) > 127)

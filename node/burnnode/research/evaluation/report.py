@@ -17,7 +17,7 @@ import PIL.Image
 from burnnode.api import BURN, Mask, Segment, Tissue
 from burnnode.dicom import overlay
 from burnnode.research.evaluation import tables
-from burnnode.research.evaluation.cases import SKETCH_SIDE, Case
+from burnnode.research.evaluation.cases import SKETCH_SIDE, Case, resized
 from burnnode.research.evaluation.laser_doppler import ALL_POTENTIALS
 from burnnode.research.evaluation.plots import plots
 from burnnode.research.evaluation.references import Reference
@@ -140,13 +140,12 @@ def _exhibit(
     if case.status != "ok":
         caption += f" ({case.reason or 'nothing found'})"
     try:
-        pixels = case.reference.example.read_image().pixels.copy()
+        photo = case.reference.example.read_image().pixels
     except ManifestError:
         return Exhibit(case.reference.name, caption, None)
+    picture = overlay.fitted(photo, SKETCH_SIDE, SKETCH_SIDE)
     for potential, tint in zip(potentials, TINTS, strict=False):
-        pixels[potential] = tint
-    picture = PIL.Image.fromarray(overlay.fitted(pixels))
-    picture.thumbnail((SKETCH_SIDE, SKETCH_SIDE))
-    drawn = overlay.with_segments(np.asarray(picture), [Segment(*outline) for outline in outlines.items()])
+        picture[resized(potential, picture.shape[1::-1])] = tint
+    drawn = overlay.with_segments(picture, [Segment(*outline) for outline in outlines.items()])
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(drawn, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
     return Exhibit(case.reference.name, caption, jpeg.tobytes())

@@ -11,15 +11,15 @@ from burnnode.api import Mask, Pixels
 TONES = {"very light": 55, "light": 41, "intermediate": 28, "tan": 10, "brown": -30, "dark": -math.inf}
 UNKNOWN = "unknown"
 MIN_SKIN_SHARE = 0.01
-SAMPLED_SIDE = 256
+SAMPLED = 1 << 16  # pixels
 
 
 def typology_angle(pixels: Pixels, skin: Mask) -> float | None:
     """From the median colour, which hair and highlights barely move. None if too little skin shows."""
-    if np.count_nonzero(skin) < MIN_SKIN_SHARE * skin.size:
+    places = np.flatnonzero(skin)
+    if len(places) < MIN_SKIN_SHARE * skin.size:
         return None
-    colours = pixels[skin]
-    sample = colours[None, :: max(1, len(colours) // SAMPLED_SIDE**2)].astype(np.float32) / 255
+    sample = pixels.reshape(1, -1, 3)[:, places[:: max(1, len(places) // SAMPLED)]].astype(np.float32) / 255
     lightness, _, yellowness = np.median(cv2.cvtColor(sample, cv2.COLOR_RGB2Lab)[0], axis=0)
     return math.degrees(math.atan2(lightness - 50, yellowness))
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from burnnode.api import Tissue
+from burnnode.api import Mask, Tissue
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.photo import open_picture
 
 MIN_REGION_SHARE = 0.002  # a value that fills less of a mask than this is taken for a soft edge
+
+Planes = list[NDArray[np.uint8]]
 
 
 class MaskSet:
@@ -36,7 +38,7 @@ class MaskSet:
     def _tells_skin(self) -> bool:
         for path in self._paths:
             with suppress(UnreadableImage):  # reported when its own row is read
-                if _channels(open_picture(path)).max() == Tissue.BURN:
+                if _brightness(_planes(open_picture(path))).max() == Tissue.BURN:
                     return True
         return False
 
@@ -44,13 +46,11 @@ class MaskSet:
 def _read_values(path: Path) -> NDArray[np.uint8]:
     """The file's own 0, 1 and 2, or else `BURN` where it is painted and `NOT_BURN` elsewhere."""
     picture = open_picture(path)
-    values = _channels(picture)
-    brightness = values.max(axis=2)
+    planes = _planes(picture)
+    brightness = _brightness(planes)
     if (top := int(brightness.max())) <= Tissue.BURN:
         return brightness.astype(np.uint8)
-    if picture.format == "JPEG":  # its noise is not a further class
-        values = (values // 32 + 1) // 2 * 63
-    paints = _paints(values)
+    paints = _paints(planes, is_jpeg=picture.format == "JPEG")
     if len(paints) > 1 or any(max(paint) * 2 <= top for paint in paints):
         found = ", ".join(str(paint[0] if len(set(paint)) == 1 else paint) for paint in paints[:5])
         raise UnreadableImage(
@@ -60,31 +60,52 @@ def _read_values(path: Path) -> NDArray[np.uint8]:
     return _binary(brightness > top // 2)
 
 
-def _channels(picture: PIL.Image.Image) -> NDArray[np.uint8]:
-    if picture.mode in ("L", "I;16") and not picture.has_transparency_data:
-        return np.asarray(picture)[..., None]
-    rgba = np.asarray(picture.convert("RGBA"))
-    colours, painted = rgba[..., :3], rgba[..., 3:] > 0
-    if not painted.all():  # a layer painted over the photo, perhaps in black
-        colours = colours * painted if (colours * painted).any() else painted * np.uint8(255)
-    if picture.mode == "P" and colours.max() > Tissue.BURN:
-        indices = np.asarray(picture)
-        if indices.max() <= Tissue.BURN and not colours[indices == 0].any():
-            return indices[..., None]  # classes, which the palette only colours for display
-    return colours
+def _planes(picture: PIL.Image.Image) -> Planes:
+    """One for a mask of grey levels or classes, and three for a coloured one."""
+    return [np.asarray(picture)] if picture.mode == "P" and _indexes_classes(picture) else _colours(picture)
 
 
-def _paints(values: NDArray[np.uint8]) -> list[tuple[int, ...]]:
+def _indexes_classes(picture: PIL.Image.Image) -> bool:
+    """Whether it holds 0, 1 and 2, which its palette only colours for display."""
+    used = np.flatnonzero(picture.histogram())
+    swatch = picture.crop((0, 0, len(used), 1))
+    swatch.putdata(used.tolist())
+    [shown] = _brightness(_colours(swatch))
+    return bool(used.max() <= Tissue.BURN < shown.max() and not shown[used == 0].any())
+
+
+def _colours(picture: PIL.Image.Image) -> Planes:
+    if not picture.has_transparency_data:
+        mode = {"1": "L", "L": "L", "I;16": "I;16"}.get(picture.mode, "RGB")
+        return [np.asarray(band) for band in picture.convert(mode).split()]
+    *colours, opacity = map(np.asarray, picture.convert("RGBA").split())
+    if (painted := opacity > 0).all():
+        return colours
+    colours = [plane * painted for plane in colours]  # a layer painted over the photo, perhaps in black
+    return colours if any(plane.any() for plane in colours) else [painted * np.uint8(255)]
+
+
+def _brightness(planes: Planes) -> NDArray[np.uint8]:
+    return reduce(np.maximum, planes)
+
+
+def _paints(planes: Planes, *, is_jpeg: bool) -> list[tuple[int, ...]]:
     """The colours other than black that fill regions, as against edges."""
-    step = max(1, min(values.shape[:2]) // 256)
-    grid = values[::step, ::step]
-    flat = ((grid[1:, 1:] == grid[:-1, 1:]) & (grid[1:, 1:] == grid[1:, :-1])).all(axis=2)
-    colours, counts = np.unique(grid[1:, 1:][flat & grid[1:, 1:].any(axis=2)], axis=0, return_counts=True)
-    return [tuple(colour) for colour in colours[counts > MIN_REGION_SHARE * flat.size].tolist()]
+    step = max(1, min(planes[0].shape) // 256)
+    samples = np.stack([plane[::step, ::step] for plane in planes])
+    if is_jpeg:  # its noise is not a further class
+        samples = (samples // 32 + 1) // 2 * 63
+    levels = [int(samples.max()) + 1] * len(planes)
+    grid = np.ravel_multi_index(tuple(samples), levels)  # one number for each colour, and 0 for black
+    inner = grid[1:, 1:]
+    flat = (inner == grid[:-1, 1:]) & (inner == grid[1:, :-1])
+    colours, counts = np.unique(inner[flat & (inner > 0)], return_counts=True)
+    paints = np.unravel_index(colours[counts > MIN_REGION_SHARE * flat.size], levels)
+    return [tuple(paint) for paint in np.transpose(paints).tolist()]
 
 
-def _binary(burn: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    return np.where(burn, np.uint8(Tissue.BURN), np.uint8(Tissue.NOT_BURN))
+def _binary(burn: Mask) -> NDArray[np.uint8]:
+    return np.uint8(Tissue.NOT_BURN) - burn  # BURN is one less, and subtracting is far quicker than choosing
 
 
 def _fit(mask: NDArray[np.uint8], rows: int, columns: int) -> NDArray[np.uint8]:
