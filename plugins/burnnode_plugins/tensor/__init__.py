@@ -1,4 +1,8 @@
-"""Burn outlines from colour tensors, texture and fuzzy clusters, after Cirillo et al. (2019)."""
+"""Burn outlines from colour tensors, texture and fuzzy clusters, after Cirillo et al. (2019).
+
+`paper` is the method as printed, and `improved` the default. The modules beside them are the stages that
+both use, and `training`, which learns one model for both.
+"""
 
 from pathlib import Path
 

@@ -10,10 +10,11 @@ import numpy as np
 
 import burnnode as bn
 from burnnode_plugins import documents, negatives
-from burnnode_plugins.tensor import appearance, lessons, reference, views
-from burnnode_plugins.tensor.forest import FOLDS, Forest, Samples
-from burnnode_plugins.tensor.lessons import Picture
+from burnnode_plugins.tensor.improved import appearance, lessons, views
+from burnnode_plugins.tensor.improved.forest import FOLDS, Forest, Samples
+from burnnode_plugins.tensor.improved.lessons import Picture
 from burnnode_plugins.tensor.merging import Arrays
+from burnnode_plugins.tensor.paper import reference
 
 MOST_VARIED_PHOTOS = 300  # a larger set varies only some of its photos, which bounds the time and memory
 VIEWS_OF_A_NEGATIVE = 4

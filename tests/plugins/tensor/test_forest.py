@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from burnnode_plugins.tensor.forest import FOLDS, Forest, Samples
+from burnnode_plugins.tensor.improved.forest import FOLDS, Forest, Samples
 
 
 @pytest.fixture

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from burnnode.synthetic import draw_burn
-from burnnode_plugins.tensor import cielab, colour_tensors, fuzzy_clusters, gaussian_filter, glcm, tucker
-from burnnode_plugins.tensor.morphology import close
-from burnnode_plugins.tensor.sources import sources
+from burnnode_plugins.tensor import cielab, colour_tensors, fuzzy_clusters, glcm, tucker
+from burnnode_plugins.tensor.paper import gaussian_filter
+from burnnode_plugins.tensor.paper.morphology import close
+from burnnode_plugins.tensor.paper.sources import sources
 from tests.plugins.tensor import plain
 
 quickly = settings(derandomize=True, deadline=None, max_examples=40)

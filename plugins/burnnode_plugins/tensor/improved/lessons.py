@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import burnnode as bn
-from burnnode_plugins.tensor import context, improved, outline, views
-from burnnode_plugins.tensor.appearance import GRID, Appearance, Planes
-from burnnode_plugins.tensor.forest import Samples
-from burnnode_plugins.tensor.improved import Forests
+from burnnode_plugins.tensor import improved
+from burnnode_plugins.tensor.improved import Forests, context, outline, views
+from burnnode_plugins.tensor.improved.appearance import GRID, Appearance, Planes
+from burnnode_plugins.tensor.improved.forest import Samples
 from burnnode_plugins.tensor.merging import Tissues
 
 BODY_BLOCKS = 50

@@ -7,11 +7,11 @@ import burnnode as bn
 from burnnode_plugins.tensor import merging
 from burnnode_plugins.tensor.cielab import Plane, to_cielab
 from burnnode_plugins.tensor.fuzzy_clusters import Clusters, cluster
-from burnnode_plugins.tensor.gaussian_filter import low_pass
 from burnnode_plugins.tensor.glcm import BLOCK, block_features
-from burnnode_plugins.tensor.morphology import close
 from burnnode_plugins.tensor.options import Source, TensorOptions
-from burnnode_plugins.tensor.sources import sources
+from burnnode_plugins.tensor.paper.gaussian_filter import low_pass
+from burnnode_plugins.tensor.paper.morphology import close
+from burnnode_plugins.tensor.paper.sources import sources
 
 
 class Paper:

@@ -7,8 +7,8 @@ from scipy import ndimage
 from scipy.special import softmax
 
 import burnnode as bn
-from burnnode_plugins.tensor.appearance import Appearance, blur
 from burnnode_plugins.tensor.cielab import Plane
+from burnnode_plugins.tensor.improved.appearance import Appearance, blur
 
 LEVELS = np.array([0.1, 0.17, 0.25, 0.33, 0.41, 0.5, 0.6, 0.7, 0.8])  # of the map's peak
 CLOSE_CALL = 0.025  # levels whose expected Dice differ by about this are blended, which steadies the outline

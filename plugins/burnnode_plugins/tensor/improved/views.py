@@ -8,7 +8,7 @@ import numpy as np
 
 import burnnode as bn
 from burnnode_plugins import edges, negatives
-from burnnode_plugins.tensor.appearance import SIDE
+from burnnode_plugins.tensor.improved.appearance import SIDE
 from burnnode_plugins.tensor.merging import Tissues
 
 SOURCE_SIDE = 256

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 import burnnode as bn
 from burnnode_plugins.tensor import merging
-from burnnode_plugins.tensor.appearance import GRID, Appearance, Planes, blur
 from burnnode_plugins.tensor.cielab import Plane
+from burnnode_plugins.tensor.improved.appearance import GRID, Appearance, Planes, blur
 
 _OFFSETS = np.abs(np.linspace(-1, 1, GRID, dtype=np.float32))
 _OFF_CENTRE = np.hypot(_OFFSETS[:, None], _OFFSETS)

@@ -9,10 +9,11 @@ from scipy.special import expit
 
 import burnnode as bn
 from burnnode_plugins import edges
-from burnnode_plugins.tensor import appearance, context, merging, outline
-from burnnode_plugins.tensor.appearance import Appearance, Planes
+from burnnode_plugins.tensor import merging
 from burnnode_plugins.tensor.cielab import Plane
-from burnnode_plugins.tensor.forest import Forest
+from burnnode_plugins.tensor.improved import appearance, context, outline
+from burnnode_plugins.tensor.improved.appearance import Appearance, Planes
+from burnnode_plugins.tensor.improved.forest import Forest
 from burnnode_plugins.tensor.options import TensorOptions
 
 Forests = Mapping[str, Forest]
