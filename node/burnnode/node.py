@@ -12,7 +12,7 @@ from burnnode.config import Config, ConfigError
 from burnnode.console.context import Console
 from burnnode.console.server import ConsoleError, Links, serving
 from burnnode.intake.receiver import Intake
-from burnnode.jobs.progress import stranded
+from burnnode.jobs.retry import stranded
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening
 from burnnode.routing import Router

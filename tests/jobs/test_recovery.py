@@ -102,20 +102,24 @@ def test_results_for_a_renamed_destination_are_shown_and_can_be_redirected(tmp_p
     assert len(pacs.of(source)) == 4
 
 
-def test_file_that_is_away_for_a_while_is_analyzed_when_it_is_back(tmp_path, pacs):
-    blocker, source = photo_object(picture("gated")), photo_object(picture())
+def test_files_that_are_away_hold_up_no_other_and_are_analyzed_when_they_are_back(tmp_path, pacs):
+    blocker, later, *absent = [photo_object(picture("gated")), *(photo_object(picture()) for _ in range(10))]
     with gated_node(tmp_path, pacs) as node:
         node.push(blocker)
         wait_until((tmp_path / "waiting").exists)
         before = set(node.data_dir.glob("files/*/*"))
-        node.push(source)
-        [stored] = set(node.data_dir.glob("files/*/*")) - before
-        stored.rename(tmp_path / "away")
+        node.push(*absent)  # more than the line holds
+        moves = {
+            path: path.rename(tmp_path / path.name) for path in set(node.data_dir.glob("files/*/*")) - before
+        }
         (tmp_path / "gate").touch()
-        wait_until(lambda: "will be tried again" in node.log)
-        (tmp_path / "away").rename(stored)
-        node.wait_for(source, "delivered")
-    assert len(pacs.of(source)) == 4
+        node.push(later)
+        node.wait_for(later, "delivered")
+        for stored, away in moves.items():
+            away.rename(stored)
+        for source in absent:
+            node.wait_for(source, "delivered")
+            assert len(pacs.of(source)) == 4
 
 
 def test_photos_fail_visibly_while_no_burn_analyzer_loads(tmp_path):

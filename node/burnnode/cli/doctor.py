@@ -51,7 +51,8 @@ def _running_node(config: "Config") -> Iterator[Check]:
 
 
 def _storage(config: "Config") -> Iterator[Check]:
-    from burnnode.jobs.progress import latest_studies, stranded
+    from burnnode.jobs.progress import latest_studies
+    from burnnode.jobs.retry import stranded
     from burnnode.store.database import Store, StoreError
 
     try:

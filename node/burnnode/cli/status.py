@@ -57,16 +57,16 @@ def retry(
     config: terminal.ConfigFile = None,
 ) -> None:
     """Run failed analyses again, and send undelivered results now."""
-    from burnnode.jobs import progress
+    from burnnode.jobs.retry import requeue, send_missing, stranded
 
     destinations = terminal.load_config(config).destination_names
     if to and to not in destinations:
         terminal.fail(f"no destination is named {to}; the config has: {', '.join(destinations) or 'none'}")
     with open_store(config) as store, store.writing() as session:
         if to:
-            progress.send_missing(session, to, destinations, study)
-        analyses, deliveries = progress.retry(session, study)
-        if problem := progress.stranded(session, destinations):
+            send_missing(session, to, destinations, study)
+        analyses, deliveries = requeue(session, study)
+        if problem := stranded(session, destinations):
             terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:
         terminal.stdout.print(f"Queued {analyses} analyses and {deliveries} deliveries for the node.")

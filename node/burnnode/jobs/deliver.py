@@ -8,6 +8,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from burnnode.config import AnyDestination
+from burnnode.jobs.backoff import after_pause
 from burnnode.network.destinations import send_to
 from burnnode.network.sender import Receipt, Unreachable
 from burnnode.store.database import Store
@@ -16,7 +17,6 @@ from burnnode.store.tables import WAITING, AuditEvent, Delivery, ResultFile, Stu
 log = logging.getLogger(__name__)
 
 BATCH = 100
-LONGEST_PAUSE_SECONDS = 60
 
 
 def queue_deliveries(
@@ -64,7 +64,7 @@ def deliver_waiting(store: Store, destination: AnyDestination, calling_ae: str) 
             if outage:
                 # The whole destination backs off, so a backlog costs one connection per pause.
                 attempts = max(delivery.attempts for delivery in batch) + 1
-                retry = {"attempts": attempts, "not_before": _after_pause(attempts), "reason": outage}
+                retry = {"attempts": attempts, "not_before": after_pause(attempts), "reason": outage}
                 session.execute(update(Delivery).where(waiting).values(retry))
                 log.warning("%s: %s; trying again later", destination.name, outage)
         if delivered := sum(receipt.status == "delivered" for receipt in receipts):
@@ -76,7 +76,7 @@ def _record(session: Session, delivery: Delivery, receipt: Receipt) -> None:
     delivery.attempts += 1
     delivery.reason = receipt.reason
     if receipt.status == "busy":
-        delivery.not_before = _after_pause(delivery.attempts)
+        delivery.not_before = after_pause(delivery.attempts)
     else:
         delivery.status = receipt.status
         detail = f"{delivery.file.name} {delivery.file.digest}"
@@ -93,7 +93,3 @@ def _record(session: Session, delivery: Delivery, receipt: Receipt) -> None:
             delivery.study_id,
             receipt.reason,
         )
-
-
-def _after_pause(attempts: int) -> float:
-    return time.time() + min(2 ** min(attempts - 1, 10), LONGEST_PAUSE_SECONDS)

@@ -98,16 +98,17 @@ class Scheduler:
 
     def _pending(self) -> dict[Job, float]:
         """The next jobs, and from when each may run. The rest of a backlog stays in the tables."""
+        resting = self._engine.resting()
+        limit = self._queued_at_most + len(resting)  # those that keep failing must not fill the line
         with self._store.reading() as session:
-            times: dict[Job, float] = {
-                (ANALYZE, row): 0 for row in due_analyses(session, self._queued_at_most)
-            }
-            for study_id, quiet_at in publishable_studies(session, self._queued_at_most).items():
+            times: dict[Job, float] = {(ANALYZE, row): 0 for row in due_analyses(session, limit)}
+            for study_id, quiet_at in publishable_studies(session, limit).items():
                 times["publish", study_id] = quiet_at
             for name in self._destinations:
                 if (at := next_attempt(session, name)) is not None:
                     times[f"deliver:{name}", name] = at
-        return times | {("tidy", 0): self._tidy_at}
+        times["tidy", 0] = self._tidy_at
+        return {job: max(at, resting.get(job, 0)) for job, at in times.items()}
 
     def _tidy(self, _: int) -> None:
         self._tidy_at = time.time() + TIDY_SECONDS

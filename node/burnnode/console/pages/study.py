@@ -1,6 +1,7 @@
 """One study: its photos with each analyzer's result, its route and its deliveries."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated
@@ -8,11 +9,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import select
 
-from burnnode.console import previews, sites
-from burnnode.console.context import Id, Reading, ThisConsole, event, found, page, record_view, redirect
+from burnnode.console import previews
+from burnnode.console.context import Id, Reading, Text, ThisConsole, event, found, page, record_view, redirect
+from burnnode.console.sites import PARTS, Site
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.overlay import Colour
 from burnnode.jobs import progress
+from burnnode.jobs.retry import requeue
 from burnnode.outcome import Conclusion
 from burnnode.review.results import FrameResult, newest_analyses, reviews_of, split_name
 from burnnode.store.review_tables import Assignment, Review
@@ -36,6 +39,7 @@ def show_study(
 ) -> Response:
     study = found(session, Study, study_id)
     record_view(request, session, study)
+    progress.with_their_work(session, select(Study).filter_by(id=study_id))  # or each image costs a query
     shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(study)
     frames, key_frames = _frames(shown)
     number = frame if frame in frames else next(iter(key_frames or frames), None)
@@ -55,7 +59,7 @@ def show_study(
         sendings=_sendings(study),
         assigned_to=session.scalar(select(Assignment.study_id).filter_by(trial_id=study.id)),
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
-        body_parts=sites.PARTS,
+        body_parts=PARTS,
         today=date.today(),
         area_colours=_area_colours,
         assumes_burn=ASSUMES_BURN,
@@ -67,7 +71,7 @@ def show_study(
 def retry(request: Request, console: ThisConsole, study_id: Id) -> Response:
     with console.store.writing() as session:
         session.add(event(request, "retried", found(session, Study, study_id)))
-        progress.retry(session, study_id)
+        requeue(session, study_id)
     console.wake()
     return redirect(f"/studies/{study_id}")
 
@@ -77,7 +81,7 @@ def analyze_again(
     request: Request,
     console: ThisConsole,
     image_id: Id,
-    analyzer: Annotated[str, Form()],
+    analyzer: Text,
     whole_study: Annotated[bool, Form()] = False,
 ) -> Response:
     if analyzer not in console.analyzers:
@@ -98,12 +102,12 @@ def name_site(
     request: Request,
     console: ThisConsole,
     image_id: Id,
-    part: Annotated[str, Form()] = "",
-    side: Annotated[str, Form()] = "",
+    part: Text = "",
+    side: Text = "",
 ) -> Response:
     with console.store.writing() as session:
         image = found(session, ReceivedImage, image_id)
-        image.body_part = " ".join(sites.parse_site(part, side)).strip()
+        image.body_part = " ".join(Site.typed(part, side)).strip()
         session.add(event(request, "site named", image.study, image.sop_instance_uid))
     return redirect(f"/studies/{image.study_id}?image={image.id}")
 
@@ -120,13 +124,13 @@ def _frames(image: ReceivedImage) -> tuple[list[int], list[int]]:
     return sorted(filter(None, analyzed)), sorted(filter(None, drawn if drawn != analyzed else ()))
 
 
-def _side_by_side(image: ReceivedImage, frame: int | None, reviews: list[Review]) -> list[FrameResult]:
+def _side_by_side(image: ReceivedImage, frame: int | None, reviews: Sequence[Review]) -> list[FrameResult]:
     """Each analyzer's newest result, after its last review if it has one."""
     signed = {review.analysis.analyzer: review for review in reviews if review.frame == frame}
     results = []
     for analysis in newest_analyses(image):
         if review := signed.get(analysis.analyzer):
-            results.append(FrameResult(review.analysis, frame, review))
+            results.append(FrameResult.signed(review))
         results.append(FrameResult(analysis, frame))
     return results
 
