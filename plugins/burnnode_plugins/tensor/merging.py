@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 import burnnode as bn
 from burnnode_plugins.tensor.fuzzy_clusters import CLUSTERS, Clusters
@@ -24,18 +23,6 @@ class Segmentation:
     burn: bn.Mask
     clusters: Clusters
     tissues: Tissues
-
-
-def by_nearest_reference(clusters: Clusters, centres: NDArray[np.floating], tissues: Tissues) -> Tissues:
-    """Each cluster takes the tissue of the nearest labelled centre."""
-    return tissues[cdist(clusters.centres, centres).argmin(axis=1)]
-
-
-def votes(clusters: Clusters, blocks: Tissues) -> NDArray[np.float64]:
-    """Shape (clusters, tissues): the share of the photo that each cluster has of each tissue."""
-    shares = np.zeros((CLUSTERS, len(bn.Tissue)))
-    np.add.at(shares, (clusters.map, blocks), 1 / blocks.size)
-    return shares
 
 
 def cluster_means(clusters: Clusters, planes: NDArray[np.floating]) -> NDArray[np.float64]:

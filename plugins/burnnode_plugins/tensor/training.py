@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import burnnode as bn
 from burnnode_plugins import documents, negatives
@@ -21,31 +22,23 @@ VIEWS_OF_A_NEGATIVE = 4
 BURNS_MISSED = 1.5  # per cent of unseen training photos that may be taken for healthy
 
 ROUNDS = {"first guesses": lessons.guesses, "blocks in context": lessons.blocks, "outlines": lessons.verdicts}
-_BLOCK_TREES = {"depth": 5, "min_samples_leaf": 100, "max_features": 0.2, "l2_regularization": 10}
+_BLOCKS = {"depth": 5, "min_samples_leaf": 100, "max_features": 0.2, "l2_regularization": 10}
+_LEVELS = {"depth": 4, "min_samples_leaf": 40, "max_features": 0.3}
+_PICTURES = {"depth": 3, "min_samples_leaf": 10, "max_features": 0.1}
 FORESTS: dict[str, dict[str, Any]] = {
-    "body_guess": {**_BLOCK_TREES, "max_iter": 48, "learning_rate": 0.2},
-    "burn_guess": {**_BLOCK_TREES, "max_iter": 80, "learning_rate": 0.12},
-    "body": {**_BLOCK_TREES, "max_iter": 24, "learning_rate": 0.25},
-    "burn": {**_BLOCK_TREES, "max_iter": 96, "learning_rate": 0.1},
-    "level": {
-        "depth": 4,
-        "min_samples_leaf": 40,
-        "max_features": 0.3,
-        "max_iter": 120,
-        "learning_rate": 0.05,
-    },
-    "presence": {
-        "depth": 3,
-        "min_samples_leaf": 10,
-        "max_features": 0.1,
-        "max_iter": 240,
-        "learning_rate": 0.08,
-    },
+    "body_guess": {**_BLOCKS, "max_iter": 48, "learning_rate": 0.2},
+    "burn_guess": {**_BLOCKS, "max_iter": 80, "learning_rate": 0.12},
+    "body": {**_BLOCKS, "max_iter": 24, "learning_rate": 0.25},
+    "burn": {**_BLOCKS, "max_iter": 96, "learning_rate": 0.1},
+    "level": {**_LEVELS, "max_iter": 120, "learning_rate": 0.05},
+    "presence": {**_PICTURES, "max_iter": 240, "learning_rate": 0.08},
 }
 
 
 def train(training: bn.Training) -> bn.Model:
-    return _Run(training).model()
+    # The arrays are small, so threads gain little, and on a busy machine they mostly wait for each other.
+    with threadpool_limits(1):
+        return _Run(training).model()
 
 
 def extend(model: bn.Model, training: bn.Training) -> bn.Model:

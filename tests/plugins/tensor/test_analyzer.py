@@ -91,12 +91,9 @@ def test_unseen_endoscopy_frames_get_no_outline(ours):
     assert not any(burn_in(frame, ours).any() for frame in held_back)
 
 
-def test_drawn_burn_is_outlined_with_its_clusters(ours):
+def test_drawn_burn_is_outlined(ours):
     pixels, burn = draw_burn(600, 800)
-    found = ours.method.segment(pixels)
-    assert dice(found.burn, burn) > 0.8
-    merged = cv2.resize(found.tissues[found.clusters.map], (800, 600), interpolation=cv2.INTER_NEAREST)
-    assert dice(merged == bn.Tissue.BURN, burn) > 0.7
+    assert dice(burn_in(pixels, ours), burn) > 0.8
 
 
 @pytest.mark.parametrize("colour", [(22, 16, 16), (190, 60, 130)], ids=["char", "magenta"])
@@ -118,11 +115,6 @@ def test_holes_are_filled_on_request(ours):
     )
 
 
-def test_a_blank_picture_gets_an_empty_segment(either):
-    (segment,) = either.analyze(bn.Image(np.zeros((64, 64, 3), np.uint8))).segments
-    assert not segment.mask.any()
-
-
 def test_the_same_photo_gives_the_same_mask(either):
     pixels, _ = draw_burn(203, 301)
     np.testing.assert_array_equal(burn_in(pixels, either), burn_in(pixels, either))
@@ -131,8 +123,9 @@ def test_the_same_photo_gives_the_same_mask(either):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("size", [(1, 1), (3, 700), (64, 64)])
 @pytest.mark.parametrize("grey", [0, 128, 255])
-def test_blank_picture_of_any_shape_gets_no_outline(either, size, grey):
-    assert not burn_in(np.full((*size, 3), grey, np.uint8), either).any()
+def test_blank_picture_of_any_shape_gets_an_empty_segment(either, size, grey):
+    (segment,) = either.analyze(bn.Image(np.full((*size, 3), grey, np.uint8))).segments
+    assert (segment.mask.shape, segment.mask.any()) == (size, False)
 
 
 def test_comparison_source_implies_the_paper_variant():
@@ -156,10 +149,9 @@ def test_listing_it_imports_nothing_heavy():
     assert not {"cv2", "scipy", "sklearn", "skfuzzy", "tensorly"} & set(modules)
 
 
-@pytest.mark.parametrize("variant", ["ours", "paper"])
-def test_clusters_marked_as_burn_lie_on_the_outline(request, variant):
+def test_clusters_marked_as_burn_lie_on_the_outline(either):
     pixels, _ = draw_burn(240, 320, 1)
-    result = request.getfixturevalue(variant).analyze(bn.Image(pixels))
+    result = either.analyze(bn.Image(pixels))
     merged = np.array(result.regions.tissues, np.uint8)[result.regions.numbers]
     merged = cv2.resize(merged, (320, 240), interpolation=cv2.INTER_NEAREST_EXACT)
 

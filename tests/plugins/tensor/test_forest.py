@@ -10,7 +10,7 @@ def samples():
     rng = np.random.default_rng(0)
     features = rng.integers(0, 2, (6, 900)).astype(np.float32)  # two values, so that scaling loses nothing
     truth = features[0] * features[1] + features[2] + rng.normal(0, 0.5, 900) > 0.8
-    return Samples(features, truth, np.ones(900), np.arange(900) % FOLDS)
+    return Samples(features, truth, np.arange(900) % FOLDS)
 
 
 @pytest.mark.parametrize("fold", range(FOLDS))

@@ -4,6 +4,7 @@ import pytest
 import burnnode as bn
 from burnnode.synthetic import draw_burn
 from burnnode_plugins.tensor import Tensor
+from burnnode_plugins.tensor.paper import reference
 from tests.support.outlines import burn_in, dice, loaded
 from tests.support.training import Progress, example_of
 
@@ -61,3 +62,19 @@ def test_photos_without_masks_are_refused(examples, tmp_path, extend):
     unmasked = [bn.Example(one.path, one.patient, one.read_image, label="deep") for one in examples]
     with pytest.raises(bn.CannotTrain, match="add a `mask` column"):
         train(unmasked, tmp_path, Progress(), extend=extend)
+
+
+def test_a_sample_of_a_large_photos_blocks_labels_as_all_of_them_do(monkeypatch):
+    pixels, burn = draw_burn(603, 801)
+    mask = example_of(pixels, burn).read_mask()
+
+    def burn_share_and_colour():
+        found = reference.labelled_centres(pixels, mask)
+        votes = found["cielab.votes"][:, bn.Tissue.BURN]
+        return [votes.sum(), *np.average(found["cielab.centres"][:, ::5], axis=0, weights=votes)]
+
+    whole = burn_share_and_colour()
+    monkeypatch.setattr(reference, "MOST_BLOCKS", 3000)
+    sampled = burn_share_and_colour()
+    assert sampled != whole
+    assert sampled == pytest.approx(whole, rel=0.06)

@@ -19,7 +19,6 @@ class Samples(NamedTuple):
 
     features: NDArray[np.float32]
     target: NDArray[Any]
-    weights: NDArray[np.floating]
     folds: NDArray[np.integer]
 
 
@@ -42,7 +41,7 @@ class Forest:
         """Learn a boolean target's log odds, or any other's value. `settings` are the booster's."""
         from sklearn import ensemble  # a second's import, which only training needs
 
-        features, target, weights, folds = samples
+        features, target, folds = samples
         some = features[:, :: 1 + features.shape[1] // 20_000]
         low, high = np.percentile(some, [0.2, 99.8], axis=1, keepdims=True).astype(np.float32)
         levels = _levels(features, low, high).T
@@ -55,8 +54,7 @@ class Forest:
             elif truth.dtype == np.bool_:
                 kind = ensemble.HistGradientBoostingClassifier
             booster = kind(max_depth=depth, max_leaf_nodes=None, early_stopping=False, **settings)
-            # Any weights, even equal ones, make binning several times slower.
-            booster.fit(levels[others], truth, weights[others] if np.ptp(weights) else None)
+            booster.fit(levels[others], truth)
             trees += [_completed(predictor.nodes, depth) for (predictor,) in booster._predictors]
             trees[-booster.n_iter_][2][:] += booster._baseline_prediction.item()
         parts = (np.reshape(part, (FOLDS, booster.n_iter_, -1)) for part in zip(*trees, strict=True))

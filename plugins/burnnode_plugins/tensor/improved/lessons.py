@@ -19,7 +19,7 @@ from burnnode_plugins.tensor.merging import Tissues
 
 BODY_BLOCKS = 50
 BURN_BLOCKS = 140
-OTHER_SUBJECT_WEIGHT = 2
+OTHER_SUBJECT_COPIES = 2  # not a weight, which would make scikit-learn's binning many times slower
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,9 @@ class Picture:
         return self.kind in ("original", "reframed") and bool(self.burn.any())
 
     def samples(self, features: NDArray[np.float32], target: NDArray[Any]) -> Samples:
-        weight = OTHER_SUBJECT_WEIGHT if self.kind == "other subject" else 1
-        return Samples(features, target, np.full(len(target), weight), np.full(len(target), self.fold))
+        copies = OTHER_SUBJECT_COPIES if self.kind == "other subject" else 1
+        folds = np.full(copies * len(target), self.fold)
+        return Samples(features.repeat(copies, axis=-1), target.repeat(copies), folds)
 
     def draw(
         self, features: Planes, target: bn.Mask, odds: NDArray[Any], count: int, rng: np.random.Generator
@@ -56,9 +57,9 @@ def block_tissues(tissues: Tissues) -> Tissues:
 
 
 def guesses(picture: Picture, forests: Forests, rng: np.random.Generator) -> dict[str, Samples]:
-    burn, body = picture.burn, picture.blocks != bn.Tissue.BACKGROUND
     if not picture.teaches_outline:
         return {}
+    burn, body = picture.burn, picture.blocks != bn.Tissue.BACKGROUND
     features = context.own_features(picture.look)
     rarity = np.sqrt(((body & ~burn).sum() + 20) / (burn.sum() + 20))
     return {
@@ -68,9 +69,9 @@ def guesses(picture: Picture, forests: Forests, rng: np.random.Generator) -> dic
 
 
 def blocks(picture: Picture, forests: Forests, rng: np.random.Generator) -> dict[str, Samples]:
-    burn = picture.burn
     if not picture.teaches_outline:
         return {}
+    burn = picture.burn
     features = improved.first_round(picture.look, forests, picture.fold)
     # A block counts for more of a small burn's Dice than of a large one's.
     count = round(BURN_BLOCKS * (burn.mean() + 0.02) ** -0.4)

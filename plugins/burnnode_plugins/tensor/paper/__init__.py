@@ -1,7 +1,10 @@
 """The method as Cirillo et al. (2019) print it: their figure 2, at the photo's own resolution."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 import burnnode as bn
 from burnnode_plugins.tensor import merging
@@ -21,16 +24,16 @@ class Paper:
         self.tissues = model.arrays[f"{options.source}.tissues"]
 
     def segment(self, pixels: bn.Pixels) -> merging.Segmentation:
-        clusters = find_clusters(filtered_cielab(pixels), self.options.source, self.options.rank)
-        tissues = merging.by_nearest_reference(clusters, self.centres, self.tissues)
+        clusters = find_clusters(list(filtered_cielab(pixels)), self.options.source, self.options.rank)
+        tissues = self.tissues[cdist(clusters.centres, self.centres).argmin(axis=1)]  # the nearest one's
         blocks = close((tissues == bn.Tissue.BURN)[clusters.map], fill_holes=self.options.fill_holes)
         rows, columns = pixels.shape[:2]
         burn = blocks.repeat(BLOCK, axis=1)[:, :columns].repeat(BLOCK, axis=0)[:rows]
         return merging.Segmentation(burn, clusters, tissues)
 
 
-def filtered_cielab(pixels: bn.Pixels) -> list[Plane]:
-    return [low_pass(plane) for plane in to_cielab(whole_blocks(pixels))]
+def filtered_cielab(pixels: bn.Pixels) -> Iterator[Plane]:
+    return map(low_pass, to_cielab(whole_blocks(pixels)))
 
 
 def find_clusters(lab: list[Plane], source: Source, rank: int | None) -> Clusters:

@@ -1,31 +1,50 @@
 """Learning the paper's labelled reference centres, from masks where its authors labelled by hand."""
 
+import math
 from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 import burnnode as bn
 from burnnode_plugins.tensor import merging, paper
+from burnnode_plugins.tensor.fuzzy_clusters import Clusters
 from burnnode_plugins.tensor.glcm import BLOCK
 from burnnode_plugins.tensor.merging import Arrays
 from burnnode_plugins.tensor.options import Source
 
 REFERENCE_CENTRES = 220  # as many as the paper's
+MOST_BLOCKS = 40_000  # of one photo: a megapixel, and fifty times as many as its centres are fitted to
 BURN_WEIGHT = 2  # a burn is the small part of most photos, and would otherwise win few centres
 
 
 def labelled_centres(pixels: bn.Pixels, mask: merging.Tissues) -> Arrays:
     """One photo's cluster centres for each source, with the tissues that they cover."""
-    lab = paper.filtered_cielab(pixels)
-    blocks = paper.whole_blocks(mask)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
+    step = math.ceil(math.sqrt(mask.size / BLOCK**2 / MOST_BLOCKS))
+    lab = [_thinned(plane, step) for plane in paper.filtered_cielab(pixels)]
+    blocks = _thinned(paper.whole_blocks(mask), step)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
     arrays: Arrays = {}
     for source in get_args(Source):
         clusters = paper.find_clusters(lab, source, None)
         arrays[f"{source}.centres"] = clusters.centres
-        arrays[f"{source}.votes"] = merging.votes(clusters, blocks)
+        arrays[f"{source}.votes"] = _votes(clusters, blocks)
     return arrays
+
+
+def _thinned(plane: NDArray, step: int) -> NDArray:
+    """Every `step`th block in each direction. Shrinking the photo instead would change their texture."""
+    rows, columns = (side // BLOCK for side in plane.shape)
+    kept = plane.reshape(rows, BLOCK, columns, BLOCK)[::step, :, ::step]
+    return kept.reshape(len(kept) * BLOCK, -1)
+
+
+def _votes(clusters: Clusters, blocks: merging.Tissues) -> NDArray[np.float64]:
+    """Shape (clusters, tissues): the share of the photo that each cluster has of each tissue."""
+    shares = np.zeros((len(clusters.centres), len(bn.Tissue)))
+    np.add.at(shares, (clusters.map, blocks), 1 / blocks.size)
+    return shares
 
 
 def pooled(photos: Sequence[Arrays], seed: int) -> Arrays:
