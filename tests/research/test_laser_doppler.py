@@ -62,7 +62,7 @@ def test_landmarks_that_disagree_or_miss_the_burn_are_not_scored(aligned):
 
 
 def test_landmarks_are_read_however_they_are_punctuated():
-    scan, photo = read_landmarks({"ldi_points": "1 2; 3.5 4; 5 6", "photo_points": "(1,2) (3.5,4) (5,6)"})
+    scan, photo = read_landmarks({"ldi_points": "1 2; 3.5 4; 5 6", "photo_points": "(1,2) (35e-1,4) (5,6)"})
     assert scan.tolist() == photo.tolist() == [[1, 2], [3.5, 4], [5, 6]]
     with pytest.raises(ValueError, match="6 and 0 numbers"):
         read_landmarks({"ldi_points": "1 2; 3 4; 5 6"})

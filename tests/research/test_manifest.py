@@ -116,6 +116,11 @@ def test_without_patients_each_image_is_its_own(manifest):
     assert (first.label, first.split, first.read_mask) == (None, None, None)
 
 
+def test_patient_is_one_however_the_accents_are_encoded(manifest):
+    first, second = read_manifest(manifest("image,patient\nimages/a.png,Zo\u00eb\nimages/b.png,zoe\u0308"))
+    assert first.patient == second.patient
+
+
 def test_labels_have_one_spelling_across_manifests(manifest):
     first = manifest("image,label\nimages/a.png,SPT\nimages/b.png,SPT", "first.csv")
     second = manifest("image,label\nimages/c.png,spt\nimages/d.png,2.0", "second.csv")

@@ -1,6 +1,7 @@
 """The two scales of grades, and what a manifest's row says its grade is."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from typing import Literal
 
@@ -27,6 +28,7 @@ MEANINGS: dict[Scale, dict[str, str]] = {
 }
 LAST_DAYS = (2, 7, 14, 30)  # of degrees 2 to 5. The paper has day 14 in both 4 and 5
 DAYS_COLUMN = "ventilation_days"
+DAYS = re.compile(r"(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(?:d|days?)?", re.IGNORECASE)
 
 
 def explanation(scale: Scale, grade: str) -> str:
@@ -40,7 +42,7 @@ def label_of(example: bn.Example) -> str | None:
         return re.sub(r"^(?:(?:ais|degree|grade)[\s_-]*)+(?=\d$)", "", example.label, flags=re.IGNORECASE)
     if not (written := example.columns.get(DAYS_COLUMN)):
         return None
-    if not (days := re.fullmatch(r"(\d*[.,]?\d+)\s*(d|days?)?", written, re.IGNORECASE)):
+    if not (days := DAYS.fullmatch(unicodedata.normalize("NFKC", written))):
         raise bn.CannotTrain(
             f"{example.path}: {DAYS_COLUMN} is {written!r}; write a number, such as 0.5 or 12"
         )

@@ -26,6 +26,7 @@ def test_days_of_ventilation_become_degrees_at_the_documented_boundaries():
     degrees = {
         "0": 1,
         "0,9": 1,
+        "5E-01": 1,
         "1": 2,
         "2.0": 2,
         "2.5": 3,

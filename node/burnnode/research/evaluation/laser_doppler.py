@@ -23,6 +23,7 @@ PALETTE = {"under-14": "red,hotpink", "14-21": "yellow,lime", "over-21": "deepsk
 ALL_POTENTIALS = "all"
 NO_READING, LOW_FLOW = 0, 3
 LANDMARK_COLUMNS = ("ldi_points", "photo_points")
+NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 WORKING_SIDE = 256
 MIN_BACKGROUND = 0.05  # a scan with less of it shows no outline of the body
@@ -79,7 +80,7 @@ class AlignedScan:
 
 def read_landmarks(columns: Mapping[str, str]) -> Landmarks | None:
     """The same points in the scan and in the photo. Raises `ValueError`."""
-    scan, photo = (re.findall(r"-?\d+(?:\.\d+)?", columns.get(name, "")) for name in LANDMARK_COLUMNS)
+    scan, photo = (re.findall(NUMBER, columns.get(name, "")) for name in LANDMARK_COLUMNS)
     if not scan and not photo:
         return None
     if len(scan) != len(photo) or len(scan) % 2 or len(scan) < 6:

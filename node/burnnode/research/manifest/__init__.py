@@ -48,14 +48,17 @@ def kind_for(analyzer: type[Analyzer]) -> Kind:
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label, such as `Full thickness` and `full-thickness`."""
-    return re.sub(
-        r"(?<=\w)[\s_-]+(?=\w)", "-", unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
-    )
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "-", _folded(label).removesuffix("."))
 
 
 def split_named(spelling: str) -> str | None:
     """`train`, `val` or `test`, or None if it is none of them."""
-    return SPLITS.get(re.sub(r"[\W_]|set$", "", spelling.casefold()))
+    return SPLITS.get(re.sub(r"[\W_]|set$", "", _folded(spelling)))
+
+
+def _folded(text: str) -> str:
+    """Without case, and with one encoding of each letter: macOS and Windows save accents differently."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _read(path: Path, kind: Kind) -> list[Example]:
@@ -119,7 +122,7 @@ def _example(files: "_Files") -> Example:
             raise row.error(f"the label cannot go into a report: {error}") from None
     return Example(
         path=files.image,
-        patient=_without_decimals(patient).casefold() or str(files.image),
+        patient=_folded(_without_decimals(patient)) or str(files.image),
         read_image=files.read_image,
         read_mask=files.read_mask if files.mask else None,
         label=label,
