@@ -130,9 +130,11 @@ def test_mask_can_be_drawn_where_the_analyzer_gave_none(review, answer):
     assert (outcome.status, values(outcome)) == ("ok", {"Burn area": (200, "px")})
 
 
-def test_grade_of_a_clip_is_changed_on_its_key_frame(review, out):
+def test_grade_of_a_clip_is_changed_on_one_frame(review, out):
     analyzer = Summarizing(*[bn.Result()] * 3, summarize=lambda _: bn.Summary([GRADE], key_images=[1]))
-    outcome = review(analyzer, None, plain_photo((3, 40, 50)), "bronchoscopy", findings={GRADE.name: "3"})
+    outcome = review(
+        analyzer, None, plain_photo((3, 40, 50)), "bronchoscopy", frame=2, findings={GRADE.name: "3"}
+    )
 
     assert outcome.findings == [bn.Finding(GRADE.name, "3")]
     assert "frame-0002-overlay.dcm" in outcome.outputs

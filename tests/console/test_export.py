@@ -7,11 +7,10 @@ import pytest
 
 from burnnode.api import Tissue
 from burnnode.research.manifest import read_manifest
-from tests.support.console import analyzed
+from tests.support.console import DAB, ERASE_ALL, analyzed, analyzed_again
 from tests.support.moody import picture
 
 PATIENT = {"PatientID": "TEST-EXPORT-7", "PatientName": "Testexport^Probe"}
-ERASE_ALL = {"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +24,22 @@ def cases(site, reviewer):
         "unchecked clusters": analyzed(site, picture(), "PATCHWORK"),
         "erased": analyzed(site, picture(), "PATCHWORK"),
         "unreviewed": analyzed(site, picture()),
+        "classified later": analyzed(site, picture()),
+        "painted, then not": analyzed(site, picture(), "CLASSIFIER"),
     }
     for name, edits in {
         "accepted": {},
         "clusters": {"steps": moves, "tissues_checked": True, "findings": {"Burn depth": "full-thickness"}},
         "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
         "erased": {"steps": [ERASE_ALL]},
+        "classified later": {},
+        "painted, then not": {"steps": [DAB]},
     }.items():
         assert reviewer.sign_off(cases[name], **edits).ok
+    for name in ("classified later", "erased"):
+        assert reviewer.sign_off(analyzed_again(site, reviewer, cases[name], "classifier")).ok
+    painted = cases["painted, then not"]
+    assert reviewer.sign_off(painted, after=reviewer.last_review(painted)).ok
     return cases
 
 
@@ -67,6 +74,16 @@ def test_skin_is_told_from_background_only_where_the_reviewer_did(examples):
     assert quarters("unchecked clusters") == [Tissue.BURN, *[Tissue.NOT_BURN] * 3]
     assert (examples["erased"].read_mask() == Tissue.NOT_BURN).all()
     assert examples["erased"].label is None
+
+
+def test_later_review_of_a_class_adds_its_label_to_the_reviewed_outline(examples):
+    assert np.array_equal(examples["classified later"].read_mask(), examples["accepted"].read_mask())
+    assert examples["classified later"].label == "partial-thickness"
+
+
+def test_outline_that_a_second_review_took_back_is_not_exported(examples):
+    assert examples["painted, then not"].read_mask is None
+    assert examples["painted, then not"].label == "partial-thickness"
 
 
 def test_patients_are_grouped_and_not_named(folder, cases, examples):

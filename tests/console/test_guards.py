@@ -1,3 +1,4 @@
+import html
 import http.client
 import re
 import socket
@@ -66,6 +67,13 @@ def test_sign_in_returns_only_to_a_page_of_the_console(site, stranger):
     assert stranger.sign_in(then="/upload").url == f"{site.home}/upload"
     fields = {"username": "reviewer", "password": PASSWORD, "then": "//other.test"}
     assert stranger.post("/sign-in", data=fields, allow_redirects=False).headers["Location"] == "/"
+
+
+def test_sign_in_returns_to_the_same_frame_but_carries_no_search(site, stranger):
+    assert "Testperson" not in stranger.get("/?q=Testperson").url
+    form = stranger.get("/studies/1?image=2&frame=3").text
+    then = html.unescape(re.search(r'name="then" value="(.*?)"', form)[1])
+    assert stranger.sign_in(then=then).url == f"{site.home}/studies/1?image=2&frame=3"
 
 
 def test_signing_out_ends_the_session_on_the_node(stranger):

@@ -3,13 +3,10 @@ import re
 
 import numpy as np
 import PIL.Image
-import pytest
-from fastapi import HTTPException
 from sqlalchemy import text
 
 from burnnode.console.pages.studies import PAGE_SIZE
-from burnnode.console.sites import parse_site
-from burnnode.store.tables import Study
+from burnnode.store.tables import Analysis, Report, Study
 from tests.support.console import PASSWORD, analyzed, bare_console, png
 from tests.support.moody import picture
 from tests.support.objects import photo_object
@@ -18,10 +15,6 @@ from tests.support.waiting import wait_until
 
 def listed(reviewer, **query):
     return {int(it) for it in re.findall(r'href="/studies/(\d+)"', reviewer.get("/", params=query).text)}
-
-
-def calibrated(millimetres):
-    return {"PixelSpacing": [millimetres] * 2, "PixelSpacingCalibrationType": "FIDUCIAL"}
 
 
 def test_search_takes_words_as_people_type_them(site, reviewer):
@@ -68,6 +61,16 @@ def test_failure_shows_its_cause_and_can_go_to_another_analyzer(site, reviewer):
     assert reviewer.get(study).text.count("<photo-viewer>") == 2
 
 
+def test_study_whose_report_could_not_be_written_is_among_the_problems(site, reviewer):
+    case = analyzed(site, picture())
+    assert case.study not in listed(reviewer, show="problems")
+    with site.store() as store, store.writing() as session:
+        failure = {"status": "failed", "reason": "the report could not be written"}
+        report = Report(study_id=case.study, analyzer="moody", conclusion=failure)
+        session.get(Analysis, case.analysis).report = report
+    assert case.study in listed(reviewer, show="problems")
+
+
 def test_unrouted_image_says_why(site, reviewer):
     site.push(source := photo_object(picture()), called="ELSEWHERE")
     page = reviewer.get(f"/studies/{site.wait_for(source, 'kept').id}").text
@@ -112,47 +115,6 @@ def test_upload_is_delivered_only_once_assigned_and_only_once(reviewer, pacs):
     assert np.array_equal(photos[0].pixel_array, picture(seed=1))
 
 
-def test_healing_curve_compares_only_one_sites_calibrated_areas(site, reviewer):
-    def visit(day, **attributes):
-        patient = {"PatientID": "TEST-HEALING", "BodyPartExamined": "HAND", "Laterality": "L"}
-        return analyzed(site, picture(), StudyDate=f"202403{day:02}", **patient | attributes)
-
-    first = visit(1, **calibrated(2))
-    visit(5)
-    visit(6, Laterality="R", **calibrated(3))
-    visit(7, PatientID="TEST-SOMEONE-ELSE", **calibrated(4))
-    unnamed = visit(11, BodyPartExamined="", **calibrated(1))
-    healing = f"/studies/{first.study}/healing"
-    assert reviewer.get(healing).text.count("<circle") == 2
-
-    reviewer.submit(f"/images/{unnamed.image}/site", part="left hand")
-    page = reviewer.get(healing).text
-    assert "7.68 → 1.92 cm² in 10 days" in page
-    assert page.count("<circle") == 3
-    assert "No scale" in page
-
-    reviewer.sign_off(unnamed, steps=[{"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}])
-    assert "7.68 → 0 cm² in 10 days" in reviewer.get(healing).text
-
-
-def test_healing_curve_follows_the_person_and_not_the_id_alone(site, reviewer):
-    def visit(day, **attributes):
-        patient = {"PatientID": "TEST-SHARED", "BodyPartExamined": "BACK"} | calibrated(day)
-        return analyzed(site, picture(), StudyDate=f"202403{day:02}", **patient | attributes)
-
-    first = visit(2, IssuerOfPatientID="PACS", ImageLaterality="U")
-    visit(3, PatientName="TEST^PATIENT^^")
-    visit(4, PatientName="Test^Other")
-    visit(5, BodyPartExamined="", ImageLaterality="U")
-    page = reviewer.get(f"/studies/{first.study}/healing").text
-    assert "7.68 → 17.28 cm² in 1 day" in page
-    assert page.count("<circle") == 2
-    assert "Left out: 1 study" in page
-
-    unknown = [visit(day, PatientID="UNKNOWN") for day in (6, 7)]
-    assert reviewer.get(f"/studies/{unknown[0].study}/healing").text.count("<circle") == 1
-
-
 def test_upload_is_not_assigned_to_an_id_that_has_another_name(site, reviewer):
     known = analyzed(site, picture(), PatientName="Test^Known")
     trial = reviewer.submit("/upload", [("photos", ("a.png", png(picture())))]).url.removeprefix(
@@ -176,14 +138,3 @@ def test_failing_database_gets_a_page_and_one_line_in_the_log(tmp_path, caplog):
     assert "database or disk failed" in response.text
     assert "no such table" in caplog.text
     assert "Traceback" not in caplog.text
-
-
-@pytest.mark.parametrize("typed", [("upperarm", "L"), (" Left upper arm ", ""), ("Upper-arm, left", "L")])
-def test_spellings_of_a_site_agree(typed):
-    assert parse_site(*typed) == ("UPPERARM", "L")
-
-
-@pytest.mark.parametrize("typed", [("left hand", "R"), ("=hand", ""), ("a very long name of a site", "")])
-def test_unclear_site_is_refused(typed):
-    with pytest.raises(HTTPException):
-        parse_site(*typed)

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,11 +5,9 @@ from hypothesis import strategies as st
 
 from burnnode.review.edits import Edits, replay
 from tests.support.archive import words_of
-from tests.support.console import REVIEWER, analyzed
+from tests.support.console import DAB, REVIEWER, analyzed
 from tests.support.moody import picture
 from tests.support.waiting import wait_until
-
-DAB = {"tool": "brush", "label": "Burn", "radius": 4, "points": [[50, 40]]}
 
 
 def speckled(rows, columns):
@@ -95,7 +91,7 @@ def test_second_review_must_have_seen_the_first_and_cites_it(site, reviewer):
 
     editor = reviewer.get(f"/analyses/{case.analysis}/review").text
     assert '"points": [[50.0, 40.0]]' in editor
-    assert reviewer.sign_off(case, after=int(re.search(r'"after": (\d+)', editor)[1])).ok
+    assert reviewer.sign_off(case, after=reviewer.last_review(case)).ok
     assert predecessor_of(reviewer.downloads(case, "report.dcm")[0]) == first.SOPInstanceUID
 
 

@@ -4,12 +4,12 @@ import io
 import re
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import PIL.Image
 import requests
 from pydicom import dcmread
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from burnnode.config import Config, ConsoleSettings, NodeSettings
 from burnnode.console.context import Console
@@ -22,12 +22,17 @@ from tests.support.objects import photo_object
 
 PASSWORD = "a few plain words"
 REVIEWER = "Test Reviewer"
+DAB = {"tool": "brush", "label": "Burn", "radius": 4, "points": [[50, 40]]}
+ERASE_ALL = {"tool": "eraser", "label": "Burn", "radius": 99, "points": [[9, 9]]}
 
 
 def console_node(folder, **tables):
     node = Node(folder, **tables)
     node.environment["PYTHONPATH"] = plugins.install(
-        folder / "console-site", moody="tests.support.moody", patchwork="tests.support.patchwork"
+        folder / "console-site",
+        moody="tests.support.moody",
+        patchwork="tests.support.patchwork",
+        classifier="tests.console.classifier",
     )
     return node
 
@@ -72,6 +77,15 @@ def analyzed(node, pixels, called="BURNNODE", states=("delivered",), **attribute
         return Case(source, study, analysis.image_id, analysis.id)
 
 
+def analyzed_again(node, client, case, analyzer):
+    """The same photo's case in another analyzer."""
+    assert client.submit(f"/images/{case.image}/analyze", analyzer=analyzer).ok
+    node.wait_for(case.source, "delivered")
+    with node.store() as store, store.reading() as session:
+        newest = select(func.max(Analysis.id)).filter_by(image_id=case.image)
+        return replace(case, analysis=session.scalar(newest))
+
+
 class Client(requests.Session):
     """Takes paths, and sends the CSRF token with each form once it is signed in."""
 
@@ -95,6 +109,10 @@ class Client(requests.Session):
         body = {"edits": edits, "after": after}
         path = f"/analyses/{case.analysis}/review"
         return self.post(path, params={"frame": frame}, json=body, headers={"X-CSRF-Token": self.csrf})
+
+    def last_review(self, case):
+        """The id that the editor would send as `after`."""
+        return int(re.search(r'"after": (\d+)', self.get(f"/analyses/{case.analysis}/review").text)[1])
 
     def downloads(self, case, name, frame=None):
         """The DICOM files of that name on the study's page; a review's comes before the analyzer's."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from burnnode import measure, wording
 from burnnode.analysis import calls, measuring
-from burnnode.analysis.files import ResultFiles, file_name
+from burnnode.analysis.files import ResultFiles
 from burnnode.analysis.pictures import illustrate
 from burnnode.api import BURN, CannotAnalyze, Finding, Result, Segment
 from burnnode.body_surface import DEPTH, Body
@@ -36,10 +36,11 @@ def sign_off(
 ) -> Outcome:
     """Write the verified results for one photo or frame into the empty folder `out`.
 
-    A correction that does not fit the image gives a `refused` outcome and no files.
+    `original` is the analyzer's own outcome. A correction that does not fit it is `refused`, with no files.
     """
+    unanalyzed = FrameOutcome(status=original.status, number=correction.frame)
+    before = next((it for it in original.frames if it.number == correction.frame), unanalyzed)
     try:
-        before = _reviewed_frame(original, correction)
         frame = read_frame(source, before.number, original.kind)
         segments = _read_masks(correction, before, frame)
     except (UnreadableImage, CannotAnalyze) as error:
@@ -47,7 +48,7 @@ def sign_off(
 
     # The grade that a reviewer sees for a clip is the clip's, not one frame's.
     stated = original if original.findings else before
-    review = _review(original, stated.findings, correction)
+    review = _review(stated.findings, correction)
     result = _corrected(stated, before, segments, correction, review)
     reference = Source.read(source)
     recorded = measuring.body_of(reference.header)
@@ -82,19 +83,6 @@ def sign_off(
     return outcome
 
 
-def _reviewed_frame(original: Outcome, correction: Correction) -> FrameOutcome:
-    """The frame that the correction names, or else the first that has an overlay."""
-    frames = original.frames
-    if correction.frame is None and len(frames) > 1:
-        if correction.masks:
-            raise CannotAnalyze("the object has several frames; say which one the masks belong to")
-        return max(frames, key=lambda frame: file_name("overlay.dcm", frame.number) in original.outputs)
-    for frame in frames:
-        if correction.frame in (None, frame.number or 1):
-            return frame
-    return FrameOutcome(status=original.status, number=correction.frame)
-
-
 def _read_masks(correction: Correction, before: FrameOutcome, frame: Frame) -> list[Segment]:
     if before.outlined and not correction.masks:
         raise CannotAnalyze("the correction has no mask; give the accepted one, or an empty one to reject it")
@@ -110,16 +98,10 @@ def _read_masks(correction: Correction, before: FrameOutcome, frame: Frame) -> l
     return segments
 
 
-def _review(original: Outcome, findings: Sequence[Finding], correction: Correction) -> Review:
-    """What an earlier reviewer changed does not become the analyzer's by being accepted."""
+def _review(findings: Sequence[Finding], correction: Correction) -> Review:
     values = {finding.name: finding.value for finding in findings}
     changed = [name for name, value in correction.findings.items() if values.get(name) != value]
-    earlier = original.review or Review(reviewer=correction.reviewer)
-    return Review(
-        reviewer=correction.reviewer,
-        mended=correction.mended or earlier.mended,
-        changed=list(dict.fromkeys([*earlier.changed, *changed])),
-    )
+    return Review(reviewer=correction.reviewer, mended=correction.mended, changed=changed)
 
 
 def _corrected(

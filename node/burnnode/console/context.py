@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, HTTPException, Path, Request
+from fastapi import Depends, Form, HTTPException, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import select
@@ -26,6 +26,7 @@ from burnnode.store.tables import AuditEvent, Row, Study
 
 MAX_ID = 2**31 - 1
 SAME_VIEW_SECONDS = 600
+NO_NUL = r"^[^\x00]*$"  # PostgreSQL takes no text with one
 
 R = TypeVar("R", bound=Row)
 
@@ -76,6 +77,7 @@ ThisConsole = Annotated[Console, Depends(_console)]
 SignedIn = Annotated[Account, Depends(_account)]
 Reading = Annotated[Session, Depends(_reading)]
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
 
 
 def found(session: Session, table: type[R], row_id: int) -> R:

@@ -1,67 +1,44 @@
-"""Where a healing curve's dots, line and ticks lie in its drawing."""
+"""Where a healing curve's dots, line and ticks lie, in percent of its drawing's width and height."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import ClassVar, Self
+from typing import NamedTuple
 
-MAX_DAY_TICKS = 7
+MAX_DAY_STEPS = 7
 MAX_AREA_STEPS = 4
+MARGIN = 3  # keeps the first and the last dot off the edges
 
 
-@dataclass(frozen=True)
-class Dot:
-    x: float
-    y: float
+class Point(NamedTuple):
     day: datetime
     area_cm2: float
     reviewed: bool
 
 
-@dataclass(frozen=True)
 class Curve:
-    WIDTH: ClassVar = 900
-    HEIGHT: ClassVar = 280
-    LEFT: ClassVar = 64
-    RIGHT: ClassVar = 860
-    TOP: ClassVar = 32
-    BOTTOM: ClassVar = 244
-
-    dots: list[Dot]
-    day_ticks: list[tuple[float, datetime]]
-    area_ticks: list[tuple[float, float]]
-
-    @classmethod
-    def through(cls, readings: Sequence[tuple[datetime, float, bool]]) -> Self:
-        """Each reading is a day, an area in cm2 and whether it was reviewed, oldest first."""
-        first = readings[0][0]
-        days = (readings[-1][0] - first).days
-        largest = max(area for _, area, _ in readings) or 1
-        step = _round_step(largest / MAX_AREA_STEPS)
-        steps = math.ceil(largest / step)
-
-        def x(day: datetime) -> float:
-            share = (day - first).days / days if days else 0.5
-            return round(cls.LEFT + 24 + share * (cls.RIGHT - cls.LEFT - 48), 1)
-
-        def y(area: float) -> float:
-            return round(cls.BOTTOM - area / (step * steps) * (cls.BOTTOM - cls.TOP), 1)
-
-        ticks = [
-            first + timedelta(days=it) for it in range(0, days + 1, math.ceil(days / MAX_DAY_TICKS) or 1)
-        ]
-        return cls(
-            [Dot(x(day), y(area), day, area, reviewed) for day, area, reviewed in readings],
-            [(x(day), day) for day in ticks],
-            [(y(step * index), step * index) for index in range(steps + 1)],
-        )
+    def __init__(self, points: Sequence[Point]) -> None:
+        """At least one, oldest first."""
+        self.points = points
+        self.first_day = points[0].day
+        self.days = (points[-1].day - self.first_day).days
+        day_step = math.ceil(self.days / MAX_DAY_STEPS) or 1
+        self.day_ticks = [self.first_day + timedelta(days=it) for it in range(0, self.days + 1, day_step)]
+        largest = max(it.area_cm2 for it in points) or 1
+        area_step = _round_step(largest / MAX_AREA_STEPS)
+        self.area_ticks = [area_step * index for index in range(math.ceil(largest / area_step) + 1)]
 
     @property
-    def line(self) -> list[Dot]:
-        """One dot a day, as photos may overlap and are never summed: the last, a reviewed one first."""
-        days = {dot.day: dot for dot in sorted(self.dots, key=lambda dot: dot.reviewed)}
-        return [days[day] for day in sorted(days)]
+    def line(self) -> list[Point]:
+        """One a day, as photos may overlap and are never summed: the last, a reviewed one first."""
+        return sorted({it.day: it for it in sorted(self.points, key=lambda it: it.reviewed)}.values())
+
+    def x(self, day: datetime) -> str:
+        share = (day - self.first_day).days / self.days if self.days else 0.5
+        return f"{MARGIN + share * (100 - 2 * MARGIN):.2f}%"
+
+    def y(self, area_cm2: float) -> str:
+        return f"{1 - area_cm2 / self.area_ticks[-1]:.2%}"
 
 
 def _round_step(at_least: float) -> float:

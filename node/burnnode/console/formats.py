@@ -5,11 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from burnnode.api import Measurement
+from burnnode.console.sites import Site
 from burnnode.measure import PIXELS, SQUARE_CM
 from burnnode.review.days import parse_day
 
-SIDES = {"L": "left", "R": "right", "B": "both sides"}
-UNPAIRED = "U"
 _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
 
 
@@ -28,18 +27,6 @@ def moment(seconds: float) -> str:
     return f"{time.day} {time:%b %Y, %H:%M}"
 
 
-def part_and_side(body_part: str) -> tuple[str, str]:
-    part, _, side = body_part.rpartition(" ")
-    if side == UNPAIRED:
-        return part, ""
-    return (part, side) if side in SIDES else (body_part, "")
-
-
-def site(body_part: str) -> str:
-    part, side = part_and_side(body_part)
-    return ", ".join(filter(None, [part, SIDES.get(side)])).capitalize()
-
-
 def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
@@ -54,5 +41,6 @@ def sentence(words: object) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    write.__name__: write for write in (person, day, moment, part_and_side, site, number, quantity, sentence)
+    "site": Site.stored,
+    **{write.__name__: write for write in (person, day, moment, number, quantity, sentence)},
 }

@@ -18,7 +18,6 @@ from burnnode.console.context import Console, page, redirect
 log = logging.getLogger(__name__)
 
 MAX_UPLOAD_MB = 200
-MAX_BODY_MB = {"/upload": MAX_UPLOAD_MB}
 MAX_OTHER_BODY_MB = 4
 
 PROBES = ("/healthz", "/metrics")  # these hold no patient data, and monitors call them by bare address
@@ -72,7 +71,7 @@ def _admit(request: Request) -> Response | None:
     path = request.scope["path"]
     if request.method not in ("GET", "HEAD"):
         _check_origin(request)
-        _check_size(request, MAX_BODY_MB.get(path, MAX_OTHER_BODY_MB))
+        _check_size(request, MAX_UPLOAD_MB if path == "/upload" else MAX_OTHER_BODY_MB)
     if path in PROBES or path.startswith("/static/"):
         return None
     _check_host(request.headers.get("host", ""), console.config.console)
@@ -86,7 +85,10 @@ def _admit(request: Request) -> Response | None:
         return None
     if request.method != "GET" or _from_script(request):
         raise HTTPException(401, "You are signed out. Sign in again, then repeat this.")
-    return redirect("/sign-in" + (f"?{urlencode({'then': path})}" if path != "/" else ""))
+    if path == "/":  # its query may be a search for a patient
+        return redirect("/sign-in")
+    then = f"{path}?{request.url.query}".removesuffix("?")
+    return redirect(f"/sign-in?{urlencode({'then': then})}")
 
 
 def _check_host(host: str, settings: ConsoleSettings) -> None:

@@ -1,5 +1,6 @@
 """Photos and masks at the sizes that a browser shows. They lie on the stored pixel grid."""
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -18,6 +19,7 @@ from burnnode.dicom import overlay
 from burnnode.measure import as_bytes
 
 THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096
+OUTLINE_WIDTH = 1 / 350  # of the longer side: a pixel where results stand side by side
 
 # A page asks for all its masks at once, and one can take over 100 MB.
 decoding = threading.BoundedSemaphore(2)
@@ -41,10 +43,10 @@ def palette(labels: Sequence[str]) -> dict[str, overlay.Colour]:
 def drawn(masks: Mapping[str, Mask], filled: bool) -> bytes:
     """A clear PNG with each mask's outline, or all of it, in its colour. The first lies on top."""
     colours = palette(list(masks))
-    indices = np.zeros_like(_layer(as_bytes(next(iter(masks.values())))))
-    brush = np.ones((2 * max(1, max(indices.shape) // 500) + 1,) * 2, np.uint8)
-    for index, mask in reversed(list(enumerate(masks.values(), start=1))):
-        inside = _layer(as_bytes(mask))
+    layers = [_layer(as_bytes(mask)) for mask in masks.values()]
+    indices = np.zeros_like(layers[0])
+    brush = np.ones((2 * math.ceil(max(indices.shape) * OUTLINE_WIDTH) + 1,) * 2, np.uint8)
+    for index, inside in reversed(list(enumerate(layers, start=1))):
         indices[inside > (0 if filled else cv2.erode(inside, brush, borderValue=(0,)))] = index
     picture, file = PIL.Image.fromarray(indices), BytesIO()
     picture.putpalette([level for colour in [(0, 0, 0), *colours.values()] for level in colour])

@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 
 from burnnode.console import accounts, guards
 from burnnode.console.context import Console
-from burnnode.console.pages import files, healing, monitoring, review, sign_in, studies, study, upload
+from burnnode.console.pages import assign, files, healing, monitoring, review, sign_in, studies, study, upload
 
-PAGES = (sign_in, studies, study, files, upload, review, healing, monitoring)
+PAGES = (sign_in, studies, study, files, upload, assign, review, healing, monitoring)
 STOP_SECONDS = 5
 
 

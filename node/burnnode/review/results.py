@@ -1,7 +1,7 @@
 """One frame's result, as the analyzer gave it or as a reviewer signed it, with its files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from burnnode.api import BURN, Mask
+from burnnode.api import BURN, Finding, Mask
 from burnnode.dicom.header import read_header, whole_number
 from burnnode.dicom.photo import open_picture
 from burnnode.dicom.seg import read_masks
@@ -30,6 +30,14 @@ class FrameResult:
     frame: int | None
     review: Review | None = None
 
+    @classmethod
+    def signed(cls, review: Review) -> "FrameResult":
+        return cls(review.analysis, review.frame, review)
+
+    @cached_property
+    def original(self) -> "FrameResult":
+        return FrameResult(self.analysis, self.frame)
+
     @cached_property
     def whole(self) -> Outcome | None:
         """The outcome for the whole object; None while the analysis waits."""
@@ -45,12 +53,28 @@ class FrameResult:
         return self.outcome is not None and self.outcome.status in ("ok", "no-finding")
 
     @property
+    def is_photo(self) -> bool:
+        return self.whole is not None and self.whole.kind == "photo"
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The grade that a reviewer sees for a clip is the clip's, not one frame's."""
+        return next((it.findings for it in (self.whole, self.outcome) if it and it.findings), [])
+
+    @property
+    def outlined(self) -> list[str]:
+        return self.outcome.outlined if self.outcome else []
+
+    @property
+    def region_tissues(self) -> list[int]:
+        return self.outcome.region_tissues if self.outcome else []
+
+    @property
     def is_burn_free(self) -> bool:
         """Only a reviewer can say so, and accepting a mere class, or other outlines, does not say it."""
-        original = FrameResult(self.analysis, self.frame).outcome
-        if not (self.review and self.outcome and original) or BURN in self.outcome.outlined:
+        if not (self.review and self.outcome) or BURN in self.outlined:
             return False
-        return self.outcome.status == "no-finding" or BURN in original.outlined
+        return self.outcome.status == "no-finding" or BURN in self.original.outlined
 
     @cached_property
     def files(self) -> dict[str, ResultFile]:
@@ -101,7 +125,23 @@ def newest_analyses(image: ReceivedImage) -> list[Analysis]:
     return list({analysis.analyzer: analysis for analysis in image.analyses}.values())
 
 
-def reviews_of(session: Session, analyses: Iterable[Analysis]) -> list[Review]:
+def reviews_of(session: Session, analyses: Iterable[Analysis]) -> Sequence[Review]:
     """Oldest first."""
     ids = [analysis.id for analysis in analyses]
-    return list(session.scalars(select(Review).where(Review.analysis_id.in_(ids)).order_by(Review.id)))
+    return session.scalars(select(Review).where(Review.analysis_id.in_(ids)).order_by(Review.id)).all()
+
+
+def standing_reviews(session: Session, query: Select[Review]) -> dict[int, list[FrameResult]]:
+    """By image, oldest first, less those that a later review of the same result has replaced."""
+    reviews = session.scalars(query.order_by(Review.id)).all()
+    last = {(review.analysis_id, review.frame): review for review in reviews}
+    by_image: dict[int, list[FrameResult]] = {}
+    for review in reviews:
+        if review is last[review.analysis_id, review.frame]:
+            by_image.setdefault(review.analysis.image_id, []).append(FrameResult.signed(review))
+    return by_image
+
+
+def last_outline(signed: Sequence[FrameResult]) -> FrameResult | None:
+    """The last that says where the burn is, or that there is none. A review of a mere class says neither."""
+    return next((it for it in reversed(signed) if BURN in it.outlined or it.is_burn_free), None)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.outcome import Conclusion, Outcome
 from burnnode.review.days import parse_day
-from burnnode.review.pseudonyms import Pseudonym, pseudonyms
+from burnnode.review.pseudonyms import Pseudonym
 from burnnode.store.database import Store
 from burnnode.store.review_tables import Review
 from burnnode.store.tables import Analysis, ReceivedImage, Study
@@ -25,15 +25,14 @@ BATCH = 500
 FORMULA_START = re.compile(r'(^|[;\t\r\n])([ "]*[=+@-])')
 
 
-def write_measurements(store: Store, file: TextIO) -> None:
+def write_measurements(store: Store, named: dict[int, Pseudonym], file: TextIO) -> None:
     file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
-    writer.writerows([_as_text(cell) for cell in row] for row in _rows(store))
+    writer.writerows([_as_text(cell) for cell in row] for row in _rows(store, named))
 
 
-def _rows(store: Store) -> Iterator[tuple[Any, ...]]:
-    named = pseudonyms(store)
+def _rows(store: Store, named: dict[int, Pseudonym]) -> Iterator[tuple[Any, ...]]:
     cases = select(Study, ReceivedImage, Analysis.id).select_from(Study).join(ReceivedImage).join(Analysis)
     cases = cases.execution_options(yield_per=BATCH)
     analyzed = cases.add_columns(null(), Analysis.outcome).where(Analysis.outcome.is_not(None))

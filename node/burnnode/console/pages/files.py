@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 from burnnode.console import previews
 from burnnode.console.context import MAX_ID, Id, Reading, ThisConsole, found, record, record_view
 from burnnode.dicom.header import UnreadableImage
-from burnnode.review import spreadsheet
+from burnnode.review.pseudonyms import pseudonyms
 from burnnode.review.results import FrameResult
+from burnnode.review.spreadsheet import write_measurements
 from burnnode.store.review_tables import Review, ReviewFile
 from burnnode.store.tables import Analysis, ReceivedImage, ResultFile, Study
 
@@ -52,8 +53,10 @@ def mask(
     label: str | None = None,
     filled: bool = False,
 ) -> Response:
-    signed = found(session, Review, review) if review else None
-    result = FrameResult(signed.analysis if signed else found(session, Analysis, analysis_id), frame, signed)
+    if review:
+        result = FrameResult.signed(found(session, Review, review))
+    else:
+        result = FrameResult(found(session, Analysis, analysis_id), frame)
     record_view(request, session, result.analysis.image.study)
     with previews.decoding:
         masks = {name: it for name, it in result.masks(console.store.files).items() if label in (None, name)}
@@ -85,7 +88,7 @@ def result_file(request: Request, console: ThisConsole, session: Reading, file_i
 @router.get("/measurements.csv")
 def measurements(request: Request, console: ThisConsole) -> Response:
     record(request, "exported", detail="measurements")
-    spreadsheet.write_measurements(console.store, table := StringIO())
+    write_measurements(console.store, pseudonyms(console.store), table := StringIO())
     return Response(
         table.getvalue(),
         media_type="text/csv",

@@ -1,44 +1,24 @@
 """One patient's burn area over time, for each body site. Only areas in cm2 are ever compared."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session, defer, selectinload
 
 from burnnode.api import BURN
 from burnnode.console.context import Id, Reading, ThisConsole, found, page, record_view
-from burnnode.console.curve import Curve
-from burnnode.console.formats import part_and_side
+from burnnode.console.curve import Curve, Point
+from burnnode.console.sites import Site
 from burnnode.dicom.codes import area_name
 from burnnode.measure import SQUARE_CM
 from burnnode.review.days import parse_day
 from burnnode.review.patients import identifies, people
-from burnnode.review.results import FrameResult, newest_analyses, reviews_of
-from burnnode.store.tables import ReceivedImage, Study
+from burnnode.review.results import FrameResult, last_outline, newest_analyses, standing_reviews
+from burnnode.store.review_tables import Review
+from burnnode.store.tables import Analysis, ReceivedImage, Study
 
 router = APIRouter()
-
-
-@dataclass(frozen=True)
-class Photo:
-    image: ReceivedImage
-    result: FrameResult
-    day: datetime | None
-    area_cm2: float | None
-
-    @property
-    def left_out(self) -> str | None:
-        """Why it is on no curve."""
-        outcome = self.result.outcome
-        if outcome is None or not self.result.can_be_reviewed:
-            return "No result"
-        if self.area_cm2 is None:
-            return "No scale" if BURN in outcome.outlined else "No burn outlined"
-        if not _site(self.image):
-            return "No body site"
-        return None if self.day else "No date"
 
 
 @router.get("/studies/{study_id}/healing")
@@ -46,19 +26,22 @@ def healing(request: Request, console: ThisConsole, session: Reading, study_id: 
     study = found(session, Study, study_id)
     record_view(request, session, study)
     own, others = _studies_of_patient(session, study)
-    images = session.scalars(
-        select(ReceivedImage)
-        .where(ReceivedImage.study_id.in_(own), ReceivedImage.kind == "photo", ReceivedImage.analyses.any())
-        .order_by(ReceivedImage.taken, ReceivedImage.id)
-        .options(selectinload(ReceivedImage.analyses))
+    by_site: dict[Site, list[FrameResult]] = {}
+    # A side alone is no site: a left hand and a left foot must not share a curve.
+    unplaced: list[FrameResult] = []
+    for result in _results(session, own, console.config.node.burn_analyzers):
+        site = Site.stored(result.analysis.image.body_part)
+        (by_site.setdefault(site, []) if site.part else unplaced).append(result)
+    return page(
+        request,
+        "healing",
+        study=study,
+        sites=[(site, results, _curve(results)) for site, results in by_site.items()],
+        unplaced=unplaced,
+        others=others,
+        area_cm2=_area_cm2,
+        why_no_area=_why_no_area,
     )
-    sites: dict[str, list[Photo]] = {}
-    for image in images:
-        result = _best_result(session, image, console.config.node.burn_analyzers)
-        photo = Photo(image, result, parse_day(image.taken), _area_cm2(result))
-        sites.setdefault(_site(image), []).append(photo)
-    curves = {site: _curve(photos) for site, photos in sites.items()}
-    return page(request, "healing", study=study, sites=sites, curves=curves, others=others)
 
 
 def _studies_of_patient(session: Session, study: Study) -> tuple[list[int], int]:
@@ -66,42 +49,49 @@ def _studies_of_patient(session: Session, study: Study) -> tuple[list[int], int]
     if not study.patient_id:
         return [study.id], 0
     owners = people(session.scalars(select(Study).filter_by(patient_id=study.patient_id)).all())
-    own = (
-        [it for it in owners if owners[it] == owners[study.id]]
-        if identifies(study.patient_id)
-        else [study.id]
-    )
+    if not identifies(study.patient_id):
+        return [study.id], len(owners) - 1
+    own = [it for it in owners if owners[it] == owners[study.id]]
     return own, len(owners) - len(own)
 
 
-def _site(image: ReceivedImage) -> str:
-    """A side alone is no site: a left hand and a left foot must not share a curve."""
-    part, side = part_and_side(image.body_part)
-    return f"{part} {side}".strip() if part else ""
+def _results(session: Session, study_ids: list[int], preferred: Sequence[str]) -> list[FrameResult]:
+    """For each analyzed photo, oldest first: its last signed-off outline, or else an analyzer's result."""
+    is_wanted = ReceivedImage.study_id.in_(study_ids) & (ReceivedImage.kind == "photo")
+    images = session.scalars(
+        select(ReceivedImage)
+        .where(is_wanted, ReceivedImage.analyses.any())
+        .order_by(ReceivedImage.taken, ReceivedImage.id)
+        .options(selectinload(ReceivedImage.analyses).joinedload(Analysis.image))
+    ).all()
+    reviews = select(Review).join(Analysis).join(ReceivedImage).where(is_wanted).options(defer(Review.edits))
+    signed = standing_reviews(session, reviews)
+    return [last_outline(signed.get(image.id, [])) or _best_analyzed(image, preferred) for image in images]
 
 
-def _best_result(session: Session, image: ReceivedImage, preferred: tuple[str, ...]) -> FrameResult:
-    """The last that a person signed off, or else the most accurate analyzer's."""
-    if reviews := reviews_of(session, image.analyses):
-        return FrameResult(reviews[-1].analysis, reviews[-1].frame, reviews[-1])
+def _best_analyzed(image: ReceivedImage, preferred: Sequence[str]) -> FrameResult:
     ranks = {name: rank for rank, name in enumerate(preferred)}
     results = [FrameResult(analysis, None) for analysis in newest_analyses(image)]
     return min(results, key=lambda it: (not it.can_be_reviewed, ranks.get(it.analysis.analyzer, len(ranks))))
 
 
 def _area_cm2(result: FrameResult) -> float | None:
-    if result.outcome is None:
-        return None
-    for measurement in result.outcome.measurements:
+    for measurement in result.outcome.measurements if result.outcome else []:
         if measurement.name == area_name(BURN):
             return measurement.value if measurement.unit == SQUARE_CM else None
     return 0.0 if result.is_burn_free else None
 
 
-def _curve(photos: list[Photo]) -> Curve | None:
-    readings = [
-        (photo.day, photo.area_cm2, photo.result.review is not None)
-        for photo in photos
-        if photo.day and photo.area_cm2 is not None and not photo.left_out
+def _why_no_area(result: FrameResult) -> str:
+    if result.can_be_reviewed:
+        return "No scale" if BURN in result.outlined else "No burn outlined"
+    return "Review one frame" if result.whole and len(result.whole.frames) > 1 else "No result"
+
+
+def _curve(results: list[FrameResult]) -> Curve | None:
+    points = [
+        Point(day, area, result.review is not None)
+        for result in results
+        if (day := parse_day(result.analysis.image.taken)) and (area := _area_cm2(result)) is not None
     ]
-    return Curve.through(readings) if readings else None
+    return Curve(points) if points else None

@@ -1,17 +1,12 @@
 """Accepting or mending one result, and signing it off."""
 
 import uuid
-from pathlib import Path
 from typing import Annotated
 
-import cv2
-import numpy as np
 from fastapi import APIRouter, Body, HTTPException, Request, Response
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
-from burnnode.api import BURN, INDETERMINATE, Finding
-from burnnode.body_surface import DEPTH
 from burnnode.config import describe
 from burnnode.console import previews
 from burnnode.console.context import (
@@ -27,31 +22,27 @@ from burnnode.console.context import (
 )
 from burnnode.console.formats import sentence
 from burnnode.jobs.deliver import queue_deliveries
-from burnnode.measure import as_bytes
-from burnnode.outcome import REGIONS_FILE, REPORT_FILE, Correction, FrameOutcome, Outcome
-from burnnode.review.edits import MAX_RADIUS, MAX_STEPS, Edits, Stroke, replay
-from burnnode.review.results import GRADE, FrameResult, reviews_of
-from burnnode.store.files import Files
+from burnnode.outcome import REGIONS_FILE, REPORT_FILE, Outcome
+from burnnode.review import editing
+from burnnode.review.edits import MAX_RADIUS, MAX_STEPS, Edits
+from burnnode.review.results import FrameResult, reviews_of
 from burnnode.store.review_tables import Review, ReviewFile
 from burnnode.store.tables import Analysis, ResultFile
 
 router = APIRouter()
-
-DEPTHS = ("superficial", "partial-thickness", "full-thickness")
 
 
 @router.get("/analyses/{analysis_id}/review")
 def editor(
     request: Request, console: ThisConsole, session: Reading, analysis_id: Id, frame: int | None = None
 ) -> Response:
-    result, whole, outcome = _reviewable(session, analysis_id, frame)
+    result = _reviewable(session, analysis_id, frame)
     image = result.analysis.image
     record_view(request, session, image.study)
     last = _last_review(session, result)
     edits = Edits.model_validate(last.edits) if last else Edits()
-    labels = _labels(whole, outcome)
+    labels = editing.paintable(result)
     rows, columns = result.shape(console.store.files)
-    findings = whole.findings or outcome.findings
     return page(
         request,
         "review",
@@ -61,8 +52,8 @@ def editor(
         last=last,
         edits=edits,
         labels=labels,
-        choices=_choices(whole, findings),
-        stated={finding.name: finding.value for finding in findings},
+        choices=editing.choices(result),
+        stated={finding.name: finding.value for finding in result.findings},
         setup={
             "rows": rows,
             "columns": columns,
@@ -70,10 +61,10 @@ def editor(
             "maxRadius": MAX_RADIUS,
             "maxSteps": MAX_STEPS,
             "layers": [
-                {"label": label, "colour": colour, "outlined": label in outcome.outlined}
+                {"label": label, "colour": colour, "outlined": label in result.outlined}
                 for label, colour in previews.palette(labels).items()
             ],
-            "tissues": outcome.region_tissues,
+            "tissues": result.region_tissues,
             "edits": edits.model_dump(),
             "after": last.id if last else None,
         },
@@ -84,7 +75,7 @@ def editor(
 def regions(
     request: Request, console: ThisConsole, session: Reading, analysis_id: Id, frame: int | None = None
 ) -> Response:
-    result, _, _ = _reviewable(session, analysis_id, frame)
+    result = _reviewable(session, analysis_id, frame)
     if REGIONS_FILE not in result.files:
         raise HTTPException(404, "This result has no clusters.")
     record_view(request, session, result.analysis.image.study)
@@ -104,18 +95,12 @@ def sign_off(
     frame: int | None = None,
 ) -> dict[str, str]:
     """`after` is the review that the editor started from, so that nobody overwrites what they never saw."""
-    result, whole, outcome = _reviewable(session, analysis_id, frame)
-    image, files = result.analysis.image, console.store.files
-    source = files.path(image.digest)
-    _check_fit(edits, whole, outcome)
-    predecessor = files.path(_predecessor(_require_last(session, result, after), result.analysis).digest)
-    with files.scratch() as masks, files.scratch() as out:
-        correction = _correction(files, result, _labels(whole, outcome), edits, account.full_name, masks)
-        session.commit()  # PostgreSQL ends a transaction that idles while the workers are busy
-        signed = console.pool.review(source, whole, correction, out, uuid.uuid4().hex, predecessor)
-        if not signed.outputs:
-            raise HTTPException(422, sentence(f"nothing was signed: {signed.reason}"))
-        kept = [ResultFile(name=name, digest=files.keep(out / name)) for name in signed.outputs]
+    result = _reviewable(session, analysis_id, frame)
+    if not editing.fits(edits, result):
+        raise HTTPException(422, "These edits belong to another result. Reload the page and make them again.")
+    image = result.analysis.image
+    predecessor = _predecessor(_require_last(session, result, after), result.analysis)
+    signed, files = _write_verified(console, session, result, edits, account.full_name, predecessor)
     review = Review(
         analysis_id=analysis_id,
         frame=frame,
@@ -123,45 +108,21 @@ def sign_off(
         edits=edits.model_dump(mode="json"),
         outcome=signed.model_dump(mode="json"),
     )
-    _publish(request, console, result, review, kept, after)
+    with console.store.writing() as writing:
+        _require_last(writing, result, after)
+        writing.add_all(ReviewFile(review=review, file=file) for file in files)
+        dicom = [file for file in files if file.name.endswith(".dcm")]
+        queue_deliveries(writing, image.study, dicom, console.config.destination_names)
+        writing.add(event(request, "signed off", image.study, image.sop_instance_uid))
+    console.wake()
     return {"next": f"/studies/{image.study_id}?image={image.id}" + (f"&frame={frame}" if frame else "")}
 
 
-def _reviewable(
-    session: Session, analysis_id: int, frame: int | None
-) -> tuple[FrameResult, Outcome, FrameOutcome]:
+def _reviewable(session: Session, analysis_id: int, frame: int | None) -> FrameResult:
     result = FrameResult(found(session, Analysis, analysis_id), frame)
-    if not (result.whole and result.outcome and result.can_be_reviewed):
+    if not result.can_be_reviewed:
         raise HTTPException(409, "There is no result to review here. The study's page says why.")
-    return result, result.whole, result.outcome
-
-
-def _labels(whole: Outcome, outcome: FrameOutcome) -> list[str]:
-    """In a photo a burn can always be painted, even if the analyzer outlined none."""
-    can_burn = whole.kind == "photo" or outcome.region_tissues
-    return list(dict.fromkeys([*([BURN] if can_burn else []), *outcome.outlined]))
-
-
-def _choices(whole: Outcome, findings: list[Finding]) -> dict[str, list[str]]:
-    """The values that each finding can take. With none listed, the value is typed."""
-    choices = {DEPTH: [*DEPTHS, INDETERMINATE]} if whole.kind == "photo" else {GRADE: []}
-    for finding in findings:
-        if known := list(finding.scores) or choices.get(finding.name):
-            choices[finding.name] = list(dict.fromkeys([*known, finding.value, INDETERMINATE]))
-        else:
-            choices[finding.name] = []
-    return choices
-
-
-def _check_fit(edits: Edits, whole: Outcome, outcome: FrameOutcome) -> None:
-    labels, choices = _labels(whole, outcome), _choices(whole, whole.findings or outcome.findings)
-    if (
-        any(step.label not in labels for step in edits.steps if isinstance(step, Stroke))
-        or any(move.region >= len(outcome.region_tissues) for move in edits.moves)
-        or any(name not in choices for name in edits.findings)
-        or any(choices[name] and value not in choices[name] for name, value in edits.findings.items())
-    ):
-        raise HTTPException(422, "These edits belong to another result. Reload the page and make them again.")
+    return result
 
 
 def _last_review(session: Session, result: FrameResult) -> Review | None:
@@ -186,45 +147,20 @@ def _predecessor(last: Review | None, analysis: Analysis) -> ResultFile:
     return analysis.report.file
 
 
-def _correction(
-    files: Files, result: FrameResult, labels: list[str], edits: Edits, reviewer: str, folder: Path
-) -> Correction:
-    shape = result.shape(files)
-    paths, mended = {}, False
-    with previews.decoding:
-        outlined = result.masks(files)
-        before = {label: outlined.get(label, np.zeros(shape, np.bool_)) for label in labels}
-        clusters = result.regions(files) if edits.moves else None
-        for number, (label, mask) in enumerate(replay(edits, before, clusters).items()):
-            mended |= not np.array_equal(mask, before[label])
-            if label in outlined or mask.any():
-                paths[label] = folder / f"{number}.png"
-                paths[label].write_bytes(cv2.imencode(".png", as_bytes(mask))[1].data)
-    try:
-        return Correction(
-            reviewer=reviewer,
-            frame=result.frame,
-            masks=paths,
-            mended=mended,
-            **edits.model_dump(include={"findings", "line", "height_cm", "weight_kg", "comment"}),
-        )
-    except ValidationError as error:
-        raise HTTPException(422, sentence(describe(error))) from None
-
-
-def _publish(
-    request: Request,
-    console: Console,
-    result: FrameResult,
-    review: Review,
-    files: list[ResultFile],
-    after: int | None,
-) -> None:
-    image = result.analysis.image
-    with console.store.writing() as session:
-        _require_last(session, result, after)
-        session.add_all(ReviewFile(review=review, file=file) for file in files)
-        dicom = [file for file in files if file.name.endswith(".dcm")]
-        queue_deliveries(session, image.study, dicom, console.config.destination_names)
-        session.add(event(request, "signed off", image.study, image.sop_instance_uid))
-    console.wake()
+def _write_verified(
+    console: Console, session: Session, result: FrameResult, edits: Edits, reviewer: str, cited: ResultFile
+) -> tuple[Outcome, list[ResultFile]]:
+    assert result.whole
+    files = console.store.files
+    source, predecessor = files.path(result.analysis.image.digest), files.path(cited.digest)
+    with files.scratch() as masks, files.scratch() as out:
+        try:
+            with previews.decoding:
+                correction = editing.correction(edits, result, reviewer, files, masks)
+        except ValidationError as error:
+            raise HTTPException(422, sentence(describe(error))) from None
+        session.commit()  # PostgreSQL ends a transaction that idles while the workers are busy
+        signed = console.pool.review(source, result.whole, correction, out, uuid.uuid4().hex, predecessor)
+        if not signed.outputs:
+            raise HTTPException(422, sentence(f"nothing was signed: {signed.reason}"))
+        return signed, [ResultFile(name=name, digest=files.keep(out / name)) for name in signed.outputs]

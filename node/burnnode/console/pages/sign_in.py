@@ -2,9 +2,8 @@
 
 import re
 import secrets
-from typing import Annotated
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
 from burnnode.console import accounts
@@ -13,6 +12,7 @@ from burnnode.console.context import (
     Console,
     Reading,
     SignedIn,
+    Text,
     ThisConsole,
     address_of,
     event,
@@ -25,7 +25,7 @@ from burnnode.store.tables import AuditEvent
 
 router = APIRouter()
 
-Typed = Annotated[str, Form(max_length=1000, pattern=r"^[^\x00]*$")]
+OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[a-z0-9=&]+)?")
 
 
 @router.get("/first-run")
@@ -39,10 +39,10 @@ def first_run(
     request: Request,
     console: ThisConsole,
     session: Reading,
-    token: Typed = "",
-    username: Typed = "",
-    full_name: Typed = "",
-    password: Typed = "",
+    token: Text = "",
+    username: Text = "",
+    full_name: Text = "",
+    password: Text = "",
 ) -> Response:
     _check_first_run(console, session, token)
     try:
@@ -70,9 +70,9 @@ def sign_in(
     request: Request,
     console: ThisConsole,
     session: Reading,
-    username: Typed = "",
-    password: Typed = "",
-    then: Typed = "/",
+    username: Text = "",
+    password: Text = "",
+    then: Text = "/",
 ) -> Response:
     try:
         account = _identify(request, console, session, username, password)
@@ -86,7 +86,7 @@ def sign_in(
             ready=True,
             problem=error.detail,
         )
-    return _signed_in(request, console, account, then if re.fullmatch(r"(/[a-z0-9-]+)+", then) else "/")
+    return _signed_in(request, console, account, then if OWN_PAGE.fullmatch(then) else "/")
 
 
 @router.post("/sign-out")
@@ -110,8 +110,8 @@ def change_password(
     console: ThisConsole,
     session: Reading,
     account: SignedIn,
-    current: Typed = "",
-    password: Typed = "",
+    current: Text = "",
+    password: Text = "",
 ) -> Response:
     try:
         _identify(request, console, session, account.username, current)

@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import ColumnElement, and_, or_, select, true
 
-from burnnode.console.context import MAX_ID, Reading, page
-from burnnode.jobs.progress import progress_of, with_their_work
+from burnnode.console.context import MAX_ID, NO_NUL, Reading, page
+from burnnode.jobs.progress import IN_UNWRITTEN_REPORT, progress_of, with_their_work
 from burnnode.store.review_tables import reviewed_study_ids
 from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, Delivery, ReceivedImage, Study
 
@@ -24,7 +24,7 @@ Show = Literal["all", "unreviewed", "reviewed", "problems"]
 def studies(
     request: Request,
     session: Reading,
-    q: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
+    q: Annotated[str, Query(max_length=200, pattern=NO_NUL)] = "",
     show: Show = "all",
     before: Annotated[int, Query(ge=1, le=MAX_ID)] = MAX_ID,
 ) -> Response:
@@ -78,6 +78,6 @@ def _shown(show: Show) -> ColumnElement[bool]:
             return results.where(own).exists() & ~reviewed_study_ids().where(own).exists()
         case "problems":
             stuck = Delivery.status.in_([WAITING, REFUSED]) & (Delivery.attempts > 0)
-            failed = analyses.where(Analysis.status == FAILED)
+            failed = analyses.where((Analysis.status == FAILED) | IN_UNWRITTEN_REPORT)
             return Study.id.in_(failed.union(select(Delivery.study_id).where(stuck)))
     return true()
