@@ -16,6 +16,7 @@ from tests.support.waiting import wait_until
 
 ROWS, COLUMNS = 600, 800
 PATIENCE_MS = 90_000
+PHONE = {"width": 360, "height": 740}
 
 
 @pytest.fixture
@@ -53,13 +54,17 @@ def touch(page, *moments):
         devtools.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
 
 
-def sign_in(page, node):
+def make_account(page, node):
     page.goto(first_run_link(node))
     page.get_by_label("Full name").fill(REVIEWER)
     page.get_by_label("Username").fill("reviewer")
     page.get_by_label("New password").fill(PASSWORD)
     page.get_by_role("button", name="Make the account").click()
     page.get_by_role("button", name="Sign out").click()
+    sign_in(page)
+
+
+def sign_in(page):
     page.get_by_label("Username").fill("reviewer")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
@@ -99,12 +104,14 @@ def correct(page):
 
     page.get_by_label("Clusters").check()
     page.mouse.click(*on_screen(page, 600, 100))
+    page.get_by_label("Burn depth").select_option("full-thickness")
+    page.context.clear_cookies()  # the sign-in runs out
     page.reload()
+    sign_in(page)
     expect(page.get_by_text("Your unsigned edits")).to_be_visible()
     page.get_by_label("Scale line").check()
     drag(page, (200, 350), (600, 350))
     page.get_by_label("Line length").fill("100")
-    page.get_by_label("Burn depth").select_option("full-thickness")
     return page.evaluate(
         """() => {
             const canvas = document.querySelector("#layers canvas");
@@ -114,11 +121,30 @@ def correct(page):
     )
 
 
+def check_on_a_phone(page):
+    """No page scrolls sideways, and no heading is squeezed beside its buttons."""
+
+    def check():
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert page.locator(".heading > div, .editor h1").first.bounding_box()["width"] > PHONE["width"] / 2
+
+    page.set_viewport_size(PHONE)
+    check()
+    page.get_by_role("link", name="Healing curve").click()
+    expect(page.locator(".curve circle")).to_be_visible()
+    check()
+    page.go_back()
+    page.get_by_role("link", name="Review again").click()
+    expect(page.get_by_role("button", name="Sign off")).to_be_enabled()
+    page.get_by_label("Clusters").check()
+    check()
+
+
 def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
     with Orthanc() as pacs:
         destination = {"name": "pacs", "ae_title": pacs.aet, "host": "127.0.0.1", "port": pacs.dicom_port}
         with console_node(tmp_path, destinations=[destination]) as node:
-            sign_in(page, node)
+            make_account(page, node)
             upload(page)
             assert pacs.count() == 0
             assign(page)
@@ -128,6 +154,7 @@ def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
             expect(signed).to_contain_text("cm²")
             expect(page.locator("h1")).to_contain_text("Delivered")
             area = float(re.search(r"([\d.]+) cm²", signed.inner_text())[1])
+            check_on_a_phone(page)
         [photo] = pacs.instances(Modality="XC", PatientID="TEST-42")
         reports, segs = pacs.instances(Modality="SR"), pacs.instances(Modality="SEG")
 

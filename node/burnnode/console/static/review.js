@@ -8,13 +8,15 @@ const MIN_LINE_PIXELS = 10;
 
 const element = (id) => document.getElementById(id);
 const chosen = (name) => document.querySelector(`[name=${name}]:checked`).value;
+const stateOf = (input) => (input.type === "checkbox" ? "checked" : "value");
 const form = element("review");
 const fields = form.elements;
+const inputs = [...form.querySelectorAll("input, select, textarea")];
 const viewport = element("viewport");
 const setup = JSON.parse(form.dataset.setup);
 
 // A draft outlives a reload, or a sign-in that has run out.
-const draftKey = [location.href, form.dataset.reviewer, setup.after].join(" ");
+const draftKey = [location.pathname, location.search, form.dataset.reviewer, setup.after].join(" ");
 const draft = JSON.parse(sessionStorage.getItem(draftKey));
 let { steps, line } = draft ?? setup.edits;
 let undone = [];
@@ -59,7 +61,7 @@ function showState() {
 
 function changed() {
   showState();
-  sessionStorage.setItem(draftKey, JSON.stringify({ steps, line }));
+  sessionStorage.setItem(draftKey, JSON.stringify({ steps, line, typed: inputs.map((it) => it[stateOf(it)]) }));
 }
 
 function add(step) {
@@ -160,6 +162,7 @@ function showTool() {
 }
 
 for (const tool of document.querySelectorAll("[name=tool]")) tool.addEventListener("change", showTool);
+form.addEventListener("input", changed);
 element("undo").addEventListener("click", () => shift(steps, undone));
 element("redo").addEventListener("click", () => shift(undone, steps));
 element("cancel").addEventListener("click", () => sessionStorage.removeItem(draftKey));
@@ -215,6 +218,7 @@ form.addEventListener("submit", async (event) => {
 });
 
 fields.millimetres.value = line?.millimetres ?? "";
+draft?.typed.forEach((state, at) => (inputs[at][stateOf(inputs[at])] = state));
 element("restored").hidden = !draft;
 layers.redraw(steps);
 showState();
