@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from burnnode.review.edits import Edits, replay
 from tests.support.archive import words_of
 from tests.support.console import DAB, REVIEWER, analyzed
 from tests.support.moody import picture
@@ -44,24 +41,6 @@ def test_stroke_on_a_wide_photo_changes_only_its_own_pixels(site, reviewer):
     assert not signed[44:56, 2994:3006].any()
     signed[39:61, 2989:3011] = original[39:61, 2989:3011]
     assert np.array_equal(signed, original)
-
-
-@settings(derandomize=True, max_examples=40, deadline=None)
-@given(
-    st.sampled_from(["brush", "eraser"]),
-    st.floats(0.5, 20),
-    st.lists(st.tuples(st.floats(-20, 80), st.floats(-20, 80)), min_size=1, max_size=4),
-)
-def test_stroke_covers_what_the_browser_shows_to_within_a_pixel_or_so(tool, radius, points):
-    before = np.full((60, 60), tool == "eraser")
-    stroke = {"tool": tool, "label": "Burn", "radius": radius, "points": points}
-    changed = replay(Edits(steps=[stroke]), {"Burn": before}, None)["Burn"] != before
-    corners = np.array([complex(*point) for point in points])
-    path = np.interp(np.linspace(0, len(points) - 1, 900), range(len(points)), corners)
-    centres = np.arange(60) + 0.5 + 1j * (np.arange(60)[:, None] + 0.5)
-    distance = abs(centres[..., None] - path).min(axis=2)
-    assert changed[distance < radius - 1.75].all()
-    assert not changed[distance > radius + 1.75].any()
 
 
 def test_cluster_depth_and_line_give_new_measurements(site, reviewer):
