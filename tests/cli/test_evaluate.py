@@ -72,7 +72,7 @@ def mixed(site, tmp_path_factory):
         f"{photo_and_mask(folder, 'declined', 'decline')},DEEP,c,test",
         f"{photo_and_mask(folder, 'raised', 'raise')},deep,d,test",
         f"{photo_and_mask(folder, 'damaged')},{HOSTILE},e,test",
-        f"{photo_and_mask(folder, 'healthy', burn=False)},,@f,test",
+        f"{photo_and_mask(folder, 'healthy', burn=False)},,@f;=1,test",
         f"{photo_and_mask(folder, 'learnt')},deep,g,train",
     )
     (folder / "damaged.png").write_text("not a picture")
@@ -113,7 +113,7 @@ def test_the_files_keep_users_text_as_text_and_nothing_else_is_left(mixed):
     assert json.loads((folder / "out/scores.json").read_text()) == scores
     with (folder / "out/scores-per-image.csv").open(encoding="utf-8-sig") as file:
         rows = {row["image"]: row for row in csv.DictReader(file)}
-    assert (rows["damaged.png"]["label"], rows["healthy.png"]["patient"]) == (f"'{HOSTILE}", "'@f")
+    assert (rows["damaged.png"]["label"], rows["healthy.png"]["patient"]) == (f"'{HOSTILE}", "'@f;'=1")
     assert rows["half.png"]["dice"] == "0.5"
     page = (folder / "out/report.html").read_text()
     assert escape(HOSTILE) in page
