@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +20,51 @@ UNCALIBRATED = "The model had too few patients to leave any out, so its scores a
 
 @dataclass(frozen=True)
 class _Task:
-    """`classes` index `grades`, and each of `folds` masks the examples to leave out."""
+    """`classes` index `grades`, and each of `folds` masks the examples to leave out.
+
+    `cautions` say what the data lacked. Every report of the model repeats them.
+    """
 
     examples: Sequence[bn.Example]
     grades: list[str]
     classes: NDArray
     folds: list[NDArray]
     backbone: str
+    cautions: list[str]
+
+
+class _Learnt(NamedTuple):
+    """A frozen backbone is stored only as its checksum. `logits` are NaN for an image never left out."""
+
+    arrays: dict[str, NDArray]
+    backbone_checksum: str | None
+    logits: NDArray
 
 
 def train(training: bn.Training) -> bn.Model:
+    options, task = training.options, _task(training)
+    whole = options.fine_tune or task.backbone in bodies.PLAIN_CONVOLUTIONS
+    arrays, checksum, logits = _whole(task, training) if whole else _last_layer(task, training)
+    scores = _scores(task, logits)
+    training.progress.say(
+        "Of {images} images left out in folds, {accuracy:.0%} got their grade and {within_one:.0%} were "
+        "within one.".format(**scores)
+    )
+    settings = {
+        "scale": options.scale,
+        "grades": task.grades,
+        "backbone": task.backbone,
+        "backbone_checksum": checksum,
+        "cautions": task.cautions,
+        "options": options.model_dump(mode="json"),
+        "images": len(task.examples),
+        "patients": len({example.patient for example in task.examples}),
+        "left_out": scores,
+    }
+    return bn.Model("inhalation", settings, arrays)
+
+
+def _task(training: bn.Training) -> _Task:
     """Folds do the tuning, so only the patients that the user marked `val` are kept from the model."""
     options, say = training.options, training.progress.say
     kept_back = {example.patient for example in training.validation if example.split == "val"}
@@ -39,15 +74,16 @@ def train(training: bn.Training) -> bn.Model:
         raise bn.CannotTrain(f"every image has grade {grades[0]}; a model needs at least two grades")
     patients = np.array([example.patient for example in examples])
     say(f"Learning from the {len(examples)} images that are not marked val or test, tuned by folds.")
-    for grade in scales.MEANINGS[options.scale]:
-        if (count := len(set(patients[grades[classes] == grade]))) < 2:
-            say(
-                f"Grade {grade} has "
-                + ("one patient: too few to score." if count else "no image: never given.")
-            )
 
+    absent = []
+    for grade in scales.MEANINGS[options.scale]:
+        if grade not in grades:
+            absent.append(grade)
+            say(f"Grade {grade} has no image: never given.")
+        elif len(set(patients[grades[classes] == grade])) == 1:
+            say(f"Grade {grade} has one patient: too few to score.")
     cautions = []
-    if absent := [grade for grade in scales.MEANINGS[options.scale] if grade not in grades]:
+    if absent:
         cautions.append(f"The model learnt from no image of grade {', '.join(absent)}, and cannot give it.")
     if not (folds := _folds(classes, patients, training.seed)):
         say(UNCALIBRATED)
@@ -55,31 +91,11 @@ def train(training: bn.Training) -> bn.Model:
         folds = _folds(classes, np.arange(len(classes)), training.seed)
     if not folds:
         raise bn.CannotTrain("each grade has only one image; add more")
-
     backbone = bodies.usual_name(options.backbone or DEFAULT_BACKBONES[options.variant])
-    task = _Task(examples, grades.tolist(), classes, folds, backbone)
-    whole = options.fine_tune or backbone in bodies.PLAIN_CONVOLUTIONS
-    arrays, checksum, logits = _whole(task, training) if whole else _last_layer(task, training)
-    scores = _scores(task, logits)
-    say(
-        "Of {images} images left out in folds, {accuracy:.0%} got their grade and {within_one:.0%} were "
-        "within one.".format(**scores)
-    )
-    settings = {
-        "scale": options.scale,
-        "grades": task.grades,
-        "backbone": backbone,
-        "backbone_checksum": checksum,
-        "cautions": cautions,
-        "options": options.model_dump(mode="json"),
-        "images": len(examples),
-        "patients": len(set(patients)),
-        "left_out": scores,
-    }
-    return bn.Model("inhalation", settings, arrays)
+    return _Task(examples, grades.tolist(), classes, folds, backbone, cautions)
 
 
-def _last_layer(task: _Task, training: bn.Training) -> tuple[dict[str, NDArray], str | None, NDArray]:
+def _last_layer(task: _Task, training: bn.Training) -> _Learnt:
     body = bodies.build(task.backbone)
     described = loop.remembered(
         training,
@@ -91,10 +107,10 @@ def _last_layer(task: _Task, training: bn.Training) -> tuple[dict[str, NDArray],
     else:
         places = [int(grade) for grade in task.grades]
         layer, logits = ordinal.fit_tuned(described.numpy(), task.classes, places, task.folds)
-    return _head(layer), body.checksum(), logits
+    return _Learnt(_head(layer), body.checksum(), logits)
 
 
-def _whole(task: _Task, training: bn.Training) -> tuple[dict[str, NDArray], str | None, NDArray]:
+def _whole(task: _Task, training: bn.Training) -> _Learnt:
     side, rng = bodies.build(task.backbone).side, loop.seeded(training, "views")
     images = [
         lessons.views_of(example, training.options.views, side, rng)
@@ -102,7 +118,7 @@ def _whole(task: _Task, training: bn.Training) -> tuple[dict[str, NDArray], str 
     ]
     classifier, layer, logits = _by_recipe(task, images, partial(bodies.build, task.backbone), training)
     assert classifier.body is not None
-    return weights.to_arrays(classifier.body) | _head(layer), None, logits
+    return _Learnt(weights.to_arrays(classifier.body) | _head(layer), None, logits)
 
 
 def _by_recipe(
