@@ -16,10 +16,10 @@ SAMPLED = 1 << 16  # pixels
 
 def typology_angle(pixels: Pixels, skin: Mask) -> float | None:
     """From the median colour, which hair and highlights barely move. None if too little skin shows."""
-    places = np.flatnonzero(skin)
-    if len(places) < MIN_SKIN_SHARE * skin.size:
+    if (area := int(np.count_nonzero(skin))) < MIN_SKIN_SHARE * skin.size:
         return None
-    sample = pixels.reshape(1, -1, 3)[:, places[:: max(1, len(places) // SAMPLED)]].astype(np.float32) / 255
+    step = max(1, math.isqrt(area // SAMPLED))
+    sample = pixels[::step, ::step][skin[::step, ::step]][None].astype(np.float32) / 255
     lightness, _, yellowness = np.median(cv2.cvtColor(sample, cv2.COLOR_RGB2Lab)[0], axis=0)
     return math.degrees(math.atan2(lightness - 50, yellowness))
 

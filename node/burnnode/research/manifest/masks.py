@@ -76,8 +76,9 @@ def _indexes_classes(picture: PIL.Image.Image) -> bool:
 
 def _colours(picture: PIL.Image.Image) -> Planes:
     if not picture.has_transparency_data:
-        mode = {"1": "L", "L": "L", "I;16": "I;16"}.get(picture.mode, "RGB")
-        return [np.asarray(band) for band in picture.convert(mode).split()]
+        if picture.mode in ("1", "L", "I;16"):
+            return [np.asarray(picture.convert("L") if picture.mode == "1" else picture)]
+        return [np.asarray(band) for band in picture.convert("RGB").split()]
     *colours, opacity = map(np.asarray, picture.convert("RGBA").split())
     if (painted := opacity > 0).all():
         return colours
