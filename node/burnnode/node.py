@@ -37,7 +37,7 @@ def running_node(config: Config) -> Iterator[Node]:
         store = stack.enter_context(Store(settings))
         stack.enter_context(store.claimed())
         pool = stack.enter_context(AnalyzerPool(config))
-        _prepare_analyzers(config, pool)
+        pool.warm()
         router = Router(settings.ae_title, config.routes, pool.listings, lambda: pool.burn_analyzer)
         scheduler = Scheduler(config, store, pool)
         decoder = stack.enter_context(closing(Decoder()))
@@ -68,13 +68,3 @@ def _open_console(stack: ExitStack, console: Console) -> Links | None:
     except ConsoleError as error:
         log.error("there is no console, though images are received as usual: %s", error)
         return None
-
-
-def _prepare_analyzers(config: Config, pool: AnalyzerPool) -> None:
-    """Load what the config names: a mistake shows at the start, and the first photo waits for nothing."""
-    pool.warm()
-    for name in sorted(config.named_analyzers):
-        if problem := pool.problem(name):
-            log.warning("%s is unavailable: %s", name, problem)
-    if pool.burn_analyzer:
-        log.info("photos go to %s", pool.burn_analyzer)

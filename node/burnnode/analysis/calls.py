@@ -40,8 +40,8 @@ def analyze(analyzer: Analyzer, image: Image) -> Result:
     return result
 
 
-def summarizes(analyzer: Analyzer) -> bool:
-    return type(analyzer).summarize is not Analyzer.summarize
+def summarizes(analyzer_class: type[Analyzer]) -> bool:
+    return analyzer_class.summarize is not Analyzer.summarize
 
 
 def summarize(analyzer: Analyzer, frames: Sequence[FrameOutcome]) -> Summary | None:

@@ -2,6 +2,7 @@
 
 import base64
 import faulthandler
+import gc
 import hashlib
 import inspect
 import os
@@ -17,6 +18,7 @@ import simplejpeg
 from pydantic import validate_call
 
 from burnnode.analysis import pipeline, plugins
+from burnnode.analysis.calls import summarizes
 from burnnode.analysis.messages import Answer, Choice, Listing, Request
 from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
@@ -25,6 +27,7 @@ from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.overlay import fitted
 from burnnode.dicom.photo import Visit
 from burnnode.dicom.pixels import read_frame, read_frames
+from burnnode.dicom.provenance import load_standard
 from burnnode.dicom.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Correction, Outcome
 
@@ -35,10 +38,16 @@ def _analyzer(choice: Choice) -> Analyzer:
     key = choice.model_dump_json()
     if key not in _loaded:
         classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
+        # Loading makes a million lasting objects. Searching them for garbage would take a fifth of its time.
+        gc.disable()
         try:
             _loaded[key] = plugins.start_analyzer(classes[choice.listing.name], choice.options)
+            load_standard()
         except OSError as error:
             raise Unavailable(str(error)) from error
+        finally:
+            gc.freeze()
+            gc.enable()
     return _loaded[key]
 
 
@@ -57,7 +66,7 @@ def list_plugin(plugin: str) -> list[Listing]:
                 "version": offered.version,
                 "accepts": sorted(offered.accepts),
                 "description": inspect.cleandoc(offered.__doc__ or "").partition("\n")[0],
-                "summarizes": offered.summarize is not Analyzer.summarize,
+                "summarizes": summarizes(offered),
             }
         )
         for offered in plugins.analyzers_of(plugin)
@@ -66,7 +75,6 @@ def list_plugin(plugin: str) -> list[Listing]:
 
 def load(choice: Choice) -> None:
     _analyzer(choice)
-    pipeline.warm_up()
 
 
 def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number: int = 1) -> str | None:

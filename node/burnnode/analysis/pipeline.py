@@ -12,18 +12,13 @@ from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
 from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import Frame, read_frames
-from burnnode.dicom.provenance import Provenance, load_standard
+from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
 from burnnode.marker.scale import scaled
 from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
 
 _BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")
-
-
-def warm_up() -> None:
-    """Pay the one-off costs now, rather than while the first image waits."""
-    load_standard()
 
 
 def analyze_object(
@@ -92,7 +87,7 @@ def _analyze_frame(frame: Frame, analyzer: Analyzer, files: ResultFiles) -> Fram
     pictures = illustrate(
         photo, replace(result, segments=found), outcome, image.kind, files.provenance.signature
     )
-    if calls.summarizes(analyzer):
+    if calls.summarizes(type(analyzer)):
         files.shelve_pictures(frame.number, pictures)
     else:
         files.write_pictures(frame.number, pictures)
@@ -107,7 +102,7 @@ def _conclude(frames: Sequence[FrameOutcome], analyzer: Analyzer, files: ResultF
     analyzed = _analyzed(frames)
     if not analyzed:
         raise CannotAnalyze("; ".join(dict.fromkeys(str(frame.reason) for frame in frames)))
-    if calls.summarizes(analyzer):
+    if calls.summarizes(type(analyzer)):
         summary = calls.summarize(analyzer, analyzed)
         files.write_shelved(sorted(set(summary.key_images or [0])) if summary else range(len(analyzed)))
         if summary:
@@ -122,7 +117,7 @@ def _conclude(frames: Sequence[FrameOutcome], analyzer: Analyzer, files: ResultF
 
 def _study_summary(analyzer: Analyzer, outcomes: Sequence[Outcome]) -> Conclusion | None:
     frames = _analyzed([frame for outcome in outcomes for frame in outcome.frames])
-    if not frames or not calls.summarizes(analyzer):
+    if not frames or not calls.summarizes(type(analyzer)):
         return None
     try:
         summary = calls.summarize(analyzer, frames)

@@ -3,14 +3,14 @@
 import logging
 import queue
 import shutil
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property
-from itertools import repeat
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from burnnode.analysis.messages import Choice, Listing
 from burnnode.analysis.plugins import plugin_names
@@ -25,16 +25,24 @@ IMPORT_SECONDS = 60
 LOAD_SECONDS = 900  # the first load may download a backbone
 WRAPPED_PHOTO = "source.dcm"
 
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
 
 class AnalyzerPool:
-    def __init__(self, config: Config, options: Mapping[str, Any] | None = None) -> None:
-        """`options` go to every analyzer that is run, on top of the config's."""
+    def __init__(
+        self, config: Config, options: Mapping[str, Any] | None = None, jobs: int | None = None
+    ) -> None:
+        """`options` go to every analyzer, on top of the config's. `jobs` caps the number of workers."""
         self.config = config
         self._options = dict(options or {})
-        self._workers = [Worker() for _ in range(config.node.workers)]
+        self._workers = [Worker() for _ in range(config.node.workers)][:jobs]
+        self._problems: dict[str, str | None] = {}
+        self._loading = threading.Lock()
         # Last in, first out: a quiet node keeps using its warmest worker.
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
+            worker.start()
             self._idle.put(worker)
         self.listings = self._list_analyzers()
 
@@ -70,9 +78,21 @@ class AnalyzerPool:
         return listings
 
     def problem(self, name: str) -> str | None:
-        """Load the analyzer with its options, and say why not if that fails."""
-        with self._worker() as worker:
-            return self._try_loading(worker, name)
+        """Load the analyzer with its options, in all workers at once, and say why not if that fails."""
+        with self._loading, ExitStack() as held:
+            if name not in self._problems:
+                workers = [held.enter_context(self._worker()) for _ in self._workers]
+                problems = list(self.map(partial(self._try_loading, name=name), workers))
+                self._problems[name] = next(filter(None, problems), None)
+        return self._problems[name]
+
+    def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+        """In order, from as many threads as there are workers. Ctrl-C waits for none of them."""
+        threads = ThreadPoolExecutor(len(self._workers))
+        try:
+            yield from threads.map(work, items)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
 
     @cached_property
     def burn_analyzer(self) -> str | None:
@@ -86,14 +106,12 @@ class AnalyzerPool:
         return next(iter(names), None)
 
     def warm(self) -> None:
-        """Load the burn analyzer in every worker at once. Call it before any job starts."""
-        threads = ThreadPoolExecutor(len(self._workers))
-        try:
-            for name in self.config.node.burn_analyzers:
-                if not all(list(threads.map(self._try_loading, self._workers, repeat(name)))):
-                    return
-        finally:
-            threads.shutdown(wait=False)  # Ctrl-C must not wait for a download
+        """Load what the config names: a mistake shows at the start, and the first photo waits for nothing."""
+        if self.burn_analyzer:
+            log.info("photos go to %s", self.burn_analyzer)
+        for name in sorted(self.config.named_analyzers):
+            if problem := self.problem(name):
+                log.warning("%s is unavailable: %s", name, problem)
 
     def analyze(
         self, name: str, source: Path, kind: Kind, out: Path, key: str, *, is_photo: bool = False

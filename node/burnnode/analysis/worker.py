@@ -33,7 +33,7 @@ class Worker:
     def call(self, call: str, seconds: float, **arguments: Any) -> Any:
         """Run a function of `burnnode.analysis.child`. Raises OSError when storage is at fault."""
         request = Request(call=call, arguments=arguments, seconds=seconds)
-        process = self._running()
+        process = self.start()
         assert process.stdin
         assert process.stdout
         overdue = threading.Event()
@@ -70,7 +70,8 @@ class Worker:
             _kill(process)
             process.wait()
 
-    def _running(self) -> subprocess.Popen[bytes]:
+    def start(self) -> subprocess.Popen[bytes]:
+        """The running child, which is a new one if need be."""
         if self._closed:
             raise Stopped
         if self._process and self._process.poll() is not None:

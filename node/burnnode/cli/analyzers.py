@@ -26,7 +26,7 @@ def fetch(config: terminal.ConfigFile = None) -> None:
 def _load_all(config: terminal.ConfigFile) -> bool:
     from burnnode.analysis.pool import AnalyzerPool
 
-    with AnalyzerPool(terminal.load_config(config)) as pool:
+    with AnalyzerPool(terminal.load_config(config), jobs=1) as pool:
         names = terminal.TerminalProgress().track(sorted(pool.listings), "Loading")
         problems = {name: pool.problem(name) for name in names}
         for name, problem in problems.items():

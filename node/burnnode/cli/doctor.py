@@ -90,6 +90,6 @@ def _destinations(config: "Config") -> Iterator[Check]:
 def _analyzers(config: "Config") -> Iterator[Check]:
     from burnnode.analysis.pool import AnalyzerPool
 
-    with AnalyzerPool(config) as pool:
+    with AnalyzerPool(config, jobs=1) as pool:
         for name in sorted({*pool.listings, *config.named_analyzers}):
             yield f"analyzer {name}", pool.problem(name)
