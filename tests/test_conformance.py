@@ -5,8 +5,8 @@ import re
 from pydicom import uid
 
 from burnnode.config import NodeSettings
-from burnnode.dicom import header, limits
-from burnnode.dicom.pixels import TRANSFER_SYNTAXES
+from burnnode.dicom import limits, parser
+from burnnode.dicom.stills import TRANSFER_SYNTAXES
 from burnnode.network import listener, retrieve, sockets
 from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
 from tests.support.moody import picture
@@ -49,7 +49,7 @@ def test_limits_are_those_of_the_code():
         node.min_free_mb,
         limits.MAX_PIXELS,
         limits.MAX_FRAMES,
-        header.MAX_NESTING,
+        parser.MAX_NESTING,
         node.max_associations,
         sockets.TOLERATED_PDU_BYTES,
         sockets.MAX_MESSAGE_BYTES,

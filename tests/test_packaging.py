@@ -9,7 +9,7 @@ import sysconfig
 import PIL.Image
 import pytest
 
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from tests.support.requirements import ROOT, lacking
 
 

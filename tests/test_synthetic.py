@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 
 
 def test_one_seed_gives_one_picture():

@@ -94,7 +94,7 @@ class Correction(_Record):
     reviewer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     frame: int | None = None
     masks: dict[str, Path] = {}
-    """Each accepted segment, changed or not: an 8-bit PNG on the image's grid that is nonzero inside."""
+    """Each accepted segment, changed or not: a PNG on the image's grid that is nonzero inside."""
     mended: bool = False
     """Whether a mask was changed."""
     findings: dict[str, str] = {}

@@ -9,8 +9,10 @@ from pydicom import Dataset, uid
 
 from burnnode.api import Kind
 from burnnode.config import Rule
-from burnnode.dicom.header import is_own_result, text
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import is_own_result
 
+OWN_RESULT = "it is one of burnnode's own results"
 AIRWAY_ANALYZER = "inhalation"
 AIRWAY = re.compile(r"bron(ch|k|c)o?s[ck]op|bronch(us|i)|airway|trachea|(?<![a-z])carina", re.IGNORECASE)
 DESCRIPTIONS = (
@@ -47,7 +49,7 @@ class Router:
         self, header: Dataset, called_ae: str, calling_ae: str = "", chosen: tuple[str, ...] = ()
     ) -> Route:
         if is_own_result(header):
-            return Route((), "it is one of burnnode's own results")
+            return Route((), OWN_RESULT)
         if "Rows" not in header and "PhotometricInterpretation" not in header:
             return Route((), "it is not an image")
         kind: Kind = "bronchoscopy" if _shows_airway(header) else "photo"

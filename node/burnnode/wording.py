@@ -1,17 +1,14 @@
-"""The cautions that reports and overlays both state."""
+"""The cautions and figures that reports, overlays and the console all state, in the same words."""
 
-from burnnode.api import Kind, Scale
-from burnnode.body_surface import Body
+from burnnode.api import Kind, Measurement, Scale
+from burnnode.measure.body_surface import Body
+from burnnode.measure.shapes import PIXELS, SAME_PLANE, SQUARE_CM
 from burnnode.outcome import FrameOutcome, Review
 
 NOT_FOR_CARE = "Not for diagnosis or treatment."
 UNCHECKED = "No person has checked these results."
 ASSUMES_BURN = "The analyzer assumes that the wound is a burn: it does not tell a burn from another wound."
 NO_BURN = "No burn outlined. This does not exclude a burn."
-SAME_PLANE = (
-    "It must lie in the plane of a roughly flat wound: "
-    "10 cm behind a wound 40 cm from the camera, it inflates the area by over half."
-)
 
 SCALE, NO_SCALE = "Scale: ", "No scale: "
 SHARE, NO_SHARE = "Body surface: ", "No share of body surface: "
@@ -50,3 +47,14 @@ def nothing_found(frame: FrameOutcome, kind: Kind) -> list[str]:
     if kind == "photo":
         return ["Nothing outlined. This does not exclude a burn."]
     return ["No finding. This does not exclude an injury."] if frame.status == "no-finding" else []
+
+
+_UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def quantity(measurement: Measurement) -> str:
+    return f"{number(measurement.value)} {_UNITS.get(measurement.unit, measurement.unit)}".strip()

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from burnnode.api import Image
-from burnnode.marker.scale import find_scale, scaled
-from burnnode.measure import SQUARE_CM, area
+from burnnode.measure.marker.scale import find_scale, scaled
+from burnnode.measure.shapes import SQUARE_CM, area
 from tests.support.scenes import random_scene
 
 CONDITIONS = {

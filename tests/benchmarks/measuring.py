@@ -9,8 +9,9 @@ from contextlib import suppress
 import PIL.Image
 import psutil
 
-from burnnode.dicom.photo import Visit, wrap_photo
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
+from burnnode.dicom.visit import Visit
+from burnnode.dicom.wrapping import wrap_photo
 from tests.support.objects import save
 
 SIZES = {0.3: (480, 640), 12: (3000, 4000), 50: (6120, 8160)}

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import PIL.Image
 
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, show, study_files
 from tests.support.node import burnnode
 from tests.support.orthanc import Orthanc

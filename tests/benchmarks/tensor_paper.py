@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import cv2
 
 from burnnode.analysis.pipeline import analyze_object, write_report
+from burnnode.demo.synthetic import draw_burn
 from burnnode.dicom.photo import read_photo
-from burnnode.synthetic import draw_burn
 from burnnode_plugins.tensor import Tensor
 from tests.plugins.tensor import plain
 from tests.support.objects import photo_object, save

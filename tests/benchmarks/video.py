@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from burnnode.dicom.photo import Visit
+from burnnode.dicom.visit import Visit
 from burnnode.dicom.wrapping import write_wrapped
 from tests.support.airway import injured, on_screen, real_frames
 from tests.support.node import BURNNODE

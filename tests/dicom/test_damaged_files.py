@@ -7,10 +7,14 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
-from burnnode.dicom.header import UnreadableImage, is_own_result, read_whole_header, text
-from burnnode.dicom.photo import Visit, read_photo, wrap_photo
+from burnnode.demo.synthetic import draw_burn
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import is_own_result, read_whole_header
+from burnnode.dicom.photo import read_photo
 from burnnode.dicom.pixels import read_frames
-from burnnode.synthetic import draw_burn
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
+from burnnode.dicom.wrapping import wrap_photo
 from tests.support.encodings import as_display_p3, convert, exif_with
 from tests.support.objects import photo_object, save
 

@@ -10,17 +10,11 @@ import pytest
 from pydicom import uid
 from pydicom.dataset import Dataset
 
-from burnnode.dicom import header
-from burnnode.dicom.header import (
-    MANUFACTURER,
-    UnreadableImage,
-    is_dicom,
-    is_own_result,
-    read_header,
-    read_whole_header,
-    text,
-)
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
+from burnnode.dicom import parser
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import MANUFACTURER, is_dicom, is_own_result, read_header, read_whole_header
+from burnnode.dicom.unreadable import UnreadableImage
 from tests.support.encodings import convert
 from tests.support.objects import photo_object, save
 
@@ -147,9 +141,9 @@ def nested(depth, undefined_length):
 
 
 @pytest.mark.parametrize("undefined_length", [False, True])
-@pytest.mark.parametrize("depth", [header.MAX_NESTING + 1, 2000])
+@pytest.mark.parametrize("depth", [parser.MAX_NESTING + 1, 2000])
 def test_nesting_is_limited(path, depth, undefined_length):
-    insert_before_pixels(path, nested(header.MAX_NESTING, undefined_length))
+    insert_before_pixels(path, nested(parser.MAX_NESTING, undefined_length))
     assert len(read_whole_header(path).ContentSequence) == 1
     insert_before_pixels(path, nested(depth, undefined_length))
     with pytest.raises(UnreadableImage, match="nested past the limit"):
@@ -163,7 +157,7 @@ def test_attribute_that_claims_gigabytes_is_refused(path):
 
 
 def test_number_of_attributes_is_limited(path, monkeypatch):
-    monkeypatch.setattr(header, "MAX_HEADER_READS", 1000)
+    monkeypatch.setattr(parser, "MAX_HEADER_READS", 1000)
     items = struct.pack("<HHL", 0xFFFE, 0xE000, 0) * 1000
     insert_before_pixels(path, struct.pack("<HH4sL", 0x40, 0xA730, b"SQ", len(items)) + items)
     with pytest.raises(UnreadableImage, match="more attributes"):
@@ -171,7 +165,7 @@ def test_number_of_attributes_is_limited(path, monkeypatch):
 
 
 def test_inflating_is_limited(path, monkeypatch):
-    monkeypatch.setattr(header, "MAX_INFLATED_BYTES", 1 << 20)
+    monkeypatch.setattr(parser, "MAX_INFLATED_BYTES", 1 << 20)
     data = convert(path, "dcmconv +td").read_bytes()
     meta = data[: 144 + int.from_bytes(data[140:144], "little")]
     path.write_bytes(meta + zlib.compress(bytes(2 << 20), wbits=-zlib.MAX_WBITS))

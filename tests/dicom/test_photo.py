@@ -7,10 +7,13 @@ import pytest
 from PIL import ImageOps
 from pydicom import uid
 
-from burnnode.dicom.header import UnreadableImage, is_own_result, read_whole_header
-from burnnode.dicom.photo import Visit, is_photo, read_photo, wrap_photo
+from burnnode.demo.synthetic import draw_burn
+from burnnode.dicom.header import is_own_result, read_whole_header
+from burnnode.dicom.photo import is_photo, read_photo
 from burnnode.dicom.pixels import read_frames
-from burnnode.synthetic import draw_burn
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
+from burnnode.dicom.wrapping import wrap_photo
 from tests.support import dciodvfy
 from tests.support.encodings import as_display_p3, convert, difference, exif_with, jpeg_of
 from tests.support.objects import photo_object, save

@@ -10,10 +10,10 @@ from PIL import ImageCms
 from pydicom import uid
 from pydicom.encaps import encapsulate, generate_frames
 
-from burnnode.dicom.header import UnreadableImage
+from burnnode.demo.synthetic import draw_burn
 from burnnode.dicom.limits import MAX_SAMPLED_FRAMES
 from burnnode.dicom.pixels import read_frames
-from burnnode.synthetic import draw_burn
+from burnnode.dicom.unreadable import UnreadableImage
 from tests.support.encodings import (
     DISPLAY_P3,
     LOSSLESS,

@@ -4,10 +4,10 @@ import pytest
 from pydicom import uid
 
 from burnnode.dicom import video
-from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.limits import MAX_SAMPLED_FRAMES
-from burnnode.dicom.photo import Visit
 from burnnode.dicom.pixels import read_frames
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
 from burnnode.dicom.wrapping import is_video, write_wrapped
 from tests.support import dciodvfy
 from tests.support.objects import save

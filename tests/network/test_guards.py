@@ -17,7 +17,8 @@ from pynetdicom.dimse_primitives import C_ECHO, C_STORE
 from pynetdicom.dsutils import encode, split_dataset
 
 from burnnode.config import Peer
-from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.dicom.visit import Visit
+from burnnode.dicom.wrapping import wrap_photo
 from burnnode.jobs.progress import totals
 from burnnode.network.sender import VERIFICATION, store_files
 from tests.support.moody import picture
@@ -119,7 +120,7 @@ def test_request_on_an_unknown_context_ends_its_association_and_frees_the_place(
     for _ in range(MAX_ASSOCIATIONS + 1):
         with node.association([source]) as association:
             association.dul.send_pdu(next(message.encode_msg(99, 16_000)))
-            wait_until(lambda: association.is_aborted)  # noqa: B023 - called at once
+            wait_until(lambda: association.is_aborted)
     assert still_serves(node)
 
 

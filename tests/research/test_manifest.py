@@ -6,8 +6,8 @@ import PIL.Image
 import pytest
 
 from burnnode.api import Tissue
+from burnnode.demo.synthetic import draw_burn
 from burnnode.research.manifest import ManifestError, read_manifest, read_manifests
-from burnnode.synthetic import draw_burn
 from tests.support.objects import photo_object, save
 
 PHOTO, BURN = draw_burn(120, 160, 0)

@@ -8,7 +8,7 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from tests.support.archive import Archive
 from tests.support.node import Node
 from tests.support.waiting import wait_until

@@ -23,11 +23,11 @@ from burnnode.analysis.messages import Answer, Choice, Listing, Request
 from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
 from burnnode.config import SegGeometry
-from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.overlay import fitted
-from burnnode.dicom.photo import Visit
 from burnnode.dicom.pixels import read_frame, read_frames
 from burnnode.dicom.provenance import load_standard
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
 from burnnode.dicom.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Correction, Outcome
 

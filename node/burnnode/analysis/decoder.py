@@ -7,8 +7,8 @@ from typing import Any
 
 from burnnode.analysis.worker import Worker, WorkFailed
 from burnnode.api import Kind
-from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.photo import Visit
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
 
 SECONDS = 120
 

@@ -11,7 +11,6 @@ from typing import Self
 
 import cv2
 
-from burnnode import measure
 from burnnode.api import Picture, Pixels, Regions, Scale, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom.capture import write_capture
@@ -19,6 +18,7 @@ from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import write_outlines
+from burnnode.measure import shapes
 from burnnode.outcome import REGIONS_FILE
 
 MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
@@ -55,7 +55,7 @@ class ResultFiles:
         source = replace(self.source, frame=frame)
         segs = write_segs(segments, source, self.provenance, self._path("seg", frame), self.seg_geometry)
         limit = max(1, MAX_OUTLINES // len(segments))
-        regions = {segment.label: measure.regions(segment.mask, scale, limit) for segment in segments}
+        regions = {segment.label: shapes.regions(segment.mask, scale, limit) for segment in segments}
         outline = self._path("outline.dcm", frame)
         write_outlines(regions, source, self.provenance, outline, self.predecessor)
         self.names += [path.name for path in (*segs, outline)]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from pydicom import Dataset
 
-from burnnode import body_surface, measure, wording
+from burnnode import wording
 from burnnode.api import BURN, Finding, Mask, Measurement, Result, Scale
-from burnnode.body_surface import Body, NoShare
+from burnnode.dicom.attributes import text
 from burnnode.dicom.codes import area_name
-from burnnode.dicom.header import text
+from burnnode.measure import body_surface, shapes
+from burnnode.measure.body_surface import Body, NoShare
 from burnnode.outcome import Conclusion, FrameOutcome
 
 LENGTH, WIDTH = f"{BURN} length", f"{BURN} width"
@@ -24,9 +25,9 @@ def measured(
 ) -> FrameOutcome:
     """Each outlined segment's area comes first among the measurements."""
     masks = {segment.label: segment.mask for segment in result.segments}
-    areas = {label: measure.area(mask, scale) for label, mask in masks.items() if mask.any()}
+    areas = {label: shapes.area(mask, scale) for label, mask in masks.items() if mask.any()}
     measurements = [Measurement(area_name(label), a.value, a.unit) for label, a in areas.items()]
-    real = {label: a.value for label, a in areas.items() if a.unit == measure.SQUARE_CM}
+    real = {label: a.value for label, a in areas.items() if a.unit == shapes.SQUARE_CM}
     notes = [wording.NO_BURN] if areas and BURN in masks and BURN not in areas else []
     if scale and real:
         notes.append(wording.scale_used(scale))
@@ -60,8 +61,8 @@ def analyzers_own(conclusion: Conclusion, outlined: Sequence[str]) -> tuple[list
 
 
 def _extent(mask: Mask, scale: Scale) -> list[Measurement]:
-    length, width = measure.length_and_width(mask, scale)
-    return [Measurement(LENGTH, length, measure.CM), Measurement(WIDTH, width, measure.CM)]
+    length, width = shapes.length_and_width(mask, scale)
+    return [Measurement(LENGTH, length, shapes.CM), Measurement(WIDTH, width, shapes.CM)]
 
 
 def _share(area_cm2: float, findings: Sequence[Finding], body: Body) -> tuple[list[Measurement], str]:

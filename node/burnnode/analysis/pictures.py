@@ -3,11 +3,9 @@
 from burnnode.api import Finding, Kind, Measurement, Picture, Pixels, Result
 from burnnode.dicom import overlay
 from burnnode.dicom.provenance import printable
-from burnnode.measure import PIXELS, SQUARE_CM
+from burnnode.measure.shapes import PIXELS
 from burnnode.outcome import FrameOutcome
-from burnnode.wording import SCALE, nothing_found
-
-_UNIT_WORDS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px (no scale)"}
+from burnnode.wording import SCALE, nothing_found, quantity
 
 
 def illustrate(
@@ -37,9 +35,9 @@ def _colour_of(note: str) -> overlay.Colour:
 
 
 def _measurement(measurement: Measurement) -> str:
-    value = measurement.value
-    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"{measurement.name}: {number} {_UNIT_WORDS.get(measurement.unit, measurement.unit)}"
+    return f"{measurement.name}: {quantity(measurement)}" + (
+        " (no scale)" if measurement.unit == PIXELS else ""
+    )
 
 
 def _finding(finding: Finding) -> str:

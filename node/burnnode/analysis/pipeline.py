@@ -10,12 +10,12 @@ from burnnode.analysis.pictures import illustrate
 from burnnode.api import Analyzer, CannotAnalyze, Kind
 from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
-from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.pixels import Frame, read_frames
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
-from burnnode.marker.scale import scaled
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.measure.marker.scale import scaled
 from burnnode.outcome import Conclusion, FrameOutcome, Outcome, Status
 
 _BEST_FIRST: Sequence[Status] = ("ok", "no-finding", "failed", "refused")

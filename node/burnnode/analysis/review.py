@@ -6,21 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from burnnode import measure, wording
+from burnnode import wording
 from burnnode.analysis import calls, measuring
 from burnnode.analysis.files import ResultFiles
 from burnnode.analysis.pictures import illustrate
 from burnnode.api import BURN, CannotAnalyze, Finding, Result, Segment
-from burnnode.body_surface import DEPTH, Body
 from burnnode.config import SegGeometry
 from burnnode.dicom import overlay
-from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.photo import open_picture
 from burnnode.dicom.pixels import Frame, read_frame
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_text import write_text_report
-from burnnode.marker.scale import scaled
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.measure import shapes
+from burnnode.measure.body_surface import DEPTH, Body
+from burnnode.measure.marker.scale import scaled
 from burnnode.outcome import REPORT_FILE, Conclusion, Correction, FrameOutcome, Outcome, Review
 
 
@@ -53,7 +54,7 @@ def sign_off(
     reference = Source.read(source)
     recorded = measuring.body_of(reference.header)
     body = Body(correction.height_cm or recorded.height_cm, correction.weight_kg or recorded.weight_kg)
-    drawn = measure.line_scale(correction.line) if correction.line else None
+    drawn = shapes.line_scale(correction.line) if correction.line else None
     image, scale_problem = scaled(replace(frame.image, scale=drawn or frame.image.scale))
     after = measuring.measured(result, frame.number, image.scale, body, scale_problem)
     after.notes[:0] = wording.review_notes(review, correction.comment)

@@ -17,17 +17,17 @@ def analyze(
     json: Annotated[bool, typer.Option("--json", help="One JSON line for each input and analyzer.")] = False,
     config: terminal.ConfigFile = None,
 ) -> None:
-    """Analyze files, with no network: the same results that a node returns."""
-    from burnnode.analysis.pool import AnalyzerPool
+    """Analyze files, without a PACS: the same results that a node returns."""
     from burnnode.api import Unavailable
-    from burnnode.batch import Batch
+    from burnnode.batch.run import open_batch
 
     all_went_well = True
     with (
         terminal.failing_on(Unavailable, OSError),
-        AnalyzerPool(terminal.load_config(config), terminal.parse_options(option)) as pool,
+        open_batch(
+            terminal.load_config(config), paths, out, analyzer or [], terminal.parse_options(option)
+        ) as batch,
     ):
-        batch = Batch(pool, paths, out, analyzer or [])
         if not len(batch):
             terminal.fail("there are no files in " + ", ".join(map(str, paths)))
         for line in terminal.TerminalProgress().track(batch, "Analyzing"):

@@ -25,8 +25,8 @@ def demo(
     ] = None,
 ) -> None:
     """Push photos to a node on this machine, and show what comes back."""
-    from burnnode.demo import DemoFailed, running_demo
-    from burnnode.dicom.header import UnreadableImage
+    from burnnode.demo.run import DemoFailed, running_demo
+    from burnnode.dicom.unreadable import UnreadableImage
 
     folder = out / f"{datetime.now():%Y-%m-%d-%H%M%S}"
     show = terminal.stdout.print

@@ -12,7 +12,7 @@ def export(
     config: terminal.ConfigFile = None,
 ) -> None:
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
-    from burnnode.dicom.header import UnreadableImage
+    from burnnode.dicom.unreadable import UnreadableImage
     from burnnode.research.export import MEASUREMENTS, ExportError, export_reviews
 
     with open_store(config) as store, terminal.failing_on(ExportError, UnreadableImage, OSError):

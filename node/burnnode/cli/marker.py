@@ -12,7 +12,7 @@ def marker(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The PDF file to write.")] = Path("markers.pdf"),
 ) -> None:
     """Make a sheet of markers to print. One beside a wound gives its area in cm²."""
-    from burnnode.marker.sheet import CHECK_LINE_MM, write_sheet
+    from burnnode.measure.marker.sheet import CHECK_LINE_MM, write_sheet
 
     if out.suffix.lower() != ".pdf":
         fail(f"the sheet is a PDF, so --out must end in .pdf, not {out.name!r}")

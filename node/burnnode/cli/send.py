@@ -22,10 +22,12 @@ def send(
     config: terminal.ConfigFile = None,
 ) -> None:
     """Send files by C-STORE. Photos and videos become one new study; DICOM files go unchanged."""
-    from burnnode.dicom.header import UnreadableImage, read_whole_header
-    from burnnode.dicom.photo import Visit, is_photo
+    from burnnode.batch.inputs import find_inputs
+    from burnnode.dicom.header import read_whole_header
+    from burnnode.dicom.photo import is_photo
+    from burnnode.dicom.unreadable import UnreadableImage
+    from burnnode.dicom.visit import Visit
     from burnnode.dicom.wrapping import is_video, write_wrapped
-    from burnnode.inputs import find_inputs
     from burnnode.network.sender import Unreachable, store_files
     from burnnode.routing import AIRWAY_ANALYZER
 

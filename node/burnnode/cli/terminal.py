@@ -13,7 +13,7 @@ import typer
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from burnnode.batch import Analyzed
+    from burnnode.batch.run import Analyzed
     from burnnode.config import Config, Peer
     from burnnode.outcome import Conclusion
 

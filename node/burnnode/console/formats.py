@@ -4,12 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from burnnode.api import Measurement
 from burnnode.console.sites import Site
-from burnnode.measure import PIXELS, SQUARE_CM
 from burnnode.review.days import parse_day
-
-_UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
+from burnnode.wording import number, quantity
 
 
 def person(name: str) -> str:
@@ -25,14 +22,6 @@ def day(digits: str) -> str:
 def moment(seconds: float) -> str:
     time = datetime.fromtimestamp(seconds)
     return f"{time.day} {time:%b %Y, %H:%M}"
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
-def quantity(measurement: Measurement) -> str:
-    return f"{number(measurement.value)} {_UNITS.get(measurement.unit, measurement.unit)}".strip()
 
 
 def sentence(words: object) -> str:

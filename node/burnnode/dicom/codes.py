@@ -6,7 +6,7 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from burnnode.api import BURN
-from burnnode.measure import PIXELS
+from burnnode.measure.shapes import PIXELS
 
 PRIVATE_SCHEME = "99BURNNODE"
 MAX_VALUE_LENGTH = 16

@@ -9,7 +9,7 @@ import PIL.Image
 from PIL import ImageCms
 
 from burnnode.api import Pixels
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 
 TOLERANCE = 2  # levels of 255
 BAND_PIXELS = 1 << 16  # converting in bands keeps the copies in cache, and small

@@ -9,7 +9,7 @@ from typing import cast
 import simplejpeg
 
 from burnnode.api import Pixels
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 BASELINE, LOSSLESS, JPEG_LS = 0xC0, 0xC3, 0xF7

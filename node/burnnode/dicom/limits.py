@@ -1,6 +1,6 @@
 """How large an image may be. Each reader checks before it sets memory aside."""
 
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 
 MAX_PIXELS = 128_000_000
 MAX_FRAMES = 100_000

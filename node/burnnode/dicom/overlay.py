@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from burnnode.api import BURN, Image, Pixels, Segment
 from burnnode.dicom.codes import RESEARCH_USE
-from burnnode.measure import as_bytes
+from burnnode.measure.shapes import as_bytes
 
 Colour = tuple[int, int, int]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydicom import Dataset
 
-from burnnode.dicom.header import text
+from burnnode.dicom.attributes import text
 
 
 class Patient(NamedTuple):

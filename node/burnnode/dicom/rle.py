@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 
 
 def decode_rle(stream: bytes, rows: int, columns: int, channels: int, sample_bytes: int) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from pydicom.uid import generate_uid
 from burnnode.api import Mask, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom import codes
-from burnnode.dicom.header import text
+from burnnode.dicom.attributes import text
 from burnnode.dicom.overlay import colours
 from burnnode.dicom.provenance import Provenance, Series, person_name, save
 from burnnode.dicom.source import Source

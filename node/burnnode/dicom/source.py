@@ -11,7 +11,9 @@ from pydicom import Dataset
 from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
 from pydicom.valuerep import DA, TM
 
-from burnnode.dicom.header import UnreadableImage, read_header, refusing, text, whole_number
+from burnnode.dicom.attributes import text, whole_number
+from burnnode.dicom.header import read_header
+from burnnode.dicom.unreadable import UnreadableImage, refusing
 
 _ALWAYS_PRESENT = [  # type 2 in the Patient and General Study modules
     "PatientID",

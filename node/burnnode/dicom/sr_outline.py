@@ -9,7 +9,7 @@ from pydicom.sr.codedict import codes as standard
 from burnnode.dicom import codes, sr
 from burnnode.dicom.provenance import Provenance, Series, save
 from burnnode.dicom.source import Source
-from burnnode.measure import Region
+from burnnode.measure.shapes import Region
 
 
 def write_outlines(

@@ -19,8 +19,8 @@ import cv2
 from pydicom.encaps import parse_basic_offsets, parse_fragments
 
 from burnnode.api import Pixels
-from burnnode.dicom.header import UnreadableImage
 from burnnode.dicom.limits import MAX_VIDEO_FRAMES, evenly_spread, require_size
+from burnnode.dicom.unreadable import UnreadableImage
 
 CODECS = {"mpg2": "MPEG-2", "h264": "H.264", "hevc": "HEVC"}
 # From a sequence's header up to its first picture. Some streams state this only once.

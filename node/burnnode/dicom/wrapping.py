@@ -5,13 +5,23 @@ from typing import TYPE_CHECKING
 
 from pydicom import uid
 from pydicom.dataset import Dataset
-from pydicom.encaps import encapsulate_buffer
+from pydicom.encaps import encapsulate, encapsulate_buffer
 from pydicom.valuerep import DSfloat
 
 from burnnode.api import Kind
-from burnnode.dicom.header import UnreadableImage, file_start, open_file, refusing
+from burnnode.dicom.header import is_dicom
+from burnnode.dicom.jpeg import BASELINE, Jpeg
 from burnnode.dicom.limits import MAX_VIDEO_FILE_BYTES
-from burnnode.dicom.photo import Visit, describe, is_photo, wrap_photo
+from burnnode.dicom.photo import (
+    colour_jpeg,
+    decode,
+    exif_orientation,
+    format_of,
+    is_photo,
+    read_file,
+)
+from burnnode.dicom.unreadable import UnreadableImage, file_start, open_file, refusing
+from burnnode.dicom.visit import Visit, describe
 
 if TYPE_CHECKING:
     from burnnode.dicom.video import Video
@@ -24,9 +34,9 @@ METHODS = {"MPEG-2": "ISO_13818_2", "H.264": "ISO_14496_10", "HEVC": "ISO_23008_
 
 def is_video(path: Path) -> bool:
     """Whether the content is MP4, QuickTime or MPEG, whatever the file's name."""
-    start = file_start(path)
-    if start[128:] == b"DICM" or is_photo(path):
+    if is_dicom(path) or is_photo(path):
         return False
+    start = file_start(path)
     return start[4:8] in MP4_BOXES or start.startswith(MPEG_STARTS + TRANSPORT_STARTS)
 
 
@@ -81,3 +91,36 @@ def _transfer_syntax(video: "Video") -> uid.UID:
     if video.codec == "H.264":
         return uid.MPEG4HP422D if video.rows > 720 and video.frames_per_second > 31 else uid.MPEG4HP41
     return uid.HEVCM10P51 if video.ten_bits else uid.HEVCMP51
+
+
+def wrap_photo(path: Path, visit: Visit, number: int = 1, kind: Kind = "photo") -> Dataset:
+    """A VL Photographic or Endoscopic image, without the camera's metadata. Raises `UnreadableImage`."""
+    dataset = describe(visit, number, kind)
+    with refusing("the photo"):
+        data = read_file(path)
+        jpeg = colour_jpeg(data)
+        if not (jpeg and _keep_stream(dataset, jpeg)):
+            pixels = decode(data)
+            dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+            dataset.PhotometricInterpretation = "RGB"
+            dataset.Rows, dataset.Columns = pixels.shape[:2]
+            dataset.add_new("PixelData", "OB", pixels.tobytes())
+    dataset.LossyImageCompression = "00" if format_of(data) == "PNG" else "01"
+    return dataset
+
+
+def _keep_stream(dataset: Dataset, jpeg: Jpeg) -> bool:
+    """Use the camera's own compression where every viewer will show it upright and in the right colours."""
+    if jpeg.process != BASELINE or jpeg.holds_rgb() or exif_orientation(jpeg) != 1:
+        return False
+    if not (stream := jpeg.without_metadata()):
+        return False
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    dataset.PhotometricInterpretation = "YBR_FULL_422"  # whatever the subsampling: PS3.3 C.8.12.1.1.1
+    dataset.Rows, dataset.Columns = jpeg.rows, jpeg.columns
+    dataset.LossyImageCompressionMethod = "ISO_10918_1"
+    if profile := jpeg.icc_profile:
+        dataset.ICCProfile = profile
+    dataset.add_new("PixelData", "OB", encapsulate([stream]))
+    dataset["PixelData"].is_undefined_length = True
+    return True

@@ -11,8 +11,10 @@ from sqlalchemy import update
 from sqlalchemy.exc import DBAPIError
 
 from burnnode.analysis.decoder import Decoder
-from burnnode.dicom.header import UnreadableImage, read_whole_header, text, whole_number
+from burnnode.dicom.attributes import text, whole_number
+from burnnode.dicom.header import read_whole_header
 from burnnode.dicom.limits import MAX_FRAMES, MAX_PIXELS
+from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.intake.records import Arrival, Recorded, record
 from burnnode.intake.resends import is_same_image
 from burnnode.network.listener import Origin

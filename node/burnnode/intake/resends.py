@@ -8,8 +8,10 @@ from typing import cast
 from pydicom import Dataset
 
 from burnnode.analysis.decoder import Decoder
-from burnnode.dicom.header import UnreadableImage, open_object, text, whole_number
+from burnnode.dicom.attributes import text, whole_number
+from burnnode.dicom.header import open_object
 from burnnode.dicom.limits import MAX_SAMPLED_FRAMES
+from burnnode.dicom.unreadable import UnreadableImage
 
 # Correcting any of these changes the results, whatever the pixels.
 MEASURED_BY = (

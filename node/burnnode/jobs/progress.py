@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, selectinload
 
 from burnnode.store.tables import (
@@ -54,18 +54,19 @@ def totals(session: Session) -> Totals:
     )
 
 
+def is_troubled() -> ColumnElement[bool]:
+    """Whether a study has work that failed, or a delivery that was tried in vain."""
+    failed = (
+        select(ReceivedImage.study_id).join(Analysis).where((Analysis.status == FAILED) | IN_UNWRITTEN_REPORT)
+    )
+    stuck = select(Delivery.study_id).where(Delivery.status.in_([WAITING, REFUSED]), Delivery.attempts > 0)
+    return Study.id.in_(failed.union(stuck))
+
+
 def latest_studies(session: Session, limit: int, troubled_only: bool = False) -> list[StudyProgress]:
     query = select(Study).order_by(Study.id.desc()).limit(limit)
     if troubled_only:
-        failed = (
-            select(ReceivedImage.study_id)
-            .join(Analysis)
-            .where((Analysis.status == FAILED) | IN_UNWRITTEN_REPORT)
-        )
-        stuck = select(Delivery.study_id).where(
-            Delivery.status.in_([WAITING, REFUSED]), Delivery.attempts > 0
-        )
-        query = query.where(Study.id.in_(failed.union(stuck)))
+        query = query.where(is_troubled())
     return [progress_of(study) for study in with_their_work(session, query)]
 
 

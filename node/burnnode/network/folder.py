@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 
-from burnnode.dicom.header import UnreadableImage, read_header, text
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import read_header
+from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.network.sender import Receipt, Unreachable, unreadable
 from burnnode.store.files import sync_folder
 

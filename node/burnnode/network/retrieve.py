@@ -11,8 +11,9 @@ from pynetdicom import Association, build_context, build_role, evt
 from pynetdicom.status import code_to_category
 
 from burnnode.config import NodeSettings, Peer, Sender
-from burnnode.dicom.header import read_whole_header, text
-from burnnode.dicom.pixels import TRANSFER_SYNTAXES
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import read_whole_header
+from burnnode.dicom.stills import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.folder import place_of
 from burnnode.network.listener import Origin, answer_store, listening

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from burnnode.api import BURN, INDETERMINATE
-from burnnode.body_surface import DEPTH
-from burnnode.measure import as_bytes
+from burnnode.measure.body_surface import DEPTH
+from burnnode.measure.shapes import as_bytes
 from burnnode.outcome import Correction
 from burnnode.review.edits import Edits, Stroke, replay
 from burnnode.review.results import GRADE, FrameResult

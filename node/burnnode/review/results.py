@@ -13,7 +13,8 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from burnnode.api import BURN, Finding, Mask
-from burnnode.dicom.header import read_header, whole_number
+from burnnode.dicom.attributes import whole_number
+from burnnode.dicom.header import read_header
 from burnnode.dicom.photo import open_picture
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import REGIONS_FILE, FrameOutcome, Outcome

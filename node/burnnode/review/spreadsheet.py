@@ -1,7 +1,6 @@
 """Every measurement and finding as CSV, with no name, patient id, UID or date."""
 
 import csv
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, TextIO
@@ -10,6 +9,7 @@ from sqlalchemy import null, select
 from sqlalchemy.orm import Session
 
 from burnnode.outcome import Conclusion, Outcome
+from burnnode.review.cells import as_text
 from burnnode.review.days import parse_day
 from burnnode.review.pseudonyms import Pseudonym
 from burnnode.store.database import Store
@@ -21,15 +21,13 @@ COLUMNS = (
     *("frame", "status", "name", "value", "unit", "scale"),
 )
 BATCH = 500
-# Where a spreadsheet is set to split at semicolons or tabs, a cell starts after one of those too.
-FORMULA_START = re.compile(r'(^|[;\t\r\n])([ "]*[=+@-])')
 
 
 def write_measurements(store: Store, named: dict[int, Pseudonym], file: TextIO) -> None:
     file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
-    writer.writerows([_as_text(cell) for cell in row] for row in _rows(store, named))
+    writer.writerows([_cell(cell) for cell in row] for row in _rows(store, named))
 
 
 def _rows(store: Store, named: dict[int, Pseudonym]) -> Iterator[tuple[Any, ...]]:
@@ -73,6 +71,5 @@ def _statements(outcome: Outcome) -> Iterator[tuple[Any, ...]]:
             yield (frame, part.status, *cells, part.scale_source)
 
 
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return FORMULA_START.sub(r"\1'\2", cell) if isinstance(cell, str) else cell
+def _cell(cell: object) -> object:
+    return as_text(cell) if isinstance(cell, str) else cell

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.bam import Bam, figure, variants
 from tests.support.outlines import burn_in, dice, loaded, mean_dice, unseen
 

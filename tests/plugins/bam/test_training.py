@@ -3,7 +3,7 @@ import pytest
 import timm
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.neural import backbones
 from tests.support.outlines import burn_in, dice, loaded

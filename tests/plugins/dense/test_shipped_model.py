@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins import negatives
 from burnnode_plugins.dense import Dense
 from tests.support.outlines import burn_in, dice, mean_dice, unseen

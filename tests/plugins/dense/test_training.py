@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.dense import Dense, views
 from burnnode_plugins.dense.encoder import Encoder
 from tests.support.outlines import loaded

@@ -10,7 +10,7 @@ import pytest
 from scipy import ndimage
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins import documents, negatives
 from burnnode_plugins.tensor import SHIPPED_MODEL, Tensor
 from tests.plugins.tensor import plain

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.tensor import cielab, colour_tensors, fuzzy_clusters, glcm, tucker
 from burnnode_plugins.tensor.paper import gaussian_filter
 from burnnode_plugins.tensor.paper.morphology import close

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import burnnode as bn
-from burnnode.synthetic import draw_burn
+from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.tensor import Tensor
 from burnnode_plugins.tensor.paper import reference
 from tests.support.outlines import burn_in, dice, loaded

@@ -16,7 +16,7 @@ from burnnode.console.formats import person, sentence
 from burnnode.console.pages.upload import origin_of
 from burnnode.console.sites import Site
 from burnnode.dicom.patient import patient_of
-from burnnode.dicom.photo import Visit
+from burnnode.dicom.visit import Visit
 from burnnode.review.patients import identifies
 from burnnode.store.review_tables import Assignment
 from burnnode.store.tables import Analysis, ResultFile, Study

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.console import previews
 from burnnode.console.context import MAX_ID, Id, Reading, ThisConsole, found, record, record_view
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.review.pseudonyms import pseudonyms
 from burnnode.review.results import FrameResult
 from burnnode.review.spreadsheet import write_measurements

@@ -11,7 +11,7 @@ from burnnode.console.context import Id, Reading, ThisConsole, found, page, reco
 from burnnode.console.curve import Curve, Point
 from burnnode.console.sites import Site
 from burnnode.dicom.codes import area_name
-from burnnode.measure import SQUARE_CM
+from burnnode.measure.shapes import SQUARE_CM
 from burnnode.review.days import parse_day
 from burnnode.review.patients import identifies, people
 from burnnode.review.results import FrameResult, last_outline, newest_analyses, standing_reviews

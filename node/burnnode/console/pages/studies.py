@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import ColumnElement, and_, or_, select, true
 
 from burnnode.console.context import MAX_ID, NO_NUL, Reading, page
-from burnnode.jobs.progress import IN_UNWRITTEN_REPORT, progress_of, with_their_work
+from burnnode.jobs.progress import is_troubled, progress_of, with_their_work
 from burnnode.store.review_tables import reviewed_study_ids
-from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, Delivery, ReceivedImage, Study
+from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, ReceivedImage, Study
 
 router = APIRouter()
 
@@ -67,17 +67,15 @@ def _matching(search: str, dialect: str) -> ColumnElement[bool]:
 
 
 def _shown(show: Show) -> ColumnElement[bool]:
-    analyses = select(ReceivedImage.study_id).join(Analysis)
     match show:
         case "reviewed":
             return Study.id.in_(reviewed_study_ids())
         case "unreviewed":
             # Written as "not any of the others", the status cannot lure SQLite onto that column's index.
-            results = analyses.where(Analysis.status.not_in([WAITING, FAILED, REFUSED]))
+            has_result = Analysis.status.not_in([WAITING, FAILED, REFUSED])
             own = ReceivedImage.study_id == Study.id
-            return results.where(own).exists() & ~reviewed_study_ids().where(own).exists()
+            results = select(ReceivedImage.study_id).join(Analysis).where(has_result, own)
+            return results.exists() & ~reviewed_study_ids().where(own).exists()
         case "problems":
-            stuck = Delivery.status.in_([WAITING, REFUSED]) & (Delivery.attempts > 0)
-            failed = analyses.where((Analysis.status == FAILED) | IN_UNWRITTEN_REPORT)
-            return Study.id.in_(failed.union(select(Delivery.study_id).where(stuck)))
+            return is_troubled()
     return true()

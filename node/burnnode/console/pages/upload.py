@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from burnnode.api import Kind
 from burnnode.console.context import Console, Reading, Text, ThisConsole, address_of, page, record, redirect
 from burnnode.console.guards import MAX_UPLOAD_MB
-from burnnode.dicom.header import UnreadableImage
-from burnnode.dicom.photo import Visit
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
 from burnnode.network.listener import Origin
 from burnnode.store.tables import Study
 

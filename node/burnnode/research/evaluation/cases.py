@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,9 +13,9 @@ import PIL.Image
 
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.api import BURN, Finding, Mask, Tissue, Unavailable
-from burnnode.batch import Analyzed, Batch
+from burnnode.batch.inputs import OUTCOME_FILE, find_inputs
+from burnnode.batch.run import Analyzed, Batch
 from burnnode.dicom.seg import read_masks
-from burnnode.inputs import OUTCOME_FILE
 from burnnode.outcome import Algorithm, Outcome, Status
 from burnnode.research import metrics
 from burnnode.research.evaluation.references import Reference
@@ -62,7 +61,8 @@ def run_cases(
     def run(reference: Reference) -> Case:
         with TemporaryDirectory(prefix="burnnode-") as name:
             folder = Path(name)
-            [analyzed] = Batch(pool, [_input(reference, megapixels, folder)], folder / "out", [analyzer])
+            inputs = find_inputs([_input(reference, megapixels, folder)])
+            [analyzed] = Batch(pool, inputs, folder / "out", [analyzer])
             record = next(folder.rglob(OUTCOME_FILE), None)
             algorithm = Outcome.model_validate_json(record.read_bytes()).algorithm if record else None
             finding = max(analyzed.findings, key=lambda it: _labels_named(it, labels), default=None)
@@ -70,11 +70,7 @@ def run_cases(
             _compare_masks(case, analyzed, megapixels)
             return case
 
-    threads = ThreadPoolExecutor(pool.config.node.workers)
-    try:
-        yield from threads.map(run, references)
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+    return pool.map(run, references)
 
 
 def _input(reference: Reference, megapixels: float | None, folder: Path) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from burnnode.api import Analyzer, Example, Progress, Tissue
-from burnnode.dicom.header import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.research.evaluation import laser_doppler
 from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, PoorAlignment
 from burnnode.research.evaluation.skin_tone import typology_angle

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 from base64 import b64encode
 from collections.abc import Sequence
 from importlib.resources import files
@@ -16,10 +15,9 @@ from burnnode.research.evaluation.cases import Case
 from burnnode.research.evaluation.plots import plots
 from burnnode.research.evaluation.scores import Scores
 from burnnode.research.evaluation.skin_tone import tone_of
+from burnnode.review.cells import as_text
 
 SCORES_FILE, CASES_FILE, REPORT_FILE = "scores.json", "scores-per-image.csv", "report.html"
-# Where a spreadsheet is set to split at semicolons or tabs, a cell starts after one of those too.
-FORMULA_START = re.compile(r'(^|[;\t\r\n])([ "]*[=+@-])')
 
 
 def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
@@ -73,7 +71,6 @@ def _row(case: Case) -> dict[str, str | float | None]:
 
 
 def _cell(value: str | float | None) -> str | float | None:
-    """A spreadsheet would run text that starts as a formula does."""
     if isinstance(value, str):
-        return FORMULA_START.sub(r"\1'\2", value)
+        return as_text(value)
     return None if value is None or math.isnan(value) else round(value, 6)

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from burnnode.inputs import OUTCOME_FILE
+from burnnode.batch.inputs import OUTCOME_FILE
 from burnnode.outcome import Outcome
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from burnnode import Finding
-from burnnode.body_surface import DEPTH, Body, NoShare, share
+from burnnode.measure.body_surface import DEPTH, Body, NoShare, share
 
 ADULT = Body(170, 70)
 

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from burnnode.api import Image, Pixels, Scale
-from burnnode.marker import tags
-from burnnode.marker.fit import Floats, fit, side_pixels
-from burnnode.measure import SIGMAS, TOLERANCE, area_error
+from burnnode.measure.marker import tags
+from burnnode.measure.marker.fit import Floats, fit, side_pixels
+from burnnode.measure.shapes import SIGMAS, TOLERANCE, area_error
 
 MIN_SIDE_PIXELS = 40
 MAX_TILT_DEGREES = 40

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from burnnode.marker.tags import CELLS, SIDES_MM, pattern
-from burnnode.wording import SAME_PLANE
+from burnnode.measure.marker.tags import CELLS, SIDES_MM, pattern
+from burnnode.measure.shapes import SAME_PLANE
 
 # Within what printers can reach on both A4 and Letter, so that neither has a reason to shrink the page.
 WIDTH_MM, HEIGHT_MM = 190, 255

@@ -13,15 +13,17 @@ import PIL.Image
 from burnnode.api import Progress
 from burnnode.config import Config, ConsoleSettings, Destination, NodeSettings, Peer
 from burnnode.console.server import Links
-from burnnode.dicom.header import read_header, text
-from burnnode.dicom.photo import Visit, wrap_photo
+from burnnode.demo.synthetic import draw_burn
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import read_header
+from burnnode.dicom.visit import Visit
+from burnnode.dicom.wrapping import wrap_photo
 from burnnode.jobs.progress import progress_of
 from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files
 from burnnode.node import Node, running_node
 from burnnode.outcome import REGIONS_FILE, Outcome
 from burnnode.store.tables import Study
-from burnnode.synthetic import draw_burn
 
 LOOPBACK = "127.0.0.1"
 ENDED_STATES = {"delivered", "failed", "kept"}

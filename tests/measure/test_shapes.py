@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from burnnode import Scale
-from burnnode.measure import MAX_POINTS, Area, area, length_and_width, regions
+from burnnode.measure.shapes import MAX_POINTS, Area, area, length_and_width, regions
 from tests.support.results import box
 
 TILTED = np.array([[0.2, 0.03, 5], [-0.02, 0.25, 9], [4e-4, 9e-4, 1]])

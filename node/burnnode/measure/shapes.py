@@ -16,6 +16,10 @@ SQUARE_CM = "cm2"
 
 TOLERANCE = 0.03  # of an area in cm2
 SIGMAS = 3  # standard errors that must fit within it
+SAME_PLANE = (
+    "It must lie in the plane of a roughly flat wound: "
+    "10 cm behind a wound 40 cm from the camera, it inflates the area by over half."
+)
 
 MAX_POINTS = 1000
 SPECK_SHARE = 0.01  # of the largest region

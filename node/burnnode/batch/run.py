@@ -4,7 +4,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -16,14 +16,16 @@ from pydicom.uid import VLPhotographicImageStorage
 
 from burnnode.analysis.pool import WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
+from burnnode.batch.inputs import find_inputs
+from burnnode.batch.result_folders import ResultFolder, ResultFolders
 from burnnode.config import Config
-from burnnode.dicom.header import UnreadableImage, read_header, text
+from burnnode.dicom.attributes import text
+from burnnode.dicom.header import read_header
 from burnnode.dicom.patient import patient_of
 from burnnode.dicom.photo import is_photo
+from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.wrapping import is_video
-from burnnode.inputs import find_inputs
 from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
-from burnnode.result_folders import ResultFolder, ResultFolders
 from burnnode.routing import AIRWAY_ANALYZER, Route, Router
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
@@ -80,8 +82,17 @@ def analyze(
     """Do what `burnnode analyze` does. A bad file is a refused entry; a bad analyzer raises `Unavailable`."""
     given = [paths] if isinstance(paths, str | PathLike) else paths
     names = [analyzer] if isinstance(analyzer, str) else analyzer
-    with AnalyzerPool(Config(), options) as pool:
-        return list(Batch(pool, map(Path, given), Path(out), names))
+    with open_batch(Config(), map(Path, given), Path(out), names, options or {}) as batch:
+        return list(batch)
+
+
+@contextmanager
+def open_batch(
+    config: Config, paths: Iterable[Path], out: Path, analyzers: Sequence[str], options: Mapping[str, Any]
+) -> Iterator["Batch"]:
+    inputs = list(find_inputs(paths))
+    with AnalyzerPool(config, options, jobs=max(1, len(inputs) * max(1, len(analyzers)))) as pool:
+        yield Batch(pool, inputs, out, analyzers)
 
 
 class Batch:
@@ -91,7 +102,7 @@ class Batch:
     """
 
     def __init__(
-        self, pool: AnalyzerPool, paths: Iterable[Path], out: Path, analyzers: Sequence[str]
+        self, pool: AnalyzerPool, inputs: Iterable[tuple[Path, Path]], out: Path, analyzers: Sequence[str]
     ) -> None:
         self._pool = pool
         self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
@@ -100,7 +111,7 @@ class Batch:
         self.studies: list[StudyReport] = []
         node = pool.config.node
         self._router = Router(node.ae_title, pool.config.routes, pool.listings, lambda: pool.burn_analyzer)
-        self._steps = [step for path, name in find_inputs(paths) for step in self._plan(path, name)]
+        self._steps = [step for path, name in inputs for step in self._plan(path, name)]
         for name in {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}:
             if problem := pool.problem(name):
                 raise Unavailable(f"{name}: {problem}")
@@ -109,13 +120,9 @@ class Batch:
         return len(self._steps)
 
     def __iter__(self) -> Iterator[Analyzed]:
-        threads = ThreadPoolExecutor(self._pool.config.node.workers)
-        try:
-            yield from threads.map(
-                lambda step: self._run(step) if isinstance(step, _Task) else step, self._steps
-            )
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        yield from self._pool.map(
+            lambda step: self._run(step) if isinstance(step, _Task) else step, self._steps
+        )
         self.studies = [self._report_on(tasks) for tasks in self._tasks_by_study() if len(tasks) > 1]
 
     def _plan(self, path: Path, name: Path) -> Sequence[_Task | Analyzed]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api import Pixels, Scale
-from burnnode.marker.tags import CELLS, pattern
+from burnnode.measure.marker.tags import CELLS, pattern
 
 Floats = NDArray[np.float64]
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from burnnode import Image
-from burnnode.marker.scale import NoScale, find_scale, scaled
-from burnnode.measure import Area, area, length_and_width, regions
+from burnnode.measure.marker.scale import NoScale, find_scale, scaled
+from burnnode.measure.shapes import Area, area, length_and_width, regions
 from tests.support.scenes import Marker, Scene, random_scene
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)

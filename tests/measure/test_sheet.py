@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from burnnode.cli import app
-from burnnode.marker.scale import find_scale
-from burnnode.marker.sheet import HEIGHT_MM, WIDTH_MM, draw_sheet
-from burnnode.measure import area
+from burnnode.measure.marker.scale import find_scale
+from burnnode.measure.marker.sheet import HEIGHT_MM, WIDTH_MM, draw_sheet
+from burnnode.measure.shapes import area
 
 
 def test_page_has_its_true_size_and_fits_a4_and_letter(tmp_path):

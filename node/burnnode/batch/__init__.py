@@ -1,0 +1,1 @@
+"""Files in, folders of results out: `burnnode analyze` and `burnnode.analyze`."""

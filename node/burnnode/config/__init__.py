@@ -1,0 +1,34 @@
+"""The TOML file as frozen settings."""
+
+from burnnode.config.file import ConfigError, describe, read_config
+from burnnode.config.peers import (
+    AnyDestination,
+    Destination,
+    FolderDestination,
+    Peer,
+    Sender,
+    Tls,
+    WebDestination,
+)
+from burnnode.config.settings import Config, ConsoleSettings, NodeSettings, Retention, Rule, SegGeometry
+from burnnode.config.values import is_loopback
+
+__all__ = [
+    "AnyDestination",
+    "Config",
+    "ConfigError",
+    "ConsoleSettings",
+    "Destination",
+    "FolderDestination",
+    "NodeSettings",
+    "Peer",
+    "Retention",
+    "Rule",
+    "SegGeometry",
+    "Sender",
+    "Tls",
+    "WebDestination",
+    "describe",
+    "is_loopback",
+    "read_config",
+]

@@ -1,0 +1,25 @@
+"""A header's values, whatever a sender has made of them."""
+
+import re
+
+from pydicom.dataset import Dataset
+from pydicom.multival import MultiValue
+from pydicom.sequence import Sequence
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    """An attribute's values joined by backslashes, or "" if it is absent or malformed."""
+    try:
+        value = dataset.get(keyword)
+        values = value if isinstance(value, MultiValue | list | Sequence) else [value]
+        if any(item is None or isinstance(item, bytes | Dataset) for item in values):
+            return ""
+        return "\\".join(str(item).strip(" \0") for item in values)
+    except Exception:  # noqa: BLE001 - pydicom converts on first use, and each VR fails in its own way
+        return ""
+
+
+def whole_number(dataset: Dataset, keyword: str, default: int = 0) -> int:
+    """A positive attribute such as Rows, or the default if it is absent, zero or malformed."""
+    digits = re.fullmatch(r"\+?0*([1-9][0-9]{0,11})(\.0*)?", text(dataset, keyword))
+    return int(digits[1]) if digits else default
