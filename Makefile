@@ -22,7 +22,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable .
+	@echo 'Installing into .venv, which takes a few minutes the first time.'
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/installed-test: pyproject.toml | $(BIN)/python

@@ -64,7 +64,11 @@ class Router:
             return self._by_content(header, kind)
         if called_ae.lower() in self.installed:
             return Route((called_ae.lower(),), f"it was sent to {called_ae}", kind)
-        return Route((), f"it was sent to {called_ae}, which is neither {self.own_title} nor an analyzer")
+        return Route(
+            (),
+            f"it was sent to {called_ae}, which is neither {self.own_title} nor an analyzer "
+            "that was installed when the node started",
+        )
 
     def _by_content(self, header: Dataset, kind: Kind) -> Route:
         sop_class = text(header, "SOPClassUID")

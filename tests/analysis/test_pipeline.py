@@ -11,7 +11,7 @@ from pydicom.encaps import encapsulate, generate_frames
 
 import burnnode as bn
 from burnnode.analysis.pipeline import analyze_object
-from burnnode.dicom import overlay
+from burnnode.dicom import codes, overlay
 from burnnode.dicom.header import is_own_result
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Outcome
@@ -81,7 +81,15 @@ def test_empty_result_gives_only_an_overlay(out, result):
 )
 def test_faulty_or_declining_analyzer_gives_its_reason_and_no_files(out, answer, status, reason):
     _, outcome = run(Scripted(answer), out)
-    assert (outcome.status, outcome.reason, outcome.outputs, names(out)) == (status, reason, [], [])
+    assert (outcome.status, outcome.outputs, names(out)) == (status, [], [])
+    assert outcome.reason.startswith(reason)
+
+
+@pytest.mark.parametrize(("unit", "written"), [("cm²", ("cm2", "UCUM")), ("°", (None, "99BURNNODE"))])
+def test_unit_is_written_as_ucum_or_as_our_own_code(unit, written):
+    code = codes.unit(unit)
+    assert (code.value if code.scheme_designator == "UCUM" else None, code.scheme_designator) == written
+    assert code.meaning == unit
 
 
 def test_file_that_is_not_dicom_is_refused(tmp_path, out):

@@ -11,6 +11,11 @@ BROKEN_PLUGINS = {
     "no_import": "import a_package_that_is_not_there",
     "dies": "import ctypes; ctypes.string_at(0)",
     "no_hook": "",
+    "no_list": """
+import burnnode as bn
+@bn.hookimpl
+def burnnode_analyzers(): return bn.Analyzer
+""",
     "no_weights": """
 import burnnode as bn
 class NoWeights(bn.Analyzer):
@@ -47,7 +52,7 @@ def run(pool, folder, mood):
 @pytest.mark.parametrize(
     ("mood", "status", "reason"),
     [
-        ("raise", "failed", "ZeroDivisionError: no skin to divide by"),
+        ("raise", "failed", "ZeroDivisionError: no skin to divide by (moody.py, line "),
         ("hang", "failed", "no answer within 4 s"),
         ("segfault", "failed", "crashed (Segmentation fault)"),
         ("exit", "failed", "moody"),
@@ -74,7 +79,8 @@ def test_plugin_may_print(pool, tmp_path):
         ("no_import", "a_package_that_is_not_there"),
         ("dies", "Segmentation fault"),
         ("no_hook", "burnnode_analyzers"),
-        ("no_weights", "/nowhere/weights"),
+        ("no_list", "must return a list"),
+        ("no_weights", "'/nowhere/weights' (no_weights.py, line 5, in load)"),
         ("absent", "no such analyzer"),
     ],
 )

@@ -46,6 +46,15 @@ def test_analyze_again_replaces_its_own_results_and_never_another_inputs(node, t
     assert (out / "IM0001/notes.txt").exists()
 
 
+def test_own_results_in_a_folder_are_passed_over_but_refused_when_named(node, tmp_path):
+    save(photo_object(picture()), tmp_path / "in/a.dcm")
+    analyze(node, tmp_path / "in", "--out", tmp_path / "first")
+    seg = (tmp_path / "first/a/seg.dcm").rename(tmp_path / "in/seg.dcm")
+    code, lines = analyze(node, tmp_path / "in", "--out", tmp_path / "second")
+    assert (code, [line["status"] for line in lines]) == (0, ["ok"])
+    assert "own results" in analyze(node, seg, "--out", tmp_path / "third")[1][0]["reason"]
+
+
 def test_linked_folders_are_inputs_and_results_can_be_sent(node, pacs, tmp_path):
     source = photo_object(picture())
     save(source, tmp_path / "elsewhere/a.dcm")

@@ -123,7 +123,8 @@ def test_own_results_sent_back_are_kept_and_never_analyzed(node, pacs):
     node.wait_for(source, "delivered")
     assert node.push(*pacs.of(source), called="MOODY") == [0] * 4
     study = node.wait_for(source, "delivered")
-    assert sum("own results" in remark for remark in study.remarks) == 4
+    assert (study.images, study.remarks) == (1, [])
+    assert node.log.count(f"study {study.id}, image") == 6  # five arrivals and one analysis
     assert len(pacs.of(source)) == 4
 
 

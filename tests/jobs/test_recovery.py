@@ -63,7 +63,7 @@ def test_refusal_is_shown_the_rest_is_delivered_and_retry_sends_it(tmp_path):
         assert "0xA900" in node.wait_for(source, "failed").remarks[0]
         assert len(choosy.received) == 3
         choosy.answer = lambda it: 0
-        assert "1 deliveries" in node.command("retry").stdout
+        assert "1 delivery" in node.command("retry").stdout
         node.wait_for(source, "delivered")
     assert len(choosy.received) == 4
 
@@ -76,7 +76,8 @@ def test_retry_runs_a_failed_analysis_and_revises_the_report(tmp_path, pacs):
         study = node.wait_for(source, "failed")
         assert "the gate said no" in node.command("status").stdout
         (tmp_path / "gate").write_text("pass")
-        assert "1 analyses" in node.command("retry", study.id).stdout
+        assert "no study 99" in node.command("retry", 99).stderr
+        assert "1 analysis" in node.command("retry", study.id).stdout
         node.wait_for(source, "delivered")
     assert len(pacs.of(source, "SEG")) == 1
     assert "PredecessorDocumentsSequence" in text_reports(pacs.of(source))[1]

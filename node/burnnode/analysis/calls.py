@@ -1,7 +1,9 @@
 """Calling a plugin's methods, and holding it to its contract."""
 
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from burnnode.api import Analyzer, CannotAnalyze, Image, Result, Summary
 from burnnode.outcome import Algorithm, Conclusion, FrameOutcome
@@ -80,6 +82,16 @@ def stopped_by(error: Exception) -> Conclusion:
     return Conclusion(status="failed" if isinstance(error, AnalyzerFailed) else "refused", reason=reason)
 
 
+def located(error: BaseException, analyzer_class: type[Analyzer]) -> str:
+    """The error, with the last line of the plugin's own package that led to it."""
+    package = analyzer_class.__module__.partition(".")[0]
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").partition(".")[0] == package:
+            place = f" ({Path(frame.f_code.co_filename).name}, line {line}, in {frame.f_code.co_name})"
+    return f"{type(error).__name__}: {error}{place}"
+
+
 @contextmanager
 def _blaming(analyzer: Analyzer) -> Iterator[None]:
     try:
@@ -87,4 +99,4 @@ def _blaming(analyzer: Analyzer) -> Iterator[None]:
     except CannotAnalyze:
         raise
     except (Exception, SystemExit) as error:
-        raise AnalyzerFailed(f"{analyzer.name}: {type(error).__name__}: {error}") from error
+        raise AnalyzerFailed(f"{analyzer.name}: {located(error, type(analyzer))}") from error

@@ -18,7 +18,7 @@ import simplejpeg
 from pydantic import validate_call
 
 from burnnode.analysis import pipeline, plugins
-from burnnode.analysis.calls import summarizes
+from burnnode.analysis.calls import located, summarizes
 from burnnode.analysis.messages import Answer, Choice, Listing, Request
 from burnnode.analysis.review import sign_off
 from burnnode.api import Analyzer, Kind, Unavailable
@@ -43,8 +43,10 @@ def _analyzer(choice: Choice) -> Analyzer:
         try:
             _loaded[key] = plugins.start_analyzer(classes[choice.listing.name], choice.options)
             load_standard()
-        except OSError as error:
-            raise Unavailable(str(error)) from error
+        except Unavailable:
+            raise
+        except Exception as error:
+            raise Unavailable(located(error, classes[choice.listing.name])) from error
         finally:
             gc.freeze()
             gc.enable()

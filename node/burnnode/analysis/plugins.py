@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
 from typing import Any, TypeVar, get_args
 
@@ -34,7 +34,10 @@ def analyzers_of(plugin: str) -> list[type[Analyzer]]:
     manager.add_hookspecs(_Hooks)
     manager.load_setuptools_entrypoints(GROUP, name=plugin)
     manager.check_pending()
-    classes = [offered for offer in manager.hook.burnnode_analyzers() for offered in offer]
+    offers = manager.hook.burnnode_analyzers()
+    if not all(isinstance(offer, Iterable) for offer in offers):
+        raise Unavailable("`burnnode_analyzers` must return a list of classes, such as [Redness]")
+    classes = [offered for offer in offers for offered in offer]
     if not classes:
         raise Unavailable("it offers no analyzer; give it a `burnnode_analyzers` function marked @hookimpl")
     for offered in classes:
@@ -90,3 +93,5 @@ def _check_declaration(offered: Any) -> None:
     accepts = set(getattr(offered, "accepts", ()))
     if not accepts or not accepts <= set(get_args(Kind)):
         raise Unavailable(f"{offered.__name__} needs `accepts`, a set drawn from {get_args(Kind)}")
+    if not (inspect.isclass(offered.Options) and issubclass(offered.Options, BaseModel)):
+        raise Unavailable(f"{offered.__name__}.Options must be a subclass of burnnode.Options")

@@ -66,9 +66,7 @@ class AnalyzerPool:
                         Listing(**it) for it in worker.call("list_plugin", IMPORT_SECONDS, plugin=plugin)
                     ]
             except (WorkFailed, OSError) as error:
-                offered = [
-                    Listing(name=plugin.lower(), plugin=plugin, problem=f"cannot be imported: {error}")
-                ]
+                offered = [Listing(name=plugin.lower(), plugin=plugin, problem=str(error))]
             for listing in offered:
                 if listing.name in listings:
                     listing.problem = (

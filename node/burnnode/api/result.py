@@ -62,6 +62,8 @@ class Finding:
         if isinstance(self.value, int | np.integer | np.str_):
             object.__setattr__(self, "value", str(self.value))
         _require_name(self.value, f'the value of "{self.name}"')
+        if not hasattr(self.scores, "items"):
+            raise TypeError(f'the scores of "{self.name}" must be a dict from each value to its score')
         scores = {str(key): _finite(score, f'score "{key}"') for key, score in self.scores.items()}
         for key, score in scores.items():
             _require_name(key, f'a score\'s key in "{self.name}"')

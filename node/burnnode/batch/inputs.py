@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 OUTCOME_FILE = "outcome.json"  # marks a folder of results
 NOT_IMAGES = {"dicomdir", "thumbs.db", "desktop.ini"}
 
 
-def find_inputs(paths: Iterable[Path], with_results: bool = False) -> Iterator[tuple[Path, Path]]:
-    """Each file once, with its name relative to the folder that it was found under.
+class Input(NamedTuple):
+    path: Path
+    name: Path  # relative to the folder that it was found under
+    named: bool  # by the user, rather than found in a folder
+
+
+def find_inputs(paths: Iterable[Path], with_results: bool = False) -> Iterator[Input]:
+    """Each file once.
 
     A folder that cannot be read is given like a file, so that it is refused rather than missed.
     Of a folder of results, only the DICOM files are given, and only `with_results`.
@@ -32,4 +39,4 @@ def find_inputs(paths: Iterable[Path], with_results: bool = False) -> Iterator[t
 
     for given in paths:
         for path in walk(given):
-            yield path, Path(path.name) if path == given else path.relative_to(given)
+            yield Input(path, Path(path.name) if path == given else path.relative_to(given), path == given)

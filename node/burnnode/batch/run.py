@@ -16,7 +16,7 @@ from pydicom.uid import VLPhotographicImageStorage
 
 from burnnode.analysis.pool import WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
-from burnnode.batch.inputs import find_inputs
+from burnnode.batch.inputs import Input, find_inputs
 from burnnode.batch.result_folders import ResultFolder, ResultFolders
 from burnnode.config import Config
 from burnnode.dicom.attributes import text
@@ -26,7 +26,7 @@ from burnnode.dicom.photo import is_photo
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.wrapping import is_video
 from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
-from burnnode.routing import AIRWAY_ANALYZER, Route, Router
+from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT, Route, Router
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
 UNNAMED_VIDEO = (
@@ -102,7 +102,7 @@ class Batch:
     """
 
     def __init__(
-        self, pool: AnalyzerPool, inputs: Iterable[tuple[Path, Path]], out: Path, analyzers: Sequence[str]
+        self, pool: AnalyzerPool, inputs: Iterable[Input], out: Path, analyzers: Sequence[str]
     ) -> None:
         self._pool = pool
         self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
@@ -111,7 +111,7 @@ class Batch:
         self.studies: list[StudyReport] = []
         node = pool.config.node
         self._router = Router(node.ae_title, pool.config.routes, pool.listings, lambda: pool.burn_analyzer)
-        self._steps = [step for path, name in inputs for step in self._plan(path, name)]
+        self._steps = [step for found in inputs for step in self._plan(*found)]
         for name in {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}:
             if problem := pool.problem(name):
                 raise Unavailable(f"{name}: {problem}")
@@ -125,7 +125,7 @@ class Batch:
         )
         self.studies = [self._report_on(tasks) for tasks in self._tasks_by_study() if len(tasks) > 1]
 
-    def _plan(self, path: Path, name: Path) -> Sequence[_Task | Analyzed]:
+    def _plan(self, path: Path, name: Path, named: bool) -> Sequence[_Task | Analyzed]:
         try:
             video = is_video(path)
             header = None if video or is_photo(path) else read_header(path)
@@ -135,6 +135,8 @@ class Batch:
             route = self._router.route(seen, self._router.own_title, chosen=self._chosen)
         except UnreadableImage as error:
             header, route = None, Route((), str(error))
+        if route.reason == OWN_RESULT and not named:  # a study pulled from a PACS holds earlier results
+            return []
         if not route.analyzers:
             return [
                 Analyzed(input=path, analyzer=analyzer, status="refused", reason=route.reason)

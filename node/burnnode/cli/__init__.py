@@ -1,5 +1,7 @@
 """The `burnnode` command. Each command imports what is heavy inside its function, so `--help` stays quick."""
 
+from typing import Annotated
+
 import typer
 
 from burnnode.cli import (
@@ -26,7 +28,26 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"burnnode {version('burnnode')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
 
 for command in (
     demo.demo,
@@ -46,6 +67,6 @@ for command in (
     study.study,
     marker.marker,
 ):
-    app.command()(command)
+    app.command(short_help=str(command.__doc__).partition("\n")[0])(command)
 app.add_typer(analyzers.models, name="models")
 app.add_typer(accounts.accounts, name="accounts")

@@ -7,7 +7,9 @@ from burnnode.cli import terminal
 
 
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="DICOM, photo or video files, or folders of them.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder of results for each input.")],
     analyzer: Annotated[
         list[str] | None,
@@ -29,7 +31,7 @@ def analyze(
         ) as batch,
     ):
         if not len(batch):
-            terminal.fail("there are no files in " + ", ".join(map(str, paths)))
+            terminal.fail("there is nothing to analyze in " + ", ".join(map(str, paths)))
         for line in terminal.TerminalProgress().track(batch, "Analyzing"):
             all_went_well &= line.status in ("ok", "no-finding")
             if json:

@@ -22,7 +22,7 @@ def pull(
     ] = False,
     since: Date = None,
     until: Date = None,
-    modality: Annotated[str, typer.Option(help="Such as XC or ES.")] = "",
+    modality: Annotated[str, typer.Option(metavar="CODE", help="Such as XC or ES.")] = "",
     patient_id: Annotated[str, typer.Option(metavar="ID", help="Matched exactly.")] = "",
     accession: Annotated[str, typer.Option(metavar="NUMBER", help="Matched exactly.")] = "",
     study: Annotated[str, typer.Option(metavar="UID", help="A Study Instance UID.")] = "",
@@ -54,10 +54,13 @@ def pull(
         # A PACS that ignores a key must not hand us other patients.
         matches = [it for it in matches if all(it[key] == value for key, value in exact.items() if value)]
         if not matches or not (out or move):
+            if matches:
+                terminal.stderr.print("  ".join(retrieve.LISTED), style="bold")
             for match in matches:
                 terminal.stdout.print("  ".join(map(terminal.as_field, match.values())))
             terminal.stderr.print(
-                f"{len(matches)} studies match." + " Give --out to retrieve them." * bool(matches)
+                f"Found {terminal.counted(len(matches), 'study', 'studies')}."
+                + " Give --out to retrieve." * bool(matches)
             )
             return
         uids = [match["StudyInstanceUID"] for match in matches]
@@ -71,6 +74,7 @@ def pull(
             terminal.stderr.print(f"{uid}: {outcome.problem}", style="red")
     objects = sum(outcome.objects for outcome in fetched)
     terminal.stdout.print(
-        f"{objects} objects of {len(uids)} studies went to {out or settings.node.ae_title}."
+        f"{terminal.counted(objects, 'object')} of {terminal.counted(len(uids), 'study', 'studies')} "
+        f"went to {out or settings.node.ae_title}."
     )
     raise typer.Exit(1 if any(outcome.problem for outcome in fetched) else 0)

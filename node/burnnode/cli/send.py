@@ -11,11 +11,15 @@ if TYPE_CHECKING:
 
 
 def send(
-    paths: Annotated[list[Path], typer.Argument(help="DICOM, photo or video files, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="DICOM, photo or video files, or folders of them.")
+    ],
     to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="Or a destination's name.")],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
-    calling_ae: Annotated[str, typer.Option(metavar="AET", help="Our own AE title.")] = "BURNSEND",
+    calling_ae: Annotated[
+        str | None, typer.Option(metavar="AET", help="By default BURNSEND, or the node's for a destination.")
+    ] = None,
     bronchoscopy: Annotated[
         bool, typer.Option("--bronchoscopy", help="The photos and videos show the airway, not skin.")
     ] = False,
@@ -31,10 +35,12 @@ def send(
     from burnnode.network.sender import Unreachable, store_files
     from burnnode.routing import AIRWAY_ANALYZER
 
-    peer = terminal.peer_named(to, terminal.load_config(config))
+    settings = terminal.load_config(config)
+    peer = terminal.peer_named(to, settings)
+    calling_ae = calling_ae or (settings.node.ae_title if to in settings.destination_names else "BURNSEND")
     kind: Kind = "bronchoscopy" if bronchoscopy or peer.ae_title.lower() == AIRWAY_ANALYZER else "photo"
     progress = terminal.TerminalProgress()
-    inputs = [path for path, _ in find_inputs(paths, with_results=True)]
+    inputs = [found.path for found in find_inputs(paths, with_results=True)]
     if not inputs:
         terminal.fail("there are no files in " + ", ".join(map(str, paths)))
     with terminal.failing_on(ValueError, Unreachable), TemporaryDirectory() as scratch:

@@ -14,7 +14,9 @@ STATE_STYLES = {"failed": "red", "delivered": "green", "analyzed": "green", "kep
 
 def status(
     config: terminal.ConfigFile = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many of the latest studies to list.")] = 20,
+    limit: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many of the latest studies to list.")
+    ] = 20,
     problems: Annotated[
         bool, typer.Option("--problems", help="Only studies with failed or stuck work.")
     ] = False,
@@ -31,7 +33,7 @@ def status(
         )
         return
     show = terminal.stdout.print
-    show(f"Studies: {counts.studies}, with {counts.images} images")
+    show(f"Studies: {counts.studies}, with {terminal.counted(counts.images, 'image')}")
     for name, by_status in {
         "Analyses": counts.analyses,
         **{f"To {k}": v for k, v in counts.deliveries.items()},
@@ -49,7 +51,7 @@ def status(
 
 def retry(
     study: Annotated[
-        int | None, typer.Argument(help="A study's number in `status`; all, if left out.")
+        int | None, typer.Argument(metavar="STUDY", help="A study's number in `status`; all, if left out.")
     ] = None,
     to: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also send this destination all that it has not had.")
@@ -58,18 +60,25 @@ def retry(
 ) -> None:
     """Run failed analyses again, and send undelivered results now."""
     from burnnode.jobs.retry import requeue, send_missing, stranded
+    from burnnode.store.tables import Study
 
-    destinations = terminal.load_config(config).destination_names
+    settings = terminal.load_config(config)
+    destinations = settings.destination_names
     if to and to not in destinations:
         terminal.fail(f"no destination is named {to}; the config has: {', '.join(destinations) or 'none'}")
     with open_store(config) as store, store.writing() as session:
+        if study is not None and not session.get(Study, study):
+            terminal.fail(f"there is no study {study}; `burnnode status` gives their numbers")
         if to:
-            send_missing(session, to, destinations, study)
+            send_missing(session, settings.destinations[destinations.index(to)], destinations, study)
         analyses, deliveries = requeue(session, study)
         if problem := stranded(session, destinations):
             terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:
-        terminal.stdout.print(f"Queued {analyses} analyses and {deliveries} deliveries for the node.")
+        terminal.stdout.print(
+            f"Queued {terminal.counted(analyses, 'analysis', 'analyses')} and "
+            f"{terminal.counted(deliveries, 'delivery', 'deliveries')} for the node."
+        )
     else:
         terminal.stdout.print("There is nothing to retry.")
 

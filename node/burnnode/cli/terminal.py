@@ -82,6 +82,10 @@ def as_field(text: str | None) -> str:
     return text if text.isprintable() and " " not in text else repr(text)
 
 
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
 def log_to_terminal() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("burnnode").setLevel(logging.INFO)
@@ -108,11 +112,17 @@ def parse_options(pairs: list[str] | None) -> dict[str, str]:
 class TerminalProgress:
     """Progress bars on standard error, which leaves standard output to results."""
 
+    def __init__(self, names_stages: bool = False) -> None:
+        """A log file gets no bars, so a command that runs for minutes `names_stages` there."""
+        self._names_stages = names_stages
+
     def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
         from rich import progress
 
         if total is None and isinstance(items, Sized):
             total = len(items)
+        if not stderr.is_terminal and self._names_stages:
+            self.say(f"{description}...")
         with progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),

@@ -22,8 +22,6 @@ from burnnode.config.values import (
     check_host,
 )
 
-DestinationName = Annotated[str, StringConstraints(min_length=1, max_length=64)]
-
 
 class Tls(Section):
     """PEM files. `ca` vouches for the other side; the system's authorities do, if it is left out."""
@@ -79,14 +77,18 @@ class Peer(Section):
         return f"{self.ae_title}@{self.host}:{self.port}"
 
 
-class Destination(Peer):
-    name: DestinationName
+class _Recipient(Section):
+    name: Annotated[str, StringConstraints(min_length=1, max_length=64)]
+    with_photos: bool = False
 
 
-class WebDestination(Section):
+class Destination(Peer, _Recipient):
+    """C-STORE."""
+
+
+class WebDestination(_Recipient):
     """STOW-RS. `url` is the DICOMweb root, without `/studies`."""
 
-    name: DestinationName
     url: str = Field(pattern=r"^https?://[^@\s]+$")
     username: str | None = None
     password: SecretStr = SecretStr("")
@@ -94,8 +96,7 @@ class WebDestination(Section):
     tls: Tls = Field(default_factory=Tls.model_construct)
 
 
-class FolderDestination(Section):
-    name: DestinationName
+class FolderDestination(_Recipient):
     folder: ConfigPath
 
 

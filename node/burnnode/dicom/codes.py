@@ -17,6 +17,8 @@ AREA = Code("42798000", "SCT", "Area")
 SCORE = Code("{0:1}", "UCUM", "range: 0:1")
 TEXT_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
 
+_AS_UCUM = str.maketrans({"²": "2", "³": "3", "\N{MICRO SIGN}": "u", "\N{GREEK SMALL LETTER MU}": "u"})
+
 _SEGMENTS = {
     BURN.lower(): (codes.SCT.MorphologicallyAbnormalStructure, Code("48333001", "SCT", "Burn")),
     "skin": (codes.SCT.Tissue, Code("39937001", "SCT", "Skin")),
@@ -42,4 +44,7 @@ def area_name(label: str) -> str:
 def unit(ucum: str) -> Code:
     if ucum == PIXELS:
         return Code("{pixels}", "UCUM", PIXELS)
-    return Code(ucum, "UCUM", "no units" if ucum == "1" else ucum)
+    spelt = ucum.translate(_AS_UCUM)
+    if not spelt.isascii() or len(spelt) > MAX_VALUE_LENGTH:
+        return private(ucum)
+    return Code(spelt, "UCUM", "no units" if ucum == "1" else ucum)

@@ -81,7 +81,7 @@ class Provenance:
         return {
             "series_instance_uid": self.uid(series.name, *role),
             "series_number": int(series),
-            "series_description": long_string(f"{maker} {description}"),
+            "series_description": long_string(" ".join(f"{maker} {description}".split())),
             "sop_instance_uid": self.uid(series.name, *role, "instance", number),
             "instance_number": number,
             "manufacturer": MANUFACTURER,

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, true, update
 from sqlalchemy.orm import Session, joinedload
 
 from burnnode.config import AnyDestination
@@ -12,7 +12,16 @@ from burnnode.jobs.backoff import after_pause
 from burnnode.network.destinations import send_to
 from burnnode.network.sender import Receipt, Unreachable
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, AuditEvent, Delivery, ResultFile, Study
+from burnnode.store.tables import (
+    FORWARDED_PHOTO,
+    WAITING,
+    Analysis,
+    AuditEvent,
+    Delivery,
+    ReceivedImage,
+    ResultFile,
+    Study,
+)
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +37,29 @@ def queue_deliveries(
             for name in destinations
             for file in files
         )
+
+
+def queue_photos(session: Session, destination: AnyDestination, study_id: int | None) -> None:
+    """A viewer has nothing to draw on if the photo went straight to the node. None is sent to its sender."""
+    if not destination.with_photos:
+        return
+    sent = (
+        select(Delivery.id)
+        .join(ResultFile)
+        .where(Delivery.destination == destination.name, ResultFile.digest == ReceivedImage.digest)
+    )
+    lacking = (
+        select(ReceivedImage.study_id, ReceivedImage.digest, func.min(Analysis.id))
+        .join(Analysis)
+        .join(Study)
+        .where(~Study.trial, true() if study_id is None else Study.id == study_id)
+        .where(ReceivedImage.kind == "photo", Analysis.status.in_(["ok", "no-finding"]), ~sent.exists())
+        .where(ReceivedImage.calling_ae != getattr(destination, "ae_title", ""))
+        .group_by(ReceivedImage.id)
+    )
+    for study, digest, analysis in session.execute(lacking).all():
+        photo = ResultFile(analysis_id=analysis, name=FORWARDED_PHOTO, digest=digest)
+        session.add(Delivery(study_id=study, file=photo, destination=destination.name))
 
 
 def next_attempt(session: Session, destination: str) -> float | None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, selectinload
 
+from burnnode.routing import OWN_RESULT
 from burnnode.store.tables import (
     FAILED,
     REFUSED,
@@ -83,8 +84,9 @@ def with_their_work(session: Session, query: Select[Study]) -> Sequence[Study]:
 
 def progress_of(study: Study) -> StudyProgress:
     analyses = [analysis for image in study.images for analysis in image.analyses]
+    images = [image for image in study.images if image.route_reason != OWN_RESULT] or study.images
     remarks = []
-    for image in study.images:
+    for image in images:
         if not image.analyses:
             remarks.append(f"image {image.id} is kept without analysis: {image.route_reason}")
         if image.warning:
@@ -98,7 +100,7 @@ def progress_of(study: Study) -> StudyProgress:
         id=study.id,
         uid=study.uid,
         received_at=study.created_at,
-        images=len(study.images),
+        images=len(images),
         analyzers=sorted({analysis.analyzer for analysis in analyses}),
         state=_state(study, analyses),
         remarks=list(dict.fromkeys(remarks)),

@@ -9,7 +9,8 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
 from burnnode.analysis.pool import AnalyzerPool
-from burnnode.jobs.deliver import queue_deliveries
+from burnnode.config import AnyDestination
+from burnnode.jobs.deliver import queue_deliveries, queue_photos
 from burnnode.outcome import REPORT_FILE, Outcome
 from burnnode.store.database import Store
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Report, ResultFile, Study
@@ -41,7 +42,9 @@ def publishable_studies(session: Session, limit: int) -> dict[int, float]:
     }
 
 
-def publish_study(store: Store, pool: AnalyzerPool, destinations: Sequence[str], study_id: int) -> None:
+def publish_study(
+    store: Store, pool: AnalyzerPool, destinations: Sequence[AnyDestination], study_id: int
+) -> None:
     """Safe to repeat: a report and its deliveries are recorded together or not at all."""
     with store.reading() as session:
         # An image may have come since this job was queued.
@@ -59,7 +62,11 @@ def publish_study(store: Store, pool: AnalyzerPool, destinations: Sequence[str],
 
 
 def _publish(
-    store: Store, pool: AnalyzerPool, destinations: Sequence[str], study_id: int, analyses: list[Analysis]
+    store: Store,
+    pool: AnalyzerPool,
+    destinations: Sequence[AnyDestination],
+    study_id: int,
+    analyses: list[Analysis],
 ) -> None:
     analyzer = analyses[0].analyzer
     with store.reading() as session:
@@ -89,7 +96,9 @@ def _publish(
         for analysis in fresh:
             analysis.report = report
             files += [result for result in analysis.files if result.name.endswith(".dcm")]
-        queue_deliveries(session, session.get_one(Study, study_id), files, destinations)
+        queue_deliveries(session, session.get_one(Study, study_id), files, [it.name for it in destinations])
+        for destination in destinations:
+            queue_photos(session, destination, study_id)
     if file:
         log.info("study %d: published %d objects from %s", study_id, len(files), analyzer)
     else:

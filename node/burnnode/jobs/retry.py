@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from burnnode.config import AnyDestination
+from burnnode.jobs.deliver import queue_photos
 from burnnode.jobs.progress import IN_UNWRITTEN_REPORT
 from burnnode.store.tables import (
     DELIVERED,
     FAILED,
+    FORWARDED_PHOTO,
     WAITING,
     Analysis,
     Delivery,
@@ -50,20 +53,27 @@ def stranded(session: Session, destinations: Sequence[str]) -> str | None:
     return None
 
 
-def send_missing(session: Session, name: str, destinations: Sequence[str], study_id: int | None) -> None:
-    """Queue every published result that `name` has not had, and give up on destinations that are gone."""
+def send_missing(
+    session: Session, to: AnyDestination, destinations: Sequence[str], study_id: int | None
+) -> None:
+    """Queue every published result that `to` has not had, and give up on destinations that are gone."""
     of_reports = select(Report.study_id, ResultFile.id).join(ResultFile)
     of_analyses = select(Report.study_id, ResultFile.id).join_from(Report, Analysis).join(Analysis.files)
     published = of_reports.union(
-        of_analyses.where(ResultFile.name.endswith(".dcm")), select(Delivery.study_id, Delivery.file_id)
+        of_analyses.where(ResultFile.name.endswith(".dcm")),
+        select(Delivery.study_id, Delivery.file_id)
+        .join(ResultFile)
+        .where(ResultFile.name != FORWARDED_PHOTO),
     ).subquery()
     study, file = published.c
     studies = select(Study.id).filter_by(trial=False, **({} if study_id is None else {"id": study_id}))
     missing = select(study, file).where(
-        study.in_(studies), file.not_in(select(Delivery.file_id).filter_by(destination=name))
+        study.in_(studies), file.not_in(select(Delivery.file_id).filter_by(destination=to.name))
     )
     session.add_all(
-        Delivery(study_id=row[0], file_id=row[1], destination=name) for row in session.execute(missing).all()
+        Delivery(study_id=row[0], file_id=row[1], destination=to.name)
+        for row in session.execute(missing).all()
     )
+    queue_photos(session, to, study_id)
     gone = Delivery.destination.not_in(destinations) & (Delivery.status != DELIVERED)
     session.execute(delete(Delivery).where(gone, Delivery.study_id.in_(studies)))

@@ -41,7 +41,7 @@ class Scheduler:
         self._retention = config.retention
         queues = {
             ANALYZE: analysis_queue(store, pool, serve_it=not config.node.leave_to_workers),
-            "publish": Queue(partial(publish_study, store, pool, self._destinations), 2),
+            "publish": Queue(partial(publish_study, store, pool, config.destinations), 2),
             "tidy": Queue(self._tidy, 1, poll_seconds=60),
         }
         by_name = {destination.name: destination for destination in config.destinations}

@@ -97,7 +97,13 @@ def move_studies(
             towards_peer = node.model_copy(update={"host": association.requestor.address})
             only_peer = [Sender(ae_title="*", host=peer.host)]
             spool = stack.enter_context(_spool_in(out))
-            stack.enter_context(listening(towards_peer, only_peer, spool, _Folder(out)))
+            try:
+                stack.enter_context(listening(towards_peer, only_peer, spool, _Folder(out)))
+            except OSError as error:
+                raise Unreachable(
+                    f"cannot listen on port {node.port}: {error.strerror}. If the node is running, "
+                    "stop it, or leave out --out or --move"
+                ) from None
         for study in studies:
             _require(association, MOVE, peer)
             yield _tally(

@@ -18,6 +18,8 @@ DELIVERED = "delivered"
 REFUSED = "refused"
 FAILED = "failed"
 
+FORWARDED_PHOTO = "photo"  # a `ResultFile` name. Only those that end in .dcm go to every destination
+
 
 class Row(DeclarativeBase):
     metadata = MetaData(
