@@ -1,4 +1,4 @@
-"""The scores that a burn analyzer's training ends with, from the code that is deployed."""
+"""The scores that a burn analyzer's training ends with, from the code that is deployed. Needs no torch."""
 
 from collections.abc import Callable, Sequence
 
@@ -27,17 +27,20 @@ def report(
 
     say = training.progress.say
     if dices:
-        say(f"Dice {np.mean(dices):.3f} on {len(dices)} validation photos.")
+        say(f"Dice {np.mean(dices):.3f} on {_photos(len(dices))}.")
     if labels:
         f1 = f1_score(labels, answers, labels=sorted(set(labels)), average="macro")
-        say(f"Depth macro-F1 {f1:.3f} on {len(labels)} validation photos, by the top score.")
+        say(f"Depth macro-F1 {f1:.3f} on {_photos(len(labels))}, by the top score.")
     if negatives:
-        declined = sum(not predictor(pixels).segments for pixels in negatives)
+        declined = sum(not any(it.mask.any() for it in predictor(pixels).segments) for pixels in negatives)
         say(f"No burn was reported in {declined} of {len(negatives)} negatives that were held back.")
 
 
 def _dice(result: bn.Result, traced: bn.Mask) -> float:
-    if not result.segments:
-        return float(not traced.any())
-    found = result.segments[0].mask
-    return 2 * (found & traced).sum() / (found.sum() + traced.sum())
+    found = result.segments[0].mask if result.segments else np.zeros_like(traced)
+    sizes = found.sum() + traced.sum()
+    return 2 * (found & traced).sum() / sizes if sizes else 1.0
+
+
+def _photos(count: int) -> str:
+    return f"{count} validation photo{'s' * (count != 1)}"

@@ -11,15 +11,19 @@ from threadpoolctl import threadpool_limits
 
 import burnnode as bn
 from burnnode_plugins import documents, negatives
-from burnnode_plugins.tensor.improved import appearance, lessons, views
+from burnnode_plugins.neural import validation
+from burnnode_plugins.tensor.improved import Improved, appearance, lessons, views
 from burnnode_plugins.tensor.improved.forest import FOLDS, Forest, Samples
 from burnnode_plugins.tensor.improved.lessons import Picture
 from burnnode_plugins.tensor.merging import Arrays
-from burnnode_plugins.tensor.paper import reference
+from burnnode_plugins.tensor.options import TensorOptions
+from burnnode_plugins.tensor.paper import Paper, reference
 
 MOST_VARIED_PHOTOS = 300  # a larger set varies only some of its photos, which bounds the time and memory
 VIEWS_OF_A_NEGATIVE = 4
 BURNS_MISSED = 1.5  # per cent of unseen training photos that may be taken for healthy
+
+TOO_FEW_MASKS = "tensor needs masks of several patients' burns; add a `mask` column, or more rows"
 
 ROUNDS = {"first guesses": lessons.guesses, "blocks in context": lessons.blocks, "outlines": lessons.verdicts}
 _BLOCKS = {"depth": 5, "min_samples_leaf": 100, "max_features": 0.2, "l2_regularization": 10}
@@ -36,9 +40,14 @@ FORESTS: dict[str, dict[str, Any]] = {
 
 
 def train(training: bn.Training) -> bn.Model:
+    if len({example.patient for example in training.examples if example.read_mask}) < 2:
+        raise bn.CannotTrain(TOO_FEW_MASKS)
+    others, held_back = negatives.from_folder(training.options.negatives)
     # The arrays are small, so threads gain little, and on a busy machine they mostly wait for each other.
     with threadpool_limits(1):
-        return _Run(training).model()
+        model = _Run(training, others).model()
+    _validate(Improved(model, TensorOptions()), training, held_back)
+    return model
 
 
 def extend(model: bn.Model, training: bn.Training) -> bn.Model:
@@ -47,7 +56,16 @@ def extend(model: bn.Model, training: bn.Training) -> bn.Model:
         raise bn.CannotTrain("only photos with masks can join the reference; add a `mask` column")
     training.progress.say("Only variant=paper uses the reference. For the default, train without `extend`.")
     grown = {name: np.concatenate([model.arrays[name], new]) for name, new in _reference(training).items()}
-    return bn.Model(model.analyzer, model.settings, {**model.arrays, **grown})
+    model = bn.Model(model.analyzer, model.settings, {**model.arrays, **grown})
+    _validate(Paper(model, TensorOptions(variant="paper")), training, [])
+    return model
+
+
+def _validate(method: Improved | Paper, training: bn.Training, held_back: Sequence[bn.Pixels]) -> None:
+    def outline(pixels: bn.Pixels) -> bn.Result:
+        return bn.Result([bn.Segment(bn.BURN, method.segment(pixels).burn)])
+
+    validation.report(outline, training, held_back, gives_depth=False)
 
 
 def _reference(training: bn.Training) -> Arrays:
@@ -62,6 +80,7 @@ def _reference(training: bn.Training) -> Arrays:
 @dataclass
 class _Run:
     training: bn.Training
+    others: Sequence[bn.Pixels]
 
     def model(self) -> bn.Model:
         arrays: Arrays = {}
@@ -123,9 +142,7 @@ class _Run:
             for view, fold in self._views()
         ]
         if len({picture.fold for picture in pictures if picture.teaches_outline}) < 2:
-            raise bn.CannotTrain(
-                "tensor needs masks of several patients' burns; add a `mask` column, or more rows"
-            )
+            raise bn.CannotTrain(TOO_FEW_MASKS)
         return pictures
 
     def _views(self) -> Iterator[tuple[views.View, int]]:
@@ -135,7 +152,6 @@ class _Run:
         masked = [example for example in examples if example.read_mask]
         patients = dict.fromkeys(example.patient for example in [*masked, *examples])
         folds = {patient: place % FOLDS for place, patient in enumerate(patients)}
-        others, _ = negatives.from_folder(self.training.options.negatives)
         for example in track(examples, "Describing the photos"):
             pixels, fold = example.read_image().pixels, folds[example.patient]
             if not example.read_mask:
@@ -147,6 +163,8 @@ class _Run:
                 yield from ((view, fold) for view in photo)
                 document = (documents.form, documents.screenshot)[rng.integers(2)](rng)
                 yield views.of_other_subject(document, rng), fold
-        for place, pixels in enumerate(track(others, "Describing the negatives")):
+        if not self.others:
+            return
+        for place, pixels in enumerate(track(self.others, "Describing the negatives")):
             for _ in range(VIEWS_OF_A_NEGATIVE):
                 yield views.of_other_subject(pixels, rng), place % FOLDS

@@ -61,7 +61,17 @@ def test_reviewed_photo_joins_the_reference_and_nothing_else_changes(tmp_path):
 def test_photos_without_masks_are_refused(examples, tmp_path, extend):
     unmasked = [bn.Example(one.path, one.patient, one.read_image, label="deep") for one in examples]
     with pytest.raises(bn.CannotTrain, match="add a `mask` column"):
-        train(unmasked, tmp_path, Progress(), extend=extend)
+        train(unmasked, tmp_path, progress := Progress(), extend=extend)
+    assert not progress.steps
+
+
+def test_training_ends_with_the_score_of_the_validation_photos(examples, tmp_path):
+    pixels, burn = draw_burn(120, 160, 9)
+    options, progress = Tensor.TrainingOptions(), Progress()
+    model = Tensor.train(bn.Training(examples, [example_of(pixels, burn, 9)], options, 0, tmp_path, progress))
+    model.save(tmp_path)
+    score = dice(burn_in(pixels, loaded(Tensor, model=tmp_path)), burn)
+    assert progress.lines == [f"Dice {score:.3f} on 1 validation photo."]
 
 
 def test_a_sample_of_a_large_photos_blocks_labels_as_all_of_them_do(monkeypatch):

@@ -1,12 +1,14 @@
 """Learning the paper's labelled reference centres, from masks where its authors labelled by hand."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
 import burnnode as bn
 from burnnode_plugins.tensor import merging, paper
@@ -54,7 +56,9 @@ def pooled(photos: Sequence[Arrays], seed: int) -> Arrays:
         centres = np.concatenate([photo[f"{source}.centres"] for photo in photos])
         votes = np.concatenate([photo[f"{source}.votes"] for photo in photos])
         count = min(REFERENCE_CENTRES, len(np.unique(centres, axis=0)))
-        pools = KMeans(count, random_state=seed).fit(centres, sample_weight=votes.sum(axis=1) + 1e-9)
+        # Few photos can leave a pool empty, which scikit-learn warns of. It is dropped below.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            pools = KMeans(count, random_state=seed).fit(centres, sample_weight=votes.sum(axis=1) + 1e-9)
         totals = np.zeros((count, len(bn.Tissue)))
         np.add.at(totals, pools.labels_, votes)
         totals[:, bn.Tissue.BURN] *= BURN_WEIGHT
