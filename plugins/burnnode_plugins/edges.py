@@ -39,16 +39,14 @@ def without_strays(probability: NDArray[np.float32], support: bn.Mask) -> NDArra
     return np.where(stray, 1 - probability, probability)
 
 
-def refine(
-    probability: NDArray[np.floating], pixels: bn.Pixels, threshold: float = 0.5, reach: float = 0.008
-) -> bn.Mask:
+def refine(probability: NDArray[np.floating], pixels: bn.Pixels, reach: float = 0.008) -> bn.Mask:
     """The mask, on the photo's grid, of a probability map that covers the photo at any size and aspect.
 
     `reach` is how far an edge may move, as a share of the photo's longer side: about one cell of the map.
     """
     scale = GRID_SIDE / max(pixels.shape[:2])
     rows, columns = (max(1, round(side * scale)) for side in pixels.shape[:2])
-    margin = cv2.resize(probability.astype(np.float32) - np.float32(threshold), (columns, rows))
+    margin = cv2.resize(probability.astype(np.float32) - np.float32(0.5), (columns, rows))
     radius = max(1, round(reach * GRID_SIDE))
     inside = (margin > 0).view(np.uint8)
     near_edge = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((2 * radius + 1,) * 2, np.uint8)) > 0

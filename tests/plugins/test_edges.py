@@ -25,8 +25,8 @@ def test_edges_follow_the_photo_better_than_an_enlarged_map(rows, columns):
 
 def test_edge_stays_put_where_the_photo_has_no_contrast():
     pixels, _, coarse = cog(900, 1200)
-    enlarged = cv2.resize(coarse, (1200, 900)) > 0.3
-    assert (edges.refine(coarse, np.full_like(pixels, 128), threshold=0.3) != enlarged).mean() < 0.003
+    enlarged = cv2.resize(coarse, (1200, 900)) > 0.5
+    assert (edges.refine(coarse, np.full_like(pixels, 128)) != enlarged).mean() < 0.003
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)

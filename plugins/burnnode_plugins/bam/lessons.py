@@ -32,7 +32,7 @@ class Photo:
 Lesson = Callable[[int, np.random.Generator], Photo]
 
 
-def in_outlining(masked: Sequence[Photo], others: Sequence[bn.Pixels]) -> list[Lesson]:
+def for_outlining(masked: Sequence[Photo], others: Sequence[bn.Pixels]) -> list[Lesson]:
     """Each masked photo twice; and fewer crops, documents and `others`, which hold no burn."""
     few = 1 + len(masked) // 20
     return [
@@ -43,7 +43,7 @@ def in_outlining(masked: Sequence[Photo], others: Sequence[bn.Pixels]) -> list[L
     ]
 
 
-def in_depth(labelled: Sequence[Photo], count: int) -> list[Lesson]:
+def for_depth(labelled: Sequence[Photo], count: int) -> list[Lesson]:
     """Every depth is shown equally often, however rare."""
     depths = sorted({photo.depth for photo in labelled if photo.depth is not None})
     groups = [[photo for photo in labelled if photo.depth == depth] for depth in depths]

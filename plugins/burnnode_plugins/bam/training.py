@@ -73,7 +73,7 @@ def _fine_tuned(
     loop.seeded(training, STAGE)
     network = Network.pretrained(preset.backbone, len(depths), drop_path_rate=DROP_PATH)
     network.freeze(network.backbone.conv_stem, network.backbone.bn1, network.backbone.blocks[:FROZEN_STAGES])
-    plan = lessons.in_outlining(photos.to_outline(read, training.progress), others) + _in_depth(read)
+    plan = lessons.for_outlining(photos.to_outline(read, training.progress), others) + _depth_lessons(read)
     fitting.fit_together(network, plan, preset.side, preset.epochs, training, STAGE)
     return network
 
@@ -86,7 +86,7 @@ def _shipped_with_new_depths(
     network.freeze(network.backbone, network.attention, network.presence)
     loop.seeded(training, STAGE)
     network.depth = depth_head(network.backbone.num_features, len(depths))
-    fitting.fit_together(network, _in_depth(read), preset.side, preset.epochs, training, STAGE)
+    fitting.fit_together(network, _depth_lessons(read), preset.side, preset.epochs, training, STAGE)
     return network
 
 
@@ -106,14 +106,14 @@ def _by_the_paper(
     )
     assert network.depth
     network.freeze(network.backbone, network.depth)
-    plan = lessons.in_outlining(photos.to_outline(read, training.progress), others)
+    plan = lessons.for_outlining(photos.to_outline(read, training.progress), others)
     fitting.fit_together(network, plan, preset.side, preset.epochs, training, "Learning to outline")
     return network, temperature
 
 
-def _in_depth(read: list[Photo]) -> list[lessons.Lesson]:
+def _depth_lessons(read: list[Photo]) -> list[lessons.Lesson]:
     labelled = [photo for photo in read if photo.depth is not None]
-    return lessons.in_depth(labelled, max(MIN_DEPTH_LESSONS, len(labelled) // 2))
+    return lessons.for_depth(labelled, max(MIN_DEPTH_LESSONS, len(labelled) // 2))
 
 
 def _temperature(training: bn.Training, network: Network, depths: list[str], side: int) -> float:

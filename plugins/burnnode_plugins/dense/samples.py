@@ -21,7 +21,6 @@ TARGET_CELLS = 4  # along a patch's side
 
 
 class Sample(Encoded):
-    kind: str
     burnt: bool
     target: torch.Tensor | None  # each `bn.Tissue`'s share of a cell, (4, rows, columns)
     label: str | None
@@ -40,25 +39,25 @@ def for_judging(training: bn.Training, encoder: Encoder, examples: Sequence[bn.E
     return _encode(training, encoder, "Encoding views to judge", sources)
 
 
-def not_photos(
+def without_burns(
     training: bn.Training, encoder: Encoder, masks: int, others: Sequence[bn.Pixels]
 ) -> list[Sample]:
     """Drawn documents, and the site's own pictures that hold no burn."""
 
     def pages(rng: np.random.Generator) -> list[views.View]:
-        return [
-            views.whole(draw(rng), "documents", False, rng) for draw in (documents.form, documents.screenshot)
-        ]
+        return [views.whole(draw(rng), rng, burnt=False) for draw in (documents.form, documents.screenshot)]
 
     def other(pixels: bn.Pixels, rng: np.random.Generator) -> list[views.View]:
-        return [views.whole(pixels, "other pictures", False, rng)]
+        return [views.whole(pixels, rng, burnt=False)]
 
-    digest = hashlib.sha256(b"".join(pixels.tobytes() for pixels in others)).hexdigest()[:8]
     drawn = [(None, pages)] * max(2, round(DRAWINGS_PER_MASK * masks))
-    given = [(None, partial(other, pixels)) for pixels in others]
-    return _encode(training, encoder, "Encoding documents", drawn) + _encode(
-        training, encoder, f"Encoding negatives {digest}", given
-    )
+    encoded = _encode(training, encoder, "Encoding documents", drawn)
+    if others:
+        # A stage names its checkpoints, whose key does not cover what the folder of negatives holds.
+        digest = hashlib.sha256(b"".join(pixels.tobytes() for pixels in others)).hexdigest()[:8]
+        given = [(None, partial(other, pixels)) for pixels in others]
+        encoded += _encode(training, encoder, f"Encoding negatives {digest}", given)
+    return encoded
 
 
 def _views_each(total: int, examples: Sequence[bn.Example]) -> int:
@@ -73,10 +72,9 @@ def _encode(
         return [
             Sample(
                 **encoder(view.pixels),
-                kind=view.kind,
                 burnt=view.burnt,
                 target=None if view.tissues is None else _target(view.tissues),
-                label=example.label if example and view.kind == "labelled photos" else None,
+                label=view.label,
                 patient=example.patient if example else f"{stage} {index}",
             )
             for view in source(loop.seeded(training, stage, index))

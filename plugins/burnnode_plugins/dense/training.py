@@ -43,7 +43,7 @@ def train(training: bn.Training) -> bn.Model:
 
     judged = samples.for_judging(training, encoder, training.examples)
     if masked:
-        judged += samples.not_photos(training, encoder, len(masked), others)
+        judged += samples.without_burns(training, encoder, len(masked), others)
     descriptions = _describe(training, decoder, judged)
     if shipped:
         arrays |= Presence.of(shipped).arrays()

@@ -23,48 +23,45 @@ JUDGING = Augmentation(zoom=(1, 1.15), stretch=0.15, degrees=5, cast=0.08, tone=
 
 @dataclass(frozen=True)
 class View:
-    """`kind` says what the picture shows, for the scores that training reports."""
+    """`label` is set only on a view that teaches depth."""
 
     pixels: bn.Pixels
-    kind: str
     burnt: bool
     tissues: Tissues | None = None
+    label: str | None = None
 
 
 def for_outlining(example: bn.Example, count: int, rng: np.random.Generator) -> Iterator[View]:
     """`count` small square views with their masks, and an eighth as many again of crops and healed skin."""
     traced = _read_traced(example)
     others = [_variant(traced, rng) for _ in range(rng.binomial(count, 1 / 8))]
-    for kind, source in [("masked photos", traced)] * count + [other for other in others if other]:
+    for source in [traced] * count + [other for other in others if other]:
         pixels, tissues = OUTLINING.with_mask(*source, (SMALL_GRID * PATCH,) * 2, rng)
-        yield View(pixels, kind, negatives.holds_burn(tissues), tissues)
+        yield View(pixels, negatives.holds_burn(tissues), tissues)
 
 
 def for_judging(example: bn.Example, count: int, rng: np.random.Generator) -> Iterator[View]:
     """`count` views of a labelled photo; and of a masked one, a view and two variants."""
     if example.label:
         pixels = _shrunk(example.read_image().pixels)
-        yield from (whole(pixels, "labelled photos", True, rng) for _ in range(count))
+        yield from (whole(pixels, rng, burnt=True, label=example.label) for _ in range(count))
     if example.read_mask:
         traced = _read_traced(example)
-        for variant in [("masked photos", traced), _variant(traced, rng), _variant(traced, rng)]:
-            if variant:
-                kind, (pixels, tissues) = variant
-                yield whole(pixels, kind, negatives.holds_burn(tissues), rng)
+        for pixels, tissues in filter(None, [traced, _variant(traced, rng), _variant(traced, rng)]):
+            yield whole(pixels, rng, burnt=negatives.holds_burn(tissues))
 
 
-def whole(pixels: bn.Pixels, kind: str, burnt: bool, rng: np.random.Generator) -> View:
+def whole(pixels: bn.Pixels, rng: np.random.Generator, *, burnt: bool, label: str | None = None) -> View:
     """Nearly all of a picture. Every kind comes at the same sizes, so that size gives nothing away."""
     size = working_size(pixels, int(rng.integers(SMALL_GRID, GRID + 1)))
-    return View(JUDGING(pixels, size, rng), kind, burnt)
+    return View(JUDGING(pixels, size, rng), burnt, label=label)
 
 
-def _variant(traced: Traced, rng: np.random.Generator) -> tuple[str, Traced] | None:
+def _variant(traced: Traced, rng: np.random.Generator) -> Traced | None:
     """One of the kinds of picture that this photo can give, at random."""
-    kinds = list(VARIANTS)
-    for index in rng.permutation(len(kinds)):
-        if made := VARIANTS[kinds[index]](*traced, rng):
-            return kinds[index], made
+    for index in rng.permutation(len(VARIANTS)):
+        if made := VARIANTS[index](*traced, rng):
+            return made
     return None
 
 
@@ -83,13 +80,13 @@ def _close_up(tissues: Tissues, rng: np.random.Generator) -> negatives.Window | 
     return negatives.window_within(nearby > rng.uniform(0.1, 0.7), rng)
 
 
-VARIANTS: dict[str, Callable[[bn.Pixels, Tissues, np.random.Generator], Traced | None]] = {
-    "close-ups of burns": _crop(_close_up),
-    "crops of healthy skin": _crop(negatives.healthy_skin),
-    "crops of background": _crop(negatives.background),
-    "crops beside the burn": _crop(negatives.burn_free),
-    "photos with the burn painted out": negatives.healed,
-}
+VARIANTS: list[Callable[[bn.Pixels, Tissues, np.random.Generator], Traced | None]] = [
+    _crop(_close_up),
+    _crop(negatives.healthy_skin),
+    _crop(negatives.background),
+    _crop(negatives.burn_free),
+    negatives.healed,
+]
 
 
 def _shrunk(pixels: bn.Pixels) -> bn.Pixels:

@@ -17,6 +17,7 @@ from burnnode_plugins.neural import hardware
 T = TypeVar("T")
 
 WARM_UP = 0.08  # of all steps
+PATIENCE = 2  # epochs on a plateau
 MAX_GRADIENT_NORM = 2.0
 OPTIMIZERS: dict[str, Any] = {"adam": torch.optim.AdamW, "sgd": partial(torch.optim.SGD, momentum=0.9)}
 
@@ -31,7 +32,6 @@ class Recipe:
     weight_decay: float = 0.0
     optimizer: Literal["adam", "sgd"] = "adam"
     schedule: Literal["cosine", "plateau", "constant"] = "cosine"
-    patience: int = 2
 
 
 def seeded(training: bn.Training, stage: str, step: int = 0) -> np.random.Generator:
@@ -110,7 +110,7 @@ def remembered(training: bn.Training, stage: str, compute: Callable[[], T]) -> T
 
 def _scheduler(optimizer: torch.optim.Optimizer, recipe: Recipe, steps: int) -> Any:
     if recipe.schedule == "plateau":
-        return ReduceLROnPlateau(optimizer, factor=0.5, patience=recipe.patience)
+        return ReduceLROnPlateau(optimizer, factor=0.5, patience=PATIENCE)
 
     def share(step: int) -> float:
         if recipe.schedule == "constant":
