@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 from html import escape
 
 import numpy as np
@@ -11,6 +12,9 @@ from typer.testing import CliRunner
 from burnnode.cli import app
 from burnnode.research import evaluation
 from burnnode.research.evaluation.references import select
+from burnnode.research.manifest import ManifestError, read_manifest
+from burnnode.research.splits import split
+from burnnode_plugins.inhalation import Inhalation
 from tests.support import plugins
 from tests.support.grader import Grader
 from tests.support.moody import picture
@@ -157,8 +161,8 @@ def test_an_only_segment_is_scored_but_never_the_skin_beside_an_empty_burn(evalu
     [
         (["train", "val", "test"], None, "test", "patients who also have training rows"),
         (["train", "val", "val"], None, "val", "patients who also have training rows"),
-        (["train", "train", "train"], None, "all", "3 of 3 images are training rows"),
-        (["train", "val", "test"], "Training", "train", "1 of 1 images are training rows"),
+        (["train", "train", "train"], None, "all", "say little about new patients (3 of 3 rows)"),
+        (["train", "val", "test"], "Training", "train", "say little about new patients (1 of 1 rows)"),
         (["", "", ""], None, "all", "have no split"),
     ],
 )
@@ -169,6 +173,38 @@ def test_the_split_is_chosen_and_a_flattering_one_is_warned_of(tmp_path, splits,
     assert [warning in text for text in selection.warnings] == [True]
 
 
+@pytest.mark.parametrize(("seed", "mark"), [(0, ""), (1, ""), (2, "train")])
+def test_val_of_unsplit_data_is_what_training_held_out(tmp_path, seed, mark):
+    rows = [f"{photo_and_mask(tmp_path, index)},{'ab'[index % 2]},{index // 2},{mark}" for index in range(20)]
+    data = manifest(tmp_path, "image,mask,label,patient,split", *rows)
+    selection = select(Grader, [data], "val", seed)
+    _, held = split(read_manifest(data), seed)
+    assert [row.example.path for row in selection.references] == [example.path for example in held]
+    assert [f"--seed {seed}" in text for text in selection.warnings] == [True]
+
+
+def test_no_split_is_drawn_for_an_analyzer_that_learns_from_it(tmp_path):
+    data = manifest(tmp_path, "image,mask", *(photo_and_mask(tmp_path, index) for index in range(5)))
+    with pytest.raises(ManifestError, match="mark some patients val or test"):
+        select(Inhalation, [data], "val")
+
+
+def test_an_empty_baseline_is_the_default_even_if_the_config_sets_it(evaluate, tmp_path):
+    (tmp_path / "node.toml").write_text('[node]\nworkers = 1\n[analyzers.grader]\nvariant = "gradcam"')
+    data = manifest(tmp_path, "image,mask", photo_and_mask(tmp_path, "a"))
+    shown = evaluate("--data", data, "--config", tmp_path / "node.toml", "--baseline", "variant=").output
+    assert re.search(r"Jaccard +0.500 +1.000", shown)
+    assert shown.index("have no split") < shown.index("baseline variant=default")
+
+
+def test_a_baseline_that_cannot_load_fails_before_the_first_run(tmp_path):
+    data = manifest(tmp_path, "image,mask", photo_and_mask(tmp_path, "a"))
+    run = CliRunner().invoke(app, ["evaluate", "tensor", "--data", str(data), "--baseline", "model=shipped"])
+    assert run.exit_code == 1
+    assert "give no value: --baseline model=" in run.stderr
+    assert "Analyzing" not in run.stderr
+
+
 @pytest.mark.parametrize(
     ("columns", "arguments", "message"),
     [
@@ -176,7 +212,7 @@ def test_the_split_is_chosen_and_a_flattering_one_is_warned_of(tmp_path, splits,
         ("image,mask", ["--baseline", "gait=1"], "unknown option 'gait'"),
         ("image,mask", ["--palette", "soon=red"], "its entries are under-14"),
         ("image,mask", ["--palette", "under-14=reddish"], "reddish"),
-        ("image,note", [], "no image has a mask or a label"),
+        ("image,note", [], "rename one of the columns note"),
         ("image,mask,ldi", [], "the scan of a.png"),
     ],
 )

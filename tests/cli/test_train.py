@@ -103,6 +103,32 @@ def test_every_bad_image_is_named_before_training(run, tmp_path):
     assert not (tmp_path / "model").exists()
 
 
+def test_summary_says_what_was_read_and_what_was_not(run, tmp_path):
+    (tmp_path / "data.csv").write_text("Image;Label;Tracing;MRN\n0.png;a;x;1\n1.png;;y;1\n2.png;a;z;2")
+    summary = run().stderr
+    assert "Images: 3, of which 0 with a mask and 2 with a label." in summary
+    assert "patient or split: tracing." in summary
+    assert "No patients are named" not in summary
+
+
+@pytest.mark.parametrize(
+    ("marks", "advice"),
+    [
+        (["", "", "test"], "evaluate counting --data data.csv --split test --seed 3 --option model=model"),
+        (["", "", ""], "evaluate counting --data data.csv --split val --seed 3 --option model=model"),
+        ([""], "It learnt from every image"),
+    ],
+)
+def test_training_ends_with_a_command_that_scores_unseen_images(run, tmp_path, marks, advice):
+    rows = [f"{number}.png,{mark}" for number, mark in enumerate(marks)]
+    (tmp_path / "data.csv").write_text("\n".join(["image,split", *rows]))
+    assert advice in run("--seed", "3").stdout
+
+
+def test_seed_out_of_range_is_refused(run):
+    assert "give 0 to 4294967295" in run("--seed", "-1").stderr
+
+
 def test_unknown_option_is_named(run):
     assert "unknown option 'epoch' (known: epochs)" in run("--option", "epoch=1").stderr
 

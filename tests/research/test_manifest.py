@@ -146,6 +146,19 @@ def test_folders_give_splits_labels_and_patients(tmp_path):
     ]
 
 
+def test_folder_of_images_and_masks_is_not_taken_for_classes(manifest, tmp_path):
+    manifest(CLEAN, "sheet.csv")
+    with pytest.raises(ManifestError, match=r"'images' is no class; give --data .*sheet\.csv"):
+        read_manifest(tmp_path)
+
+
+def test_record_number_names_the_patient_unless_another_column_does(manifest):
+    (alone,) = read_manifest(manifest("Image;Mask file;MRN\nimages/a.png;images/b.png;17"))
+    (beside,) = read_manifest(manifest("image,patient,mrn\nimages/a.png,p1,17"))
+    assert (alone.patient, beside.patient) == ("17", "p1")
+    assert alone.read_mask
+
+
 BINARY_FORMS = {
     "ones": PAINT,
     "255": PAINT * 255,

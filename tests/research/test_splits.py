@@ -67,5 +67,5 @@ def test_patient_in_two_splits_is_refused(second):
 
 
 def test_more_folds_than_patients_are_refused():
-    with pytest.raises(ManifestError, match="5 folds cannot be made of 2 patients"):
+    with pytest.raises(ManifestError, match="5 folds need as many patients, not 2"):
         folds([example(1, 1), example(2, 2)], 5, 0)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from burnnode.cli import terminal
+from burnnode.cli.train import within
 
 if TYPE_CHECKING:
     from burnnode.research.evaluation.scores import Scores
@@ -20,21 +21,32 @@ def evaluate(
     data: terminal.Manifests,
     split: Annotated[
         str | None,
-        typer.Option(metavar="S", help="train, val, test or all. By default test, else val, else all."),
+        typer.Option(
+            metavar="S",
+            help="train, val, test or all. By default test, else val, else all. "
+            "If no row is marked val, val is what `burnnode train` holds out.",
+        ),
     ] = None,
     option: terminal.OptionPairs = None,
     baseline: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Also score with this setting changed; may be repeated."),
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="Also score with this setting changed; may be repeated. "
+            "No value means the default, so model= is the shipped model.",
+        ),
     ] = None,
     megapixels: Annotated[
-        float | None, typer.Option(min=0.001, max=100, help="Resize the photos to this first.")
+        float | None,
+        typer.Option(metavar="N", callback=within(0.001, 100), help="Resize the photos to this first."),
     ] = None,
     palette: Annotated[
         list[str] | None,
         typer.Option(metavar="DAYS=COLOURS", help="A laser Doppler scan's colours, as in under-14=red,#f8c."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the intervals.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", callback=within(0), help="Fixes the intervals, and a drawn split.")
+    ] = 0,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Gets the scores, a CSV and an HTML report.")
     ] = None,
@@ -55,14 +67,14 @@ def evaluate(
             out.mkdir(parents=True, exist_ok=True)
         with redirect_stdout(sys.stderr):  # the plugin is imported here too, and may print
             scores, cases = evaluation.evaluate(
-                plan, terminal.load_config(config), terminal.TerminalProgress()
+                plan, terminal.load_config(config), terminal.TerminalProgress(names_stages=True)
             )
+        for warning in scores.warnings:
+            terminal.stderr.print(f"warning: {warning}", style="yellow")
         if json:
             typer.echo(scores.model_dump_json())
         else:
             _show(scores)
-        for warning in scores.warnings:
-            terminal.stderr.print(f"warning: {warning}", style="yellow")
         if out:
             from burnnode.research.evaluation.report import REPORT_FILE, write_report
 

@@ -1,8 +1,10 @@
 """`burnnode train`"""
 
+import math
 import shlex
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,7 +18,29 @@ from burnnode.cli.terminal import (
     stdout,
 )
 
+if TYPE_CHECKING:
+    from burnnode.research.training import Trained
+
 INTERRUPTED = 130
+
+
+def within(low: float, high: float = math.inf) -> Callable[[float | None], float | None]:
+    """An option's callback. Typer's own `min` and `max` would put a formula into the help."""
+
+    def check(number: float | None) -> float | None:
+        if number is not None and not low <= number <= high:
+            raise typer.BadParameter(f"give {low} or more" if high == math.inf else f"give {low} to {high}")
+        return number
+
+    return check
+
+
+Seed = Annotated[
+    int,
+    typer.Option(
+        metavar="N", callback=within(0, 2**32 - 1), help="Fixes the split, and all else that is random."
+    ),
+]
 
 
 def train(
@@ -24,23 +48,38 @@ def train(
     data: Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
     option: OptionPairs = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes the split and the training.")] = 0,
+    seed: Seed = 0,
 ) -> None:
-    """Train an analyzer on your own images."""
+    """Train an analyzer on your own images.
+
+    Each analyzer's MODEL_CARD.md has a table of its settings for --option; docs/training.md links to them.
+    """
     from burnnode.analysis.plugins import find_analyzer
     from burnnode.api import CannotTrain, Unavailable
     from burnnode.research.manifest import ManifestError
     from burnnode.research.training import train_model
 
+    options, progress = parse_options(option), TerminalProgress(names_stages=True)
     try:
         with failing_on(CannotTrain, ManifestError, Unavailable, OSError):
-            model = train_model(
-                find_analyzer(name), data, out, parse_options(option), seed, TerminalProgress()
-            )
+            trained = train_model(find_analyzer(name), data, out, options, seed, progress)
     except KeyboardInterrupt:
         stderr.print("Interrupted. Run the same command again to resume from the last checkpoint.")
         raise typer.Exit(INTERRUPTED) from None
-    setting = shlex.quote(f"model={out}")
+    _show_next_steps(trained, data, out, seed)
+
+
+def _show_next_steps(trained: "Trained", data: list[Path], out: Path, seed: int) -> None:
+    model, setting = trained.model, shlex.quote(f"model={out}")
     stdout.print(f"Saved the model in {out} (checksum {model.checksum[:12]}). To use it:")
     stdout.print(f"  burnnode analyze PHOTO --analyzer {model.analyzer} --option {setting} --out results")
     stdout.print(f"or, on a node, set `model` to that folder under [analyzers.{model.analyzer}].")
+    if not trained.unseen_split:
+        stdout.print("It learnt from every image, so score it on others, or mark some patients test first.")
+        return
+    manifests = " ".join(f"--data {shlex.quote(str(path))}" for path in data)
+    stdout.print("To score it on the images that it did not learn from:")
+    stdout.print(
+        f"  burnnode evaluate {model.analyzer} {manifests} --split {trained.unseen_split} --seed {seed} "
+        f"--option {setting} --out scores"
+    )

@@ -8,6 +8,8 @@ from burnnode.api import Example
 from burnnode.research.manifest import ManifestError
 
 VALIDATION_SHARE = 0.2
+# These learn from the patients drawn for validation too, so only a marked split is new to their models.
+TUNED_BY_FOLDS = {"inhalation"}
 
 Patient = list[Example]
 Division = tuple[list[Example], list[Example]]
@@ -31,7 +33,9 @@ def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
     """`n` pairs of (learn from, score on). Each example is scored once, and labels are spread evenly."""
     patients = [patient for stratum in _strata(_patients(examples), seed) for patient in stratum]
     if not 2 <= n <= len(patients):
-        raise ManifestError(f"{n} folds cannot be made of {len(patients)} patients; use from 2 to that many")
+        raise ManifestError(
+            f"{n} folds need as many patients, not {len(patients)}; add more, or use fewer folds"
+        )
     return [
         _divide(examples, {example for patient in patients[fold::n] for example in patient})
         for fold in range(n)

@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,10 +14,18 @@ from typing import Any
 from burnnode.analysis.plugins import check_options
 from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE
-from burnnode.research.manifest import ManifestError, kind_for, read_manifests
-from burnnode.research.splits import head_count, split
+from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
+from burnnode.research.splits import TUNED_BY_FOLDS, head_count, split
 
 MAX_PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`unseen_split` is one that the model did not learn from, for `evaluate --split`."""
+
+    model: Model
+    unseen_split: str | None
 
 
 def train_model(
@@ -26,7 +35,7 @@ def train_model(
     options: Mapping[str, Any],
     seed: int,
     progress: Progress,
-) -> Model:
+) -> Trained:
     """Train, and save the model in `out`. The same call resumes a run that was interrupted.
 
     Raises `CannotTrain`, `ManifestError`, or `Unavailable` for a wrong option.
@@ -35,15 +44,18 @@ def train_model(
         raise CannotTrain(f"{analyzer.name} has nothing to train")
     checked = check_options(analyzer.TrainingOptions, options)
     _require_replaceable(out, analyzer.name)
-    examples, validation = split(read_manifests(manifests, kind_for(analyzer)), seed)
+    everything = read_manifests(manifests, kind_for(analyzer))
+    examples, validation = split(everything, seed)
     if not examples:
         raise CannotTrain("every image is marked val or test; mark some as train, or leave the split empty")
+    _describe_data(analyzer, everything, progress)
 
     data = _fingerprint([*examples, *validation], progress)
     run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
-    _describe(examples, validation, progress)
+    learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
+    progress.say(f"Training on {learnt}; validating on {held}.")
     if any(checkpoints.iterdir()):
         progress.say(f"Resuming from {checkpoints}.")
 
@@ -56,7 +68,10 @@ def train_model(
         raise CannotTrain(f"{analyzer.name}: `train` must return a burnnode.Model for {analyzer.name!r}")
     _save(model, out)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    return model
+    unseen = {example.split for example in everything}
+    if validation and analyzer.name not in TUNED_BY_FOLDS:
+        unseen.add("val")
+    return Trained(model, next((name for name in ("test", "val") if name in unseen), None))
 
 
 def _require_replaceable(out: Path, name: str) -> None:
@@ -93,12 +108,16 @@ def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
     return digest.hexdigest()
 
 
-def _describe(examples: Sequence[Example], validation: Sequence[Example], progress: Progress) -> None:
-    learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
-    progress.say(f"Training on {learnt}; validating on {held}.")
-    if labels := Counter(example.label for example in examples if example.label):
+def _describe_data(analyzer: type[Analyzer], examples: Sequence[Example], progress: Progress) -> None:
+    """What was understood of the manifests, so that a misnamed column shows at once."""
+    masks = sum(bool(example.read_mask) for example in examples)
+    labels = Counter(filter(None, map(analyzer.label_of, examples)))
+    progress.say(f"Images: {len(examples)}, of which {masks} with a mask and {labels.total()} with a label.")
+    if labels:
         progress.say("Labels: " + ", ".join(f"{label} ({count})" for label, count in sorted(labels.items())))
-    if all(example.patient == str(example.path) for example in [*examples, *validation]):
+    if others := other_columns(examples):
+        progress.say(f"Columns not read as image, mask, label, patient or split: {', '.join(others)}.")
+    if all(example.patient == str(example.path) for example in examples):
         progress.say("No patients are named, so each image counts as one. Name any who has several images.")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from burnnode.analysis.plugins import check_options, find_analyzer
 from burnnode.analysis.pool import AnalyzerPool
-from burnnode.api import Progress
+from burnnode.api import Progress, Unavailable
 from burnnode.config import Config
 from burnnode.research.evaluation.cases import Case, run_cases
 from burnnode.research.evaluation.laser_doppler import Palette
@@ -21,7 +21,7 @@ SCAN_BASELINES = {"bam": {"variant": "gradcam"}}
 
 @dataclass(frozen=True)
 class Plan:
-    """`baseline` holds options that change for a second run, to compare with."""
+    """`baseline` holds options that change for a second run, to compare with. An empty one is the default."""
 
     analyzer: str
     manifests: Sequence[Path]
@@ -37,13 +37,20 @@ def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, li
     """Raises `ManifestError`, `CannotTrain` for a bad label, or `Unavailable`."""
     analyzer = find_analyzer(plan.analyzer)
     name = analyzer.name
-    selection = select(analyzer, plan.manifests, plan.split)
+    selection = select(analyzer, plan.manifests, plan.split, plan.seed)
     references = selection.references
     has_scans = any(reference.scan_path for reference in references)
     options = {**config.analyzers.get(name, {}), **plan.options}
-    baseline = options | dict(plan.baseline or (SCAN_BASELINES.get(name, {}) if has_scans else {}))
+    config = config.model_copy(update={"analyzers": {}})  # or it would set again what the baseline unsets
+    changes = plan.baseline or (SCAN_BASELINES.get(name, {}) if has_scans else {})
+    unset = {key for key, value in changes.items() if value == "" and key in analyzer.Options.model_fields}
+    baseline = {key: value for key, value in {**options, **changes}.items() if key not in unset}
     for given in (options, baseline):
         check_options(analyzer.Options, given)
+    if baseline != options:
+        _require_baseline(name, baseline, config)
+    elif plan.baseline:
+        progress.say("The baseline's settings are the same, so there is one run.")
     examine(references, plan.palette, progress)
 
     def run(given: Mapping[str, Any], description: str) -> list[Case]:
@@ -62,8 +69,19 @@ def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, li
         warnings=[*selection.warnings, *_warnings(name, cases)],
         unaligned_scans={it.name: it.scan_problem for it in references if it.scan_problem},
         baseline=sum_up(name, run(baseline, "Baseline"), plan.seed) if baseline != options else None,
+        baseline_changes={key: str(value) for key, value in changes.items()},
     )
     return scores, cases
+
+
+def _require_baseline(name: str, options: Mapping[str, Any], config: Config) -> None:
+    """It runs last, which would be a late time to find that it cannot."""
+    with AnalyzerPool(config, options, jobs=1) as pool:
+        if problem := pool.problem(name):
+            raise Unavailable(
+                f"the baseline cannot run: {problem}\n"
+                "For a setting's default, such as the shipped model, give no value: --baseline model="
+            )
 
 
 def _warnings(name: str, cases: Sequence[Case]) -> Iterator[str]:

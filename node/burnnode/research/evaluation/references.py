@@ -2,15 +2,24 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from burnnode.api import Analyzer, Example, Progress, Tissue
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.research import splits
 from burnnode.research.evaluation import laser_doppler
 from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, PoorAlignment
 from burnnode.research.evaluation.skin_tone import typology_angle
-from burnnode.research.manifest import ManifestError, kind_for, label_key, read_manifest, split_named
+from burnnode.research.manifest import (
+    ManifestError,
+    kind_for,
+    label_key,
+    other_columns,
+    read_manifest,
+    read_manifests,
+    split_named,
+)
 
 EVERY_SPLIT = "all"
 SCAN_COLUMN = "ldi"
@@ -38,32 +47,43 @@ class Selection:
     warnings: list[str]
 
 
-def select(analyzer: type[Analyzer], manifests: Sequence[Path], split: str | None) -> Selection:
+def select(
+    analyzer: type[Analyzer], manifests: Sequence[Path], split: str | None, seed: int = 0
+) -> Selection:
     """The rows of that split; by default `test`, else `val`, else all. Raises `ManifestError`."""
     everything = _read(analyzer, manifests)
+    warnings = []
+    if split_named(split or "") == "val" and not any(row.example.split == "val" for row in everything):
+        everything = _split_as_in_training(everything, analyzer, manifests, seed)
+        warnings.append(
+            "No row is marked val, so the split is drawn. It is new only to a model that was trained "
+            f"on the same --data with --seed {seed}, or on other images."
+        )
     split = _choose_split(split, {row.example.split for row in everything})
     rows = [row for row in everything if split in (EVERY_SPLIT, row.example.split)]
     scored = [row for row in rows if row.label or row.example.read_mask]
     if not scored:
-        raise ManifestError("no image has a mask or a label to score against; add a column of either name")
+        others = ", ".join(other_columns(row.example for row in rows))
+        remedy = f"rename one of the columns {others}" if others else "add a column of either name"
+        raise ManifestError(f"no image has a mask or a label to score against; {remedy}")
     if (labels := len({label_key(row.label) for row in scored if row.label})) > MAX_LABELS:
         raise ManifestError(f"{labels} different labels are past the limit of {MAX_LABELS}; group them")
 
     examples = [row.example for row in scored]
     trained = {row.example.patient for row in everything if row.example.split == "train"}
+    unseen = "other patients" if analyzer.name in splits.TUNED_BY_FOLDS else "--split val"
     counts = {
-        "are training rows, so the scores say little about new patients": sum(
-            example.split == "train" for example in examples
-        ),
-        "are of patients who also have training rows, which flatters the scores": sum(
+        "Training rows say little about new patients": sum(example.split == "train" for example in examples),
+        "Rows of patients who also have training rows flatter the scores": sum(
             example.split != "train" and example.patient in trained for example in examples
         ),
-        "have no split. If the model was trained on them, the scores flatter it": sum(
+        f"Rows that have no split flatter a model that learnt from them; score it on {unseen}": sum(
             example.split is None for example in examples
         ),
-        "have neither mask nor label, and are left out": len(rows) - len(scored),
+        "Rows with neither mask nor label are left out": len(rows) - len(scored),
     }
-    return Selection(split, scored, [f"{n} of {len(rows)} images {what}." for what, n in counts.items() if n])
+    warnings += [f"{what} ({n} of {len(rows)} rows)." for what, n in counts.items() if n]
+    return Selection(split, scored, warnings)
 
 
 def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> None:
@@ -109,6 +129,22 @@ def _read(analyzer: type[Analyzer], manifests: Sequence[Path]) -> list[Reference
             # A row that two manifests share counts once.
             rows[example.path, label_key(label or ""), bool(example.read_mask), example.split] = row
     return list(rows.values())
+
+
+def _split_as_in_training(
+    rows: Sequence[Reference], analyzer: type[Analyzer], manifests: Sequence[Path], seed: int
+) -> list[Reference]:
+    if analyzer.name in splits.TUNED_BY_FOLDS:
+        raise ManifestError(
+            f"no row is marked val, and {analyzer.name} learns from all that are unmarked; "
+            "mark some patients val or test, and train again"
+        )
+    learnt, held = splits.split(read_manifests(manifests, kind_for(analyzer)), seed)
+    drawn = {example.path: "train" for example in learnt} | {example.path: "val" for example in held}
+    return [
+        replace(row, example=replace(row.example, split=drawn.get(row.example.path, row.example.split)))
+        for row in rows
+    ]
 
 
 def _choose_split(asked: str | None, present: set[str | None]) -> str:

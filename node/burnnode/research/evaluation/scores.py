@@ -56,6 +56,7 @@ class Scores(Results):
     warnings: list[str]
     unaligned_scans: dict[str, str]
     baseline: Results | None
+    baseline_changes: dict[str, str] = {}
     notice: str = RESEARCH_USE
 
 

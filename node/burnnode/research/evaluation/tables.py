@@ -43,9 +43,7 @@ def tables(scores: Scores, *, narrow: bool = False) -> Iterator[Table]:
     stacked = partial(_stacked, narrow)
     runs: dict[str, Results] = {scores.analyzer.name: scores}
     if baseline := scores.baseline:
-        changed = [
-            f"{k}={v}" for k, v in baseline.analyzer.options.items() if scores.analyzer.options.get(k) != v
-        ]
+        changed = [f"{key}={value or 'default'}" for key, value in scores.baseline_changes.items()]
         runs[" ".join(["baseline", *changed])] = baseline
 
     if outlines := {name: run.segmentation for name, run in runs.items() if run.segmentation}:

@@ -19,13 +19,22 @@ from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.research.manifest.masks import MaskSet
 from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_rows
 
-__all__ = ["ManifestError", "kind_for", "label_key", "read_manifest", "read_manifests", "split_named"]
+__all__ = [
+    "ManifestError",
+    "kind_for",
+    "label_key",
+    "other_columns",
+    "read_manifest",
+    "read_manifests",
+    "split_named",
+]
 
 SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
+RECORD_NUMBER = "mrn"  # names the patient where no other column does
 # Formats that cannot be read are here too, so that they are refused aloud and not left out in silence.
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".heic", ".heif", ".dcm", ".bmp", ".tif", ".tiff", ".webp", ".gif"}
 
@@ -50,6 +59,11 @@ def kind_for(analyzer: type[Analyzer]) -> Kind:
 def label_key(label: str) -> str:
     """Equal for spellings of one label, such as `Full thickness` and `full-thickness`."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "-", _folded(label).removesuffix("."))
+
+
+def other_columns(examples: Iterable[Example]) -> list[str]:
+    """Those that mean nothing to the reader, and are only handed on."""
+    return sorted({name for example in examples for name in example.columns} - {RECORD_NUMBER})
 
 
 def split_named(spelling: str) -> str | None:
@@ -90,8 +104,18 @@ def _rows_of_folder(folder: Path) -> Iterator[Row]:
             if _is_image(path):
                 if not parts:
                     raise ManifestError(f"{path} has no class; move it into a folder named for its label")
+                _require_class(parts[0], folder)
                 cells = {"label": parts[0], "patient": "".join(parts[1:2]), "split": split}
                 yield Row(str(folder), {"image": str(path.relative_to(folder)), **cells})
+
+
+def _require_class(name: str, folder: Path) -> None:
+    """Folders of images and of masks are what a manifest lists."""
+    if COLUMNS.get(name.casefold()) in ("image", "mask"):
+        sheet = next(folder.glob("*.csv"), "a CSV manifest with the columns image and mask")
+        raise ManifestError(
+            f"{folder} is read as a folder per class, and {name!r} is no class; give --data {sheet}"
+        )
 
 
 def _is_image(path: Path) -> bool:
@@ -113,7 +137,8 @@ def _locate(row: Row, column: str, folder: Path) -> Path:
 
 def _example(files: "_Files") -> Example:
     row = files.row
-    label, patient, split = (row.cells.get(name, "") for name in ("label", "patient", "split"))
+    label, split, record = (row.cells.get(name, "") for name in ("label", "split", RECORD_NUMBER))
+    patient = row.cells.get("patient", record)
     if split and not split_named(split):
         raise row.error(f"the split is {split!r}; write train, val or test, or leave it empty")
     if label:

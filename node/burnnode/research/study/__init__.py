@@ -107,7 +107,9 @@ def run_study(
     if not scorable:
         raise CannotTrain(f"no class has the {MIN_PATIENTS} patients that scoring it takes; add more")
     if len(labelled) < len(examples):
-        progress.say(f"{len(examples) - len(labelled)} images have no label, and are left out.")
+        progress.say(
+            f"Left out for want of a label: {len(examples) - len(labelled)} of {len(examples)} images."
+        )
 
     with TemporaryDirectory() as folder:
         whole = Training(labelled, [], checked, seed, Path(folder), budgeted)
