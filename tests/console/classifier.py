@@ -9,6 +9,9 @@ class Classifier(bn.Analyzer):
     def analyze(self, image):
         return bn.Result(findings=[bn.Finding("Burn depth", "partial-thickness")])
 
+    def summarize(self, results):
+        return bn.Summary(findings=results[0].findings)
+
 
 @bn.hookimpl
 def burnnode_analyzers():

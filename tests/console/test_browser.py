@@ -87,9 +87,31 @@ def assign(page):
     expect(page.locator("h1")).to_contain_text("Delivered")
 
 
+def wait_for_a_slow_photo(page):
+    def notice():
+        return page.locator("photo-viewer").evaluate("it => getComputedStyle(it, '::before').content")
+
+    held = []
+    page.route("**/photo.jpg*", lambda route: held.append(route), times=1)
+    page.reload(wait_until="domcontentloaded")
+    wait_until(lambda: "Loading" in notice() and held)
+    held[0].continue_()
+    wait_until(lambda: notice() == "none")
+
+
+def check_tint_shows_only_during_a_stroke(page):
+    expect(page.locator("#layers")).to_have_css("opacity", "0")
+    page.mouse.move(*on_screen(page, 50, 50))
+    page.mouse.down()
+    expect(page.locator("#layers")).to_have_css("opacity", "0.12")
+    page.mouse.up()
+    expect(page.locator("#layers")).to_have_css("opacity", "0")
+
+
 def correct(page):
     page.get_by_role("link", name="Review and sign off").click()
     expect(page.get_by_role("button", name="Sign off")).to_be_enabled()
+    check_tint_shows_only_during_a_stroke(page)
     drag(page, (500, 500), (700, 500))
     drag(page, (100, 400), (300, 400))
     page.get_by_role("button", name="Undo").click()
@@ -148,6 +170,7 @@ def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
             upload(page)
             assert pacs.count() == 0
             assign(page)
+            wait_for_a_slow_photo(page)
             pixels_shown = correct(page)
             page.get_by_role("button", name=f"Sign off as {REVIEWER}").click()
             signed = page.locator(".result", has_text="Signed off")

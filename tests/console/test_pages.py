@@ -1,8 +1,10 @@
+import copy
 import io
 import re
 
 import numpy as np
 import PIL.Image
+from pydicom import uid
 from sqlalchemy import text
 
 from burnnode.console.pages.studies import PAGE_SIZE
@@ -75,6 +77,44 @@ def test_unrouted_image_says_why(site, reviewer):
     site.push(source := photo_object(picture()), called="ELSEWHERE")
     page = reviewer.get(f"/studies/{site.wait_for(source, 'kept').id}").text
     assert "neither BURNNODE nor an analyzer" in page
+
+
+def test_own_results_that_come_back_leave_a_study_of_one_photo(site, reviewer, pacs):
+    case = analyzed(site, picture(), called="patchwork")
+    assert set(site.push(*pacs.of(case.source))) == {0}
+    page = reviewer.get(f"/studies/{case.study}").text
+    assert f"Image {case.image} came from" in page
+    assert "thumbnail.jpg" not in page
+    assert "on the whole study" not in page
+
+
+def test_study_of_nothing_but_own_results_says_so(site, reviewer, pacs):
+    [seg] = pacs.of(analyzed(site, picture()).source, "SEG")
+    stray = copy.deepcopy(seg)
+    stray.StudyInstanceUID = uid.generate_uid()
+    site.push(stray)
+    assert "own results" in reviewer.get(f"/studies/{site.wait_for(stray, 'kept').id}").text
+
+
+def test_conclusion_on_the_whole_study_needs_two_analyzed_images(site, reviewer):
+    case = analyzed(site, picture(), called="classifier")
+    same = {"StudyInstanceUID": case.source.StudyInstanceUID, "PatientID": case.source.PatientID}
+    site.push(photo_object(picture(seed=1), **same), called="ELSEWHERE")
+    assert "on the whole study" not in reviewer.get(f"/studies/{case.study}").text
+    analyzed(site, picture(seed=2), called="classifier", **same)
+    assert re.search("on the whole study.*As analyzed", reviewer.get(f"/studies/{case.study}").text)
+
+
+def test_document_has_a_plain_thumbnail_under_the_number_that_remarks_give_it(site, reviewer):
+    analyzed(site, picture())  # so that the node's numbers are not the study's
+    case = analyzed(site, picture())
+    same = {"StudyInstanceUID": case.source.StudyInstanceUID, "PatientID": case.source.PatientID}
+    document = photo_object(picture(), uid.EncapsulatedPDFStorage, **same)
+    del document.Rows, document.PhotometricInterpretation, document.PixelData
+    assert site.push(document) == [0]
+    number = re.search(r"Image (\d+) is kept", reviewer.get("/", params={"q": case.source.PatientID}).text)[1]
+    assert f"Image {number}, kept" in reviewer.get(f"/studies/{case.study}").text
+    assert "No picture" in reviewer.get(f"/images/{number}/thumbnail.jpg").text
 
 
 def test_overlay_lies_on_the_outlined_pixels(site, reviewer):

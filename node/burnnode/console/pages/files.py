@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from burnnode.console import previews
-from burnnode.console.context import MAX_ID, Id, Reading, ThisConsole, found, record, record_view
+from burnnode.console.context import MAX_ID, Id, Reading, ThisConsole, found, record, record_view, redirect
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.review.pseudonyms import pseudonyms
 from burnnode.review.results import FrameResult
@@ -39,6 +39,8 @@ def photo(
             draw(console.decoder, console.store.files.path(image.digest), frame), media_type="image/jpeg"
         )
     except UnreadableImage as error:
+        if size == "thumbnail":
+            return redirect("/static/no-picture.svg")
         raise HTTPException(404, f"There is no picture to show: {error}.") from None
 
 

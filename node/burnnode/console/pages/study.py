@@ -18,6 +18,7 @@ from burnnode.jobs import progress
 from burnnode.jobs.retry import requeue
 from burnnode.outcome import Conclusion
 from burnnode.review.results import FrameResult, newest_analyses, reviews_of, split_name
+from burnnode.routing import OWN_RESULT
 from burnnode.store.review_tables import Assignment, Review
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Study
 from burnnode.wording import ASSUMES_BURN, nothing_found
@@ -40,7 +41,8 @@ def show_study(
     study = found(session, Study, study_id)
     record_view(request, session, study)
     progress.with_their_work(session, select(Study).filter_by(id=study_id))  # or each image costs a query
-    shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(study)
+    images = [it for it in study.images if it.route_reason != OWN_RESULT] or study.images
+    shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(images)
     frames, key_frames = _frames(shown)
     number = frame if frame in frames else next(iter(key_frames or frames), None)
     reviews = reviews_of(session, shown.analyses)
@@ -49,6 +51,7 @@ def show_study(
         "study",
         study=study,
         progress=progress.progress_of(study),
+        images=images,
         image=shown,
         frame=number,
         frames=frames,
@@ -112,8 +115,8 @@ def name_site(
     return redirect(f"/studies/{image.study_id}?image={image.id}")
 
 
-def _first_analyzed(study: Study) -> ReceivedImage:
-    return next((image for image in study.images if image.analyses), study.images[0])
+def _first_analyzed(images: Sequence[ReceivedImage]) -> ReceivedImage:
+    return next((image for image in images if image.analyses), images[0])
 
 
 def _frames(image: ReceivedImage) -> tuple[list[int], list[int]]:
@@ -140,9 +143,12 @@ def _area_colours(labels: list[str]) -> dict[str, Colour]:
 
 
 def _summaries(study: Study) -> dict[str, Conclusion]:
-    """What each analyzer concluded from several images together."""
+    """What each analyzer concluded from several images together. A report on one only repeats its result."""
+    images_reported = Counter(
+        name for image in study.images for name in {it.analyzer for it in image.analyses if it.report_id}
+    )
     newest = {report.analyzer: Conclusion(**report.conclusion) for report in study.reports}
-    return {name: it for name, it in newest.items() if len(study.images) > 1 and it.findings}
+    return {name: it for name, it in newest.items() if images_reported[name] > 1 and it.findings}
 
 
 def _sendings(study: Study) -> dict[str, Sending]:

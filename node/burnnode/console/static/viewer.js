@@ -7,6 +7,7 @@ customElements.define("photo-viewer", class extends HTMLElement {
     const photo = this.querySelector("img");
     const show = () => {
       if (!photo.naturalWidth) return this.classList.add("unreadable");
+      this.classList.add("loaded");
       const takes = (event) => event.ctrlKey || this.classList.contains("zoomed");
       const stage = new Stage(this, photo.naturalWidth / photo.naturalHeight, takes);
       this.addEventListener("dblclick", (event) => stage.zoomAt(event, 2));
