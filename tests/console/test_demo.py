@@ -2,7 +2,10 @@ import re
 import signal
 import subprocess
 
-from tests.support.console import PASSWORD, REVIEWER, Client
+import pytest
+
+from burnnode.demo.synthetic import PIXELS_PER_MM, draw_burn_with_marker
+from tests.support.console import Client
 from tests.support.node import BURNNODE
 from tests.support.waiting import wait_until
 
@@ -20,9 +23,11 @@ def test_demo_kept_open_outside_a_terminal_serves_its_result_until_it_is_stopped
         )
         assert demo.poll() is None, log.read_text()
         home, token = re.search(r"(http\S+)/first-run\?token=(\w+)", log.read_text()).groups()
-        with Client(home) as client:
-            client.submit("/first-run", token=token, username="first", full_name=REVIEWER, password=PASSWORD)
-            assert "Burn area" in client.get("/studies/1").text
+        with Client(home) as guest, Client(home) as latecomer:
+            assert guest.get("/first-run?token=guess").status_code == 403
+            page = guest.get(f"/first-run?token={token}").text
+            assert "start the demo again" in latecomer.get(f"/first-run?token={token}").text
+            assert "Burn area" in guest.get(f"/first-run?token={token}").text
         demo.send_signal(signal.SIGTERM)
         assert demo.wait(60) == 0, log.read_text()
     finally:
@@ -30,3 +35,8 @@ def test_demo_kept_open_outside_a_terminal_serves_its_result_until_it_is_stopped
         demo.wait()
     assert "Traceback" not in log.read_text()
     assert not list(scratch.glob("*/node"))
+
+    drawn_cm2 = draw_burn_with_marker()[1].sum() / (10 * PIXELS_PER_MM) ** 2
+    assert float(re.search(r"([\d.]+) cm²", page)[1]) == pytest.approx(drawn_cm2, rel=0.2)
+    names = {path.name for path in tmp_path.rglob("*-1.dcm")}
+    assert names == {f"{name}-1.dcm" for name in ("photo", "seg", "outline", "overlay", "report")}

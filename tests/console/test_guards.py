@@ -63,6 +63,12 @@ def test_first_run_link_works_once(site, stranger):
     assert stranger.submit("/first-run", token=site.token, **fields).status_code == 403
 
 
+def test_first_run_link_of_a_node_signs_nobody_in(tmp_path):
+    with bare_console(tmp_path) as (client, token, _):
+        assert "Make the first account" in client.get(f"/first-run?token={token}").text
+        assert "There is no account yet" in client.get("/").text
+
+
 def test_sign_in_returns_only_to_a_page_of_the_console(site, stranger):
     assert stranger.sign_in(then="/upload").url == f"{site.home}/upload"
     fields = {"username": "reviewer", "password": PASSWORD, "then": "//other.test"}

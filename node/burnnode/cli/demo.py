@@ -40,7 +40,7 @@ def demo(
             show(f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome)}", style="bold")
             for picture in pictures:
                 show(f"Overlay:      {picture}")
-        show(f"DICOM files:  {folder / 'dicom'} (photo, SEG, reports and overlay, for any viewer)")
+        show(f"DICOM files:  {folder / 'dicom'} (photo, seg, outline, overlay and report, for any viewer)")
         show("Research use only.")
         if running.console and (at_terminal if keep_open is None else keep_open):
             _keep_open(running.console.first_run, at_terminal)

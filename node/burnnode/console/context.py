@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.analysis.decoder import Decoder
 from burnnode.analysis.pool import AnalyzerPool
-from burnnode.config import Config
+from burnnode.config import Config, ConsoleSettings
 from burnnode.console import formats
 from burnnode.console.attempts import Attempts
 from burnnode.intake.receiver import Intake
@@ -38,6 +38,12 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(formats.FILTERS)
+
+
+class GuestSettings(ConsoleSettings):
+    """The demo's, which no configuration file can state: the first-run link signs in a guest at once."""
+
+    landing_page: str
 
 
 @dataclass(frozen=True)

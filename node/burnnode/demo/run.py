@@ -11,11 +11,13 @@ from tempfile import TemporaryDirectory
 import PIL.Image
 
 from burnnode.api import Progress
-from burnnode.config import Config, ConsoleSettings, Destination, NodeSettings, Peer
+from burnnode.config import Config, Destination, NodeSettings, Peer
+from burnnode.console.context import GuestSettings
 from burnnode.console.server import Links
-from burnnode.demo.synthetic import draw_burn
-from burnnode.dicom.attributes import text
+from burnnode.demo.synthetic import draw_burn_with_marker
+from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import read_header
+from burnnode.dicom.provenance import Series
 from burnnode.dicom.visit import Visit
 from burnnode.dicom.wrapping import wrap_photo
 from burnnode.jobs.progress import progress_of
@@ -27,6 +29,13 @@ from burnnode.store.tables import Study
 
 LOOPBACK = "127.0.0.1"
 ENDED_STATES = {"delivered", "failed", "kept"}
+STUDY_ID = 1  # the node is new, and all photos are of one visit
+FILE_NAMES: dict[int, str] = {
+    Series.REPORT: "report",
+    Series.PICTURES: "overlay",
+    Series.MASK: "seg",
+    Series.OUTLINE: "outline",
+}
 
 
 class DemoFailed(Exception):
@@ -47,8 +56,7 @@ class FolderArchive:
         self._folder = folder
 
     def receive(self, spooled: Path, origin: Origin) -> None:
-        modality = text(read_header(spooled), "Modality")
-        kind = modality.lower() if modality in ("SEG", "SR") else "picture"
+        kind = FILE_NAMES.get(whole_number(read_header(spooled), "SeriesNumber"), "image")
         number = len(list(self._folder.glob(f"{kind}-*"))) + 1
         shutil.move(spooled, self._folder / f"{kind}-{number}.dcm")
 
@@ -64,7 +72,7 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
     if not photos:
         progress.say("No photo was given, so a synthetic one is drawn.")
         photos = [out / "synthetic.jpg"]
-        PIL.Image.fromarray(draw_burn(1200, 1600, seed=0)[0]).save(photos[0], quality=92)
+        PIL.Image.fromarray(draw_burn_with_marker()[0]).save(photos[0], quality=92)
     visit = Visit.for_test()
     sources = [archive / f"photo-{number}.dcm" for number in range(1, len(photos) + 1)]
     for number, (photo, source) in enumerate(zip(photos, sources, strict=True), start=1):
@@ -79,7 +87,7 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
         progress.say("Starting a node and an archive on this machine. The first start fetches a model.")
         config = Config(
             node=NodeSettings(port=0, data_dir=Path(scratch, "node"), quiet_seconds=0, workers=1),
-            console=ConsoleSettings(port=0),
+            console=GuestSettings(port=0, landing_page=f"/studies/{STUDY_ID}"),
             destinations=(Destination(name="archive", ae_title="ARCHIVE", host=LOOPBACK, port=port),),
         )
         with running_node(config) as node:
@@ -94,7 +102,7 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
 def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
     while True:
         with node.store.reading() as session:
-            study = session.get_one(Study, 1)
+            study = session.get_one(Study, STUDY_ID)
             if (state := progress_of(study)).state in ENDED_STATES:
                 if state.state != "delivered":
                     raise DemoFailed("; ".join(state.remarks))

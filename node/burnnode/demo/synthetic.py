@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api import Mask, Pixels
+from burnnode.measure.marker import tags
 
 DRAWING_SIZE = 1024  # a larger picture is drawn at this size, enlarged, and given grain
 GRAIN_TILE = 509
+MARKER_MM, PIXELS_PER_MM = 20, 8  # makes the forearm about 9 cm wide
 
 DRAPE = (44, 112, 104)
 SKIN, FLUSHED_SKIN, FRECKLE = (222, 180, 152), (220, 150, 130), (160, 112, 84)
 RAW, DEEP_RED, MOIST, SLOUGH = (196, 92, 82), (146, 52, 48), (222, 136, 122), (226, 186, 146)
 PEELED_EDGE, WHITE = (132, 78, 64), (255, 250, 245)
+INK, PAPER = (34, 32, 34), (240, 237, 230)
 
 Field = NDArray[Any]
 
@@ -31,6 +34,16 @@ def draw_burn(rows: int, columns: int, seed: int = 0) -> tuple[Pixels, Mask]:
     _sign(pixels)
     level = (128 + 1000 * burn_depth).clip(0, 255).astype(np.uint8)
     return np.asarray(pixels, np.uint8), cv2.resize(level, (columns, rows)) >= 128
+
+
+def draw_burn_with_marker() -> tuple[Pixels, Mask]:
+    """The demo's picture: a printed marker lies on the arm, beside the burn."""
+    pixels, burn = draw_burn(1200, 1600)
+    cell = MARKER_MM * PIXELS_PER_MM // tags.CELLS
+    white = tags.pattern(MARKER_MM).repeat(cell, axis=0).repeat(cell, axis=1)
+    top, left = 400, 1310
+    pixels[top : top + len(white), left : left + len(white)] = np.where(white[..., None], PAPER, INK)
+    return pixels, burn
 
 
 class _Canvas:

@@ -10,6 +10,7 @@ from burnnode.console import accounts
 from burnnode.console.attempts import WINDOW_SECONDS
 from burnnode.console.context import (
     Console,
+    GuestSettings,
     Reading,
     SignedIn,
     Text,
@@ -26,10 +27,13 @@ from burnnode.store.tables import AuditEvent
 router = APIRouter()
 
 OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[a-z0-9=&]+)?")
+NO_GUEST_PASSWORD = "the demo's link signs in one browser, once. For a new link, start the demo again"
 
 
 @router.get("/first-run")
 def first_run_form(request: Request, console: ThisConsole, session: Reading, token: str = "") -> Response:
+    if isinstance(settings := console.config.console, GuestSettings):
+        return _admit_guest(request, console, session, token, settings.landing_page)
     _check_first_run(console, session, token)
     return page(request, "first_run", token=token, username="", full_name="", problem=None)
 
@@ -51,17 +55,15 @@ def first_run(
         return page(
             request, "first_run", 422, token=token, username=username, full_name=full_name, problem=error
         )
-    with console.store.writing() as writing:
-        _check_first_run(console, writing, token)
-        request.state.account = account
-        writing.add_all([account, event(request, "account added", detail=account.username)])
+    _add_first_account(request, console, token, account)
     return _signed_in(request, console, account, "/")
 
 
 @router.get("/sign-in")
-def sign_in_form(request: Request, session: Reading, then: str = "/") -> Response:
+def sign_in_form(request: Request, console: ThisConsole, session: Reading, then: str = "/") -> Response:
+    problem = NO_GUEST_PASSWORD if isinstance(console.config.console, GuestSettings) else None
     return page(
-        request, "sign_in", then=then, username="", ready=accounts.has_accounts(session), problem=None
+        request, "sign_in", then=then, username="", ready=accounts.has_accounts(session), problem=problem
     )
 
 
@@ -124,6 +126,22 @@ def change_password(
         accounts.replace_password(writing, account.id, password_hash)
         writing.add(event(request, "password changed", detail=account.username))
     return _signed_in(request, console, account, "/account?changed=1")
+
+
+def _admit_guest(request: Request, console: Console, session: Session, token: str, then: str) -> Response:
+    if accounts.has_accounts(session):  # only the browser that used the link gets any further
+        return redirect(then)
+    _check_first_run(console, session, token)
+    guest = accounts.new_account("guest", "Demo Guest", password=secrets.token_hex())
+    _add_first_account(request, console, token, guest)
+    return _signed_in(request, console, guest, then)
+
+
+def _add_first_account(request: Request, console: Console, token: str, account: Account) -> None:
+    with console.store.writing() as session:
+        _check_first_run(console, session, token)
+        request.state.account = account
+        session.add_all([account, event(request, "account added", detail=account.username)])
 
 
 def _check_first_run(console: Console, session: Session, token: str) -> None:
