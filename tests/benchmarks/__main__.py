@@ -6,6 +6,7 @@ import sys
 
 BENCHMARKS = [
     "pushing",
+    "console",
     "files",
     "plain_pipeline",
     "receiving",

@@ -18,6 +18,7 @@ from burnnode_plugins.bam import Bam, grad_cam
 from burnnode_plugins.bam.combination import combine
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.thresholds import best_threshold
+from tests.benchmarks.measuring import judge
 from tests.plugins.bam import plain
 from tests.support.outlines import dice, loaded
 from tests.support.timing import timed
@@ -49,6 +50,7 @@ def main():
     print(f"plain {plain_wall:7.3f} s {plain_cpu:7.3f} CPU s  rho {plain.rho(expected, heat):.3f}")
     print(f"ours  {wall:7.3f} s {cpu:7.3f} CPU s  rho {plain.rho(fine, heat):.3f}")
     print(f"{plain_wall / wall:.0f}x, by CPU {plain_cpu / cpu:.0f}x")
+    judge("20 x", plain_wall >= 20 * wall)
     print(f"Dice between the two masks {dice(mask, expected_mask):.3f}")
 
 

@@ -1,4 +1,4 @@
-"""`burnnode analyze` and `burnnode.analyze`, from a cold start, and the default analyzer alone."""
+"""`burnnode analyze` and `burnnode.analyze`, each from a cold start."""
 
 import json
 import statistics
@@ -8,30 +8,39 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import burnnode
-from burnnode.analysis.plugins import find_analyzer, start_analyzer
-from burnnode.dicom.photo import read_photo
-from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, show, study_files
+from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, judge, show, study_files
 from tests.support.node import BURNNODE
 
 
+def by_command(what, source, *arguments):
+    with TemporaryDirectory() as out, Watch() as watch:
+        lines = subprocess.check_output([BURNNODE, "analyze", source, "--out", out, "--json", *arguments])
+    each = statistics.median(json.loads(line)["seconds"] for line in lines.splitlines())
+    show(what, f"{watch}; {each:.2f} s a photo once loaded")
+
+
+def from_python(what, source):
+    with TemporaryDirectory() as out, Watch() as watch:
+        lines = burnnode.analyze(source, out)
+    assert {line.status for line in lines} == {"ok"}
+    show(what, watch)
+
+
 def main(folder):
-    seconds = timeit.repeat(lambda: subprocess.check_output([BURNNODE, "--help"]), number=1, repeat=7)
-    show("burnnode --help", f"{statistics.median(seconds):7.2f} s")
-    dense = start_analyzer(find_analyzer("dense"), {})
+    runs = timeit.repeat(lambda: subprocess.check_output([BURNNODE, "--help"]), number=1, repeat=7)
+    show("burnnode --help", f"{statistics.median(runs):7.2f} s")
+    judge("0.3 s", statistics.median(runs) <= 0.3)
     for megapixels in SIZES:
         jpeg = camera_jpeg(folder, megapixels)
-        image = burnnode.Image(read_photo(jpeg))
-        seconds = timeit.repeat("dense.analyze(image)", globals=locals(), number=1, repeat=5)
-        show(f"dense alone, pixels to mask, {megapixels} MP", f"{statistics.median(seconds):7.2f} s")
-
-        with Watch() as watch:
-            line = subprocess.check_output([BURNNODE, "analyze", jpeg, "--out", folder / "out", "--json"])
-        show(f"analyze, 1 x {megapixels} MP", f"{watch}; {json.loads(line)['seconds']:.2f} s once loaded")
-        study, _ = study_files(jpeg, 50)
-        with Watch() as watch:
-            lines = burnnode.analyze(study, folder / "out")
-        assert {line.status for line in lines} == {"ok"}
-        show(f"Python API, 50 x {megapixels} MP", watch)
+        for count in STUDY_SIZES:
+            copies = folder / f"{count} x {megapixels} MP"
+            copies.mkdir()
+            for number in range(count):
+                (copies / f"{number}.jpg").hardlink_to(jpeg)
+            by_command(f"analyze, {copies.name}, JPEG", copies)
+            from_python(f"Python API, {copies.name}, DICOM", study_files(jpeg, count)[0])
+        for name in ("bam", "tensor"):
+            by_command(f"analyze --analyzer {name}, 1 x {megapixels} MP", jpeg, "--analyzer", name)
 
 
 if __name__ == "__main__":

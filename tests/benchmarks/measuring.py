@@ -15,6 +15,7 @@ from burnnode.dicom.wrapping import wrap_photo
 from tests.support.objects import save
 
 SIZES = {0.3: (480, 640), 12: (3000, 4000), 50: (6120, 8160)}
+STUDY_SIZES = (1, 50)
 
 
 def camera_jpeg(folder, megapixels):
@@ -55,6 +56,7 @@ class Watch:
     def __exit__(self, *_):
         self.seconds = time.perf_counter() - self._start
         self.cores = (self._cpu_seconds() - self._cpu) / self.seconds
+        self._note_memory()
         self._done.set()
         self._sampler.join()
 
@@ -73,10 +75,21 @@ class Watch:
         )
 
     def _sample(self):
-        while not self._done.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
-                self.peak_mb = max(self.peak_mb, sum(it.memory_info().rss for it in self._processes()) >> 20)
+        while not self._done.wait(0.25):  # looking takes CPU from what is being timed
+            self._note_memory()
+
+    def _note_memory(self):
+        with suppress(psutil.NoSuchProcess):
+            self.peak_mb = max(self.peak_mb, sum(it.memory_info().rss for it in self._processes()) >> 20)
+
+
+def median(watches):
+    return sorted(watches, key=lambda watch: watch.seconds)[len(watches) // 2]
 
 
 def show(what, figure):
     print(f"{what:58}{figure}")
+
+
+def judge(target, is_met):
+    show(f"  target: {target}", "met" if is_met else "MISSED")

@@ -16,7 +16,7 @@ from torch.nn import functional
 from burnnode.analysis import pipeline
 from burnnode.analysis.plugins import find_analyzer, start_analyzer
 from burnnode_plugins.dense.encoder import working_size
-from tests.benchmarks.measuring import camera_jpeg, show, study_files
+from tests.benchmarks.measuring import camera_jpeg, judge, show, study_files
 
 
 def ours(source, dense, out):
@@ -65,6 +65,7 @@ def main(folder):
     show("burnnode: SEG, both reports, overlay", f"{seconds:7.2f} s {megabytes:6} MB above the loaded model")
     show("plain: SEG", f"{plain_seconds:7.2f} s {plain_megabytes:6} MB above the loaded model")
     show("ratio", f"{plain_seconds / seconds:7.1f} x {plain_megabytes / max(megabytes, 1):6.1f} x")
+    judge("3 x, in half the memory", plain_seconds >= 3 * seconds and plain_megabytes >= 2 * megabytes)
 
 
 if __name__ == "__main__":

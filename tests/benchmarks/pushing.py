@@ -1,23 +1,34 @@
-"""A node with default settings: from DCMTK's storescu, and from the console, until the results are out."""
+"""A node with default settings: from DCMTK's storescu until the results are in the PACS."""
 
 import shutil
 import statistics
 import subprocess
 import time
+import timeit
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
+import burnnode
 from burnnode.config import NodeSettings
-from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, show, study_files
-from tests.support.console import PASSWORD, REVIEWER, Case, Client, first_run_link
+from burnnode.dicom.photo import read_photo
+from burnnode_plugins.dense import Dense
+from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, judge, median, show, study_files
 from tests.support.node import Node
+from tests.support.outlines import loaded
 from tests.support.requirements import program
 from tests.support.storescp import storescp
 from tests.support.waiting import wait_until
 
-DEFAULTS = NodeSettings().model_dump(include={"quiet_seconds", "workers", "burn_analyzers"})
+
+@contextmanager
+def default_node(folder):
+    defaults = NodeSettings().model_dump(include={"quiet_seconds", "workers", "burn_analyzers"})
+    with (
+        storescp(folder / "pacs", "--max-pdu", "131072") as pacs,
+        Node(folder, defaults, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}]) as node,
+    ):
+        yield node
 
 
 def push(node, jpeg, count, title="BURNNODE"):
@@ -35,68 +46,46 @@ def push(node, jpeg, count, title="BURNNODE"):
     return watch
 
 
-def signed_in(node):
-    home, token = first_run_link(node).split("/first-run?token=")
-    client = Client(home)
-    client.submit("/first-run", token=token, username="reviewer", full_name=REVIEWER, password=PASSWORD)
-    return client
+def photos(node, dense, megapixels):
+    jpeg = camera_jpeg(node.folder, megapixels)
+    single = median([push(node, jpeg, 1) for _ in range(5)])
+    show(f"C-STORE to PACS, 1 x {megapixels} MP", single)
+    if megapixels == 12:
+        judge("1.5 s", single.seconds <= 1.5)
+
+    image = burnnode.Image(read_photo(jpeg))
+    before = timeit.repeat(lambda: dense.analyze(image), number=1, repeat=7)
+    study = push(node, jpeg, 50)
+    alone = statistics.median(before + timeit.repeat(lambda: dense.analyze(image), number=1, repeat=7))
+    show(f"C-STORE to PACS, 50 x {megapixels} MP", study)
+    ratio = study.seconds / 50 / alone
+    show("  per photo", f"{study.seconds / 50:7.2f} s, {ratio:.2f} x the {alone:.2f} s of dense alone")
+    judge("within 20%", ratio <= 1.2)
 
 
-def upload(node, client, jpeg):
-    done = node.log.count(" ok in ")
+def backlog(node):
+    jpeg = camera_jpeg(node.folder, 0.3)
+    push(node, jpeg, 4, "TENSOR")
+    usual, tenfold = (push(node, jpeg, count, "TENSOR") for count in (50, 500))
+    show("backlog of 50 x 0.3 MP, tensor", usual)
+    show("backlog of 500 x 0.3 MP, tensor", tenfold)
+    judge(
+        "linear time and level memory, to 10%",
+        tenfold.seconds <= 11 * usual.seconds and tenfold.peak_mb <= 1.1 * usual.peak_mb,
+    )
+
+
+def idle(node):
     with Watch(node.process.pid) as watch:
-        page = client.submit("/upload", files={"photos": (jpeg.name, jpeg.read_bytes())})
-        wait_until(lambda: node.log.count(" ok in ") > done)
-        client.get(page.url.removeprefix(client.home)).raise_for_status()
-    return watch
-
-
-def sign_off(node, client, analysis):
-    stroke = {"tool": "brush", "label": "Burn", "radius": 20, "points": [[50, 50], [300, 200]]}
-    with Watch(node.process.pid) as watch:
-        client.sign_off(Case(None, None, None, analysis), steps=[stroke]).raise_for_status()
-    return watch
-
-
-def median(watches):
-    return sorted(watches, key=lambda watch: watch.seconds)[len(watches) // 2]
-
-
-def main(folder):
-    with (
-        storescp(folder / "pacs", "--max-pdu", "131072") as pacs,
-        Node(folder, DEFAULTS, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}]) as node,
-    ):
-        client = signed_in(node)
-        for megapixels in SIZES:
-            jpeg = camera_jpeg(folder, megapixels)
-            show(f"C-STORE to PACS, 1 x {megapixels} MP", median([push(node, jpeg, 1) for _ in range(5)]))
-            show(f"C-STORE to PACS, 50 x {megapixels} MP", push(node, jpeg, 50))
-            show(f"console sign-off, {megapixels} MP", sign_off(node, client, node.log.count(" ok in ")))
-            show(
-                f"console upload to result, {megapixels} MP",
-                median([upload(node, client, jpeg) for _ in range(3)]),
-            )
-
-        with Watch() as watch:
-            node.command("export", "--out", folder / "export").check_returncode()
-        show("export, one review of each size", f"{watch.seconds:7.2f} s")
-
-        jpeg = camera_jpeg(folder, 0.3)
-        push(node, jpeg, 4, "TENSOR")
-        for count in (50, 500):
-            show(f"backlog of {count} x 0.3 MP, tensor", push(node, jpeg, count, "TENSOR"))
-
-        serving = psutil.Process(node.process.pid)
-        processes = [serving, *serving.children()]
-        shares = []
-        for _ in range(3):
-            before = sum(sum(it.cpu_times()[:2]) for it in processes)
-            time.sleep(3)
-            shares.append((sum(sum(it.cpu_times()[:2]) for it in processes) - before) / 3)
-        show("idle node", f"{statistics.median(shares):7.1%} of a core")
+        time.sleep(10)
+    show("idle node", f"{watch.cores:7.1%} of a core")
+    judge("3%", watch.cores < 0.03)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    with TemporaryDirectory() as scratch, default_node(Path(scratch)) as running:
+        analyzer = loaded(Dense)
+        for size in SIZES:
+            photos(running, analyzer, size)
+        backlog(running)
+        idle(running)

@@ -9,14 +9,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tests.benchmarks.measuring import show
+from tests.benchmarks.measuring import judge, show
 from tests.support.node import Node
 from tests.support.objects import save
 from tests.support.orthanc import Orthanc
 from tests.support.requirements import program
 from tests.support.studies import study_of
 
-LOADS = {"100 kB": (183, 100), "3 MB": (1000, 30), "39 MB": (3606, 4)}  # pixels a side, objects in a study
+# Pixels a side, objects in a study, and the speed to reach as a multiple of Orthanc's.
+LOADS = {"100 kB": (183, 100, 0.5), "3 MB": (1000, 30, 1), "39 MB": (3606, 4, 2)}
 ROUNDS = 5
 
 
@@ -29,7 +30,7 @@ def seconds_each(files, port):
 
 def main(folder):
     with Node(folder) as node, Orthanc(SyncStorageArea=True, MaximumPduLength=131072) as orthanc:
-        for name, (side, count) in LOADS.items():
+        for name, (side, count, target) in LOADS.items():
             rounds = []
             for _ in range(ROUNDS):
                 noise = np.random.default_rng().integers(0, 256, (side, side, 3), np.uint8)
@@ -43,6 +44,7 @@ def main(folder):
                 name,
                 f"{ours * 1000:7.1f} ms, Orthanc {theirs * 1000:6.1f} ms: {theirs / ours:.2f} x its speed",
             )
+            judge(f"{target} x", theirs / ours >= target)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 import PIL.Image
 
 from burnnode.demo.synthetic import draw_burn
-from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, show, study_files
+from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, show, study_files
 from tests.support.node import burnnode
 from tests.support.orthanc import Orthanc
 
-LOADS = [(5, 0.3), (50, 0.3), (5, 12), (5, 50)]  # photos, megapixels
+LOADS = [(5, 0.3), (50, 0.3), (5, 12), (5, 50)]  # photos, megapixels. Nothing can be trained on one
 
 
 def manifest(folder, count, megapixels):
@@ -36,7 +36,8 @@ def main(folder):
     for count, megapixels in LOADS:
         load = f"{count} x {megapixels} MP"
         data = manifest(folder / load, count, megapixels)
-        timed(f"train tensor, {load}", "train", "tensor", "--data", data, "--out", folder / load / "model")
+        for name in ("tensor", "dense") if count == 5 else ("tensor",):
+            timed(f"train {name}, {load}", "train", name, "--data", data, "--out", folder / load / name)
         timed(
             f"evaluate dense, {load}", "evaluate", "dense", "--data", data, "--out", folder / load / "scores"
         )
@@ -45,7 +46,7 @@ def main(folder):
         pacs.add_modality("node", "BURNNODE", 11112)
         for megapixels in SIZES:
             jpeg = camera_jpeg(folder, megapixels)
-            for count in (1, 50):
+            for count in STUDY_SIZES:
                 study, first = study_files(jpeg, count)
                 pacs.upload(*study.iterdir())
                 query = ["--from", address, "--study", first.StudyInstanceUID, "--out", folder / "pulled"]

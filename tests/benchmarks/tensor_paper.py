@@ -16,6 +16,7 @@ from burnnode.analysis.pipeline import analyze_object, write_report
 from burnnode.demo.synthetic import draw_burn
 from burnnode.dicom.photo import read_photo
 from burnnode_plugins.tensor import Tensor
+from tests.benchmarks.measuring import judge
 from tests.plugins.tensor import plain
 from tests.support.objects import photo_object, save
 from tests.support.outlines import burn_in, dice, loaded
@@ -50,6 +51,8 @@ def main():
                 wall, cpu = map(statistics.median, zip(*runs, strict=True))
                 ratios = f"{plain_wall / wall:4.0f}x, by CPU {plain_cpu / cpu:4.0f}x"
                 print(f"{f'{name}, {span}':26}{wall:7.3f} s {cpu:7.3f} CPU s  {ratios}")
+            if analyzer is paper:
+                judge("100 x, file to results", plain_wall >= 100 * wall)
 
     found = burn_in(pixels, paper)
     print(

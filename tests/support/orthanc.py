@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 import pydicom
 import requests
 
+from tests.support.ports import free_ports
 from tests.support.requirements import lacking, program
 
 DICOMWEB_PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
@@ -24,7 +24,7 @@ class Orthanc:
 
     def __init__(self, aet="PACS", **settings):
         self.aet = aet
-        self.dicom_port, self.http_port = _free_ports(2)
+        self.dicom_port, self.http_port = free_ports(2)
         self.url = f"http://127.0.0.1:{self.http_port}"
         self._settings = settings
         self._http = requests.Session()
@@ -123,10 +123,3 @@ class Orthanc:
 
     def _file(self, instance):
         return self.request("GET", f"/instances/{instance}/file").content
-
-
-def _free_ports(count):
-    """Orthanc cannot bind port 0."""
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [bound.getsockname()[1] for bound in sockets]
