@@ -4,13 +4,9 @@ import re
 import tomllib
 from pathlib import Path
 
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
-from burnnode.config.settings import (
-    Config,
-)
+from burnnode.config.settings import Config
 
 _WORDING = {
     "extra_forbidden": "unknown key",

@@ -4,23 +4,9 @@ import ipaddress
 import ssl
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    Discriminator,
-    Field,
-    SecretStr,
-    StringConstraints,
-    Tag,
-    field_validator,
-    model_validator,
-)
+from pydantic import Discriminator, Field, SecretStr, StringConstraints, Tag, field_validator, model_validator
 
-from burnnode.config.values import (
-    AeTitle,
-    ConfigPath,
-    Host,
-    Section,
-    check_host,
-)
+from burnnode.config.values import AeTitle, ConfigPath, Host, Section, check_host
 
 
 class Tls(Section):

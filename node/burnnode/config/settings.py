@@ -5,14 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import (
-    AfterValidator,
-    Field,
-    SecretStr,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 from pydicom.datadict import tag_for_keyword
 
 from burnnode.config.peers import AnyDestination, ListenerTls, Sender
@@ -28,15 +21,13 @@ from burnnode.config.values import (
 )
 
 ASSOCIATION_FACTS = ("calling_ae", "called_ae")
+SegGeometry = Literal["full", "orientation"]
 
 
 def _check_database(url: SecretStr) -> SecretStr:
     if not url.get_secret_value().startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
         raise ValueError("expected postgresql://USER@HOST/DATABASE; leave it out for the embedded SQLite")
     return url
-
-
-SegGeometry = Literal["full", "orientation"]
 
 
 class NodeSettings(Section):

@@ -14,9 +14,7 @@ from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole
 from burnnode.dicom.limits import MAX_FRAMES, evenly_spread
 from burnnode.dicom.parser import PIXEL_DATA, Bulk
-from burnnode.dicom.stills import (
-    Stills,
-)
+from burnnode.dicom.stills import Stills
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 
 MIN_SHARE_OF_STATED_FRAMES = 0.9  # recorders often estimate the number from the duration

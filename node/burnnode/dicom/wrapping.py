@@ -12,14 +12,7 @@ from burnnode.api import Kind
 from burnnode.dicom.header import is_dicom
 from burnnode.dicom.jpeg import BASELINE, Jpeg
 from burnnode.dicom.limits import MAX_VIDEO_FILE_BYTES
-from burnnode.dicom.photo import (
-    colour_jpeg,
-    decode,
-    exif_orientation,
-    format_of,
-    is_photo,
-    read_file,
-)
+from burnnode.dicom.photo import colour_jpeg, decode, exif_orientation, format_of, is_photo, read_file
 from burnnode.dicom.unreadable import UnreadableImage, file_start, open_file, refusing
 from burnnode.dicom.visit import Visit, describe
 

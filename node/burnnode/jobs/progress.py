@@ -8,16 +8,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, selectinload
 
 from burnnode.routing import OWN_RESULT
-from burnnode.store.tables import (
-    FAILED,
-    REFUSED,
-    WAITING,
-    Analysis,
-    Delivery,
-    ReceivedImage,
-    Report,
-    Study,
-)
+from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, Delivery, ReceivedImage, Report, Study
 
 IN_UNWRITTEN_REPORT = Analysis.report.has(~Report.file.has())
 
@@ -82,9 +73,14 @@ def with_their_work(session: Session, query: Select[Study]) -> Sequence[Study]:
     return studies
 
 
+def shown_images(study: Study) -> list[ReceivedImage]:
+    """Without the node's own results that a PACS has sent back, unless they are all that there is."""
+    return [image for image in study.images if image.route_reason != OWN_RESULT] or study.images
+
+
 def progress_of(study: Study) -> StudyProgress:
     analyses = [analysis for image in study.images for analysis in image.analyses]
-    images = [image for image in study.images if image.route_reason != OWN_RESULT] or study.images
+    images = shown_images(study)
     remarks = []
     for image in images:
         if not image.analyses:

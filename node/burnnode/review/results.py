@@ -20,7 +20,7 @@ from burnnode.dicom.seg import read_masks
 from burnnode.outcome import REGIONS_FILE, FrameOutcome, Outcome
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review
-from burnnode.store.tables import Analysis, ReceivedImage, ResultFile
+from burnnode.store.tables import FORWARDED_PHOTO, Analysis, ReceivedImage, ResultFile
 
 GRADE = "Inhalation injury grade"
 
@@ -99,7 +99,7 @@ class FrameResult:
     @property
     def downloads(self) -> list[ResultFile]:
         report = None if self.review else self.analysis.report
-        files = [file for name, file in self.files.items() if name != REGIONS_FILE]
+        files = [file for name, file in self.files.items() if name not in (REGIONS_FILE, FORWARDED_PHOTO)]
         return [report.file, *files] if report and report.file else files
 
     def shape(self, files: Files) -> tuple[int, int]:

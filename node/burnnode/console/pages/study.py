@@ -18,7 +18,6 @@ from burnnode.jobs import progress
 from burnnode.jobs.retry import requeue
 from burnnode.outcome import Conclusion
 from burnnode.review.results import FrameResult, newest_analyses, reviews_of, split_name
-from burnnode.routing import OWN_RESULT
 from burnnode.store.review_tables import Assignment, Review
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Study
 from burnnode.wording import ASSUMES_BURN, nothing_found
@@ -41,7 +40,7 @@ def show_study(
     study = found(session, Study, study_id)
     record_view(request, session, study)
     progress.with_their_work(session, select(Study).filter_by(id=study_id))  # or each image costs a query
-    images = [it for it in study.images if it.route_reason != OWN_RESULT] or study.images
+    images = progress.shown_images(study)
     shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(images)
     frames, key_frames = _frames(shown)
     number = frame if frame in frames else next(iter(key_frames or frames), None)
