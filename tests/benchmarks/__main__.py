@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 BENCHMARKS = [
+    "receiving",  # first: some file systems are slow to make files just after many were deleted
     "pushing",
     "console",
     "files",
     "plain_pipeline",
-    "receiving",
     "research",
     "tensor_paper",
     "bam_search",

@@ -18,7 +18,7 @@ from tests.support.studies import study_of
 
 # Pixels a side, objects in a study, and the speed to reach as a multiple of Orthanc's.
 LOADS = {"100 kB": (183, 100, 0.5), "3 MB": (1000, 30, 1), "39 MB": (3606, 4, 2)}
-ROUNDS = 5
+ROUNDS = 7
 
 
 def seconds_each(files, port):

@@ -1,3 +1,4 @@
+import gc
 import logging
 
 from burnnode.cli import terminal
@@ -14,6 +15,7 @@ def serve(config: terminal.ConfigFile = None) -> None:
     settings = terminal.load_config(config)
     terminal.log_to_terminal()
     with terminal.failing_on(ConfigError, StoreError), running_node(settings) as node:
+        gc.freeze()  # or each full collection searches the libraries again, while senders wait
         stop = terminal.stop_request()
         if not settings.destinations:
             log.warning("no [[destinations]] are configured, so results stay in the data folder")

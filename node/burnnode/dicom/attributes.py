@@ -1,16 +1,22 @@
 """A header's values, whatever a sender has made of them."""
 
 import re
+from functools import cache
 
 from pydicom.dataset import Dataset
 from pydicom.multival import MultiValue
 from pydicom.sequence import Sequence
+from pydicom.tag import Tag
+
+_tag = cache(Tag)
 
 
 def text(dataset: Dataset, keyword: str) -> str:
     """An attribute's values joined by backslashes, or "" if it is absent or malformed."""
     try:
-        value = dataset.get(keyword)
+        # By tag, since a keyword that is absent costs an exception, and the listener reads thirty.
+        element = dataset.get(_tag(keyword))
+        value = None if element is None else element.value
         values = value if isinstance(value, MultiValue | list | Sequence) else [value]
         if any(item is None or isinstance(item, bytes | Dataset) for item in values):
             return ""

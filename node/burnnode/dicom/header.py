@@ -59,7 +59,7 @@ def open_object(path: Path) -> Iterator[tuple[Dataset, Bulk | None]]:
             meta = parser.read_meta()
             syntax = text(meta, "TransferSyntaxUID")
             if syntax == uid.DeflatedExplicitVRLittleEndian:
-                parser.stream = inflate(stream, files.enter_context(tempfile.TemporaryFile()))
+                parser.use(inflate(stream, files.enter_context(tempfile.TemporaryFile())))
             header, bulk = parser.read_header(syntax)
             header.file_meta = meta
         yield header, bulk

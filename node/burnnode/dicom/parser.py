@@ -55,9 +55,13 @@ class Parser:
     """Runs pydicom's parser, and stands in for its file so as to hold it to the limits."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self.stream = stream
+        self.use(stream)
         self._file = cast(BinaryIO, self)
         self._reads = 0
+
+    def use(self, stream: BinaryIO) -> None:
+        # pydicom asks for the position at every attribute, and a file would ask the system each time.
+        self._stream, self._position = stream, stream.tell()
 
     def read_meta(self) -> FileMetaDataset:
         return FileMetaDataset(
@@ -70,7 +74,7 @@ class Parser:
         def at_bulk(tag: int, vr: str | None, length: int) -> bool:
             nonlocal bulk
             if tag in BULK_DATA:
-                bulk = Bulk(self.stream, tag, vr, self.tell(), length)
+                bulk = Bulk(self._stream, tag, vr, self.tell(), length)
             return bulk is not None
 
         implicit, little_endian = syntax == uid.ImplicitVRLittleEndian, syntax != uid.ExplicitVRBigEndian
@@ -102,7 +106,7 @@ class Parser:
                 raise RecursionError
             items = element.value or []
             if isinstance(element, RawDataElement) and element.value:
-                self.stream = BytesIO(element.value)
+                self.use(BytesIO(element.value))
                 encoding = element.is_implicit_VR, element.is_little_endian
                 items = read_sequence(self._file, *encoding, element.length, dataset.original_character_set)
                 dataset[tag] = DataElement(tag, "SQ", items)
@@ -113,18 +117,20 @@ class Parser:
         self._reads += 1
         if self._reads > MAX_HEADER_READS:
             raise UnreadableImage("the header has more attributes than the limit, which is over 100,000")
-        if self.tell() + size > MAX_HEADER_BYTES:
+        if self._position + size > MAX_HEADER_BYTES:
             raise UnreadableImage(f"the header is damaged, or past the limit of {MAX_HEADER_BYTES >> 20} MiB")
-        data = self.stream.read(size)
+        data = self._stream.read(size)
+        self._position += len(data)
         if 0 < len(data) < size:
             raise cut_short("the header stops inside an attribute")
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self.stream.seek(offset, whence)
+        self._position = self._stream.seek(offset, whence)
+        return self._position
 
     def tell(self) -> int:
-        return self.stream.tell()
+        return self._position
 
 
 def _letters_and_digits(term: str) -> str:

@@ -21,6 +21,7 @@ from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
 from burnnode.routing import Router
 from burnnode.store.database import Store
+from burnnode.store.files import start_sync
 from burnnode.store.tables import Study
 
 log = logging.getLogger(__name__)
@@ -47,16 +48,18 @@ class Intake:
 
     def receive(self, spooled: Path, origin: Origin) -> Recorded:
         """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` or `NoRoom`."""
+        syncing = start_sync(spooled)
         header = read_whole_header(spooled)
         _require_acceptable(header)
-        route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
-        digest = self._store.files.keep(spooled)
+        with self._store.files.keeping(spooled, syncing) as digest:
+            route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
+            arrival = Arrival.of(header, digest, origin, route)
         path = self._store.files.path
         with self._store.writing_rows() as connection:
             path(digest).stat()  # retention may just have removed an earlier copy
             recorded = record(
                 connection,
-                Arrival(header, digest, origin, route),
+                arrival,
                 quiet_at=time.time() + HOLD_SECONDS + self._quiet_seconds,
                 is_same_as=lambda earlier: is_same_image(path(earlier), path(digest), self._decoder),
             )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
 from pydicom import Dataset
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -29,10 +30,36 @@ _ADD_ANALYSIS, _ADD_EVENT = insert(Analysis), insert(AuditEvent)
 
 @dataclass(frozen=True)
 class Arrival:
-    header: Dataset
-    digest: str
-    origin: Origin
-    route: Route
+    """Columns for its study and its image, read before the writer's lock is taken."""
+
+    study: dict[str, Any]
+    image: dict[str, str]
+    routing: dict[str, str]
+    analyzers: tuple[str, ...]
+    sender: str
+
+    @classmethod
+    def of(cls, header: Dataset, digest: str, origin: Origin, route: Route) -> Self:
+        patient = patient_of(header)
+        study = {
+            "uid": field(header, "StudyInstanceUID"),
+            "patient_key": patient.key,
+            "name_key": patient.name,
+            "patient_id": field(header, "PatientID"),
+            "patient_name": field(header, "PatientName"),
+            "date": field(header, "StudyDate"),
+            "description": field(header, "StudyDescription"),
+            "trial": origin.trial,
+        }
+        image = {
+            "digest": digest,
+            "sop_instance_uid": field(header, "SOPInstanceUID"),
+            "sop_class_uid": field(header, "SOPClassUID"),
+            "body_part": _body_part(header),
+            "taken": _taken(header),
+        }
+        routing = {"calling_ae": origin.calling_ae, "kind": route.kind, "route_reason": route.reason}
+        return cls(study, image, routing, route.analyzers, f"{origin.calling_ae}@{origin.address}")
 
 
 @dataclass(frozen=True)
@@ -49,74 +76,39 @@ def record(
     connection: Connection, arrival: Arrival, quiet_at: float, is_same_as: Callable[[str], bool]
 ) -> Recorded:
     """`is_same_as` is asked about the digest of each earlier object with this one's UID and study."""
-    study_id = _hold_study(connection, arrival, quiet_at)
-    uid = field(arrival.header, "SOPInstanceUID")
+    study_id = _hold_study(connection, arrival.study, quiet_at)
+    uid, digest = arrival.image["sop_instance_uid"], arrival.image["digest"]
     namesakes = connection.execute(_NAMESAKES, {"uid": uid}).all()
-    for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != arrival.digest):
-        if earlier.digest == arrival.digest or (earlier.study_id == study_id and is_same_as(earlier.digest)):
+    for earlier in sorted(namesakes, key=lambda earlier: earlier.digest != digest):
+        if earlier.digest == digest or (earlier.study_id == study_id and is_same_as(earlier.digest)):
             recorded = Recorded(
                 study_id, earlier.id, earlier.digest, _reroute(connection, arrival, earlier.id)
             )
             break
     else:
-        image_id = _add_image(connection, arrival, study_id)
-        recorded = Recorded(study_id, image_id, arrival.digest, list(arrival.route.analyzers))
+        added = connection.execute(_ADD_IMAGE, arrival.image | arrival.routing | {"study_id": study_id})
+        recorded = Recorded(study_id, added.scalar_one(), digest, list(arrival.analyzers))
         if namesakes:
             connection.execute(update(ReceivedImage).filter_by(sop_instance_uid=uid).values(warning=SAME_UID))
     for analyzer in recorded.queued:
         connection.execute(_ADD_ANALYSIS, {"image_id": recorded.image_id, "analyzer": analyzer})
-    actor, study = (
-        f"{arrival.origin.calling_ae}@{arrival.origin.address}",
-        field(arrival.header, "StudyInstanceUID"),
-    )
-    connection.execute(_ADD_EVENT, {"action": "received", "actor": actor, "study_uid": study, "detail": uid})
+    event = {"action": "received", "actor": arrival.sender, "study_uid": arrival.study["uid"], "detail": uid}
+    connection.execute(_ADD_EVENT, event)
     return recorded
 
 
-def _hold_study(connection: Connection, arrival: Arrival, quiet_at: float) -> int:
-    header = arrival.header
-    uid, patient = field(header, "StudyInstanceUID"), patient_of(header)
-    identity = {"study": uid, "patient": patient.key, "name": patient.name}
-    if known := connection.scalar(_HOLD_STUDY, identity | {"quiet_at": quiet_at}):
-        return known
-    study = {
-        "uid": uid,
-        "patient_key": patient.key,
-        "name_key": patient.name,
-        "patient_id": field(header, "PatientID"),
-        "patient_name": field(header, "PatientName"),
-        "date": field(header, "StudyDate"),
-        "description": field(header, "StudyDescription"),
-        "quiet_at": quiet_at,
-        "trial": arrival.origin.trial,
-    }
-    return connection.execute(_ADD_STUDY, study).scalar_one()
-
-
-def _add_image(connection: Connection, arrival: Arrival, study_id: int) -> int:
-    header = arrival.header
-    image = {
-        "study_id": study_id,
-        "digest": arrival.digest,
-        "sop_instance_uid": field(header, "SOPInstanceUID"),
-        "sop_class_uid": field(header, "SOPClassUID"),
-        "body_part": _body_part(header),
-        "taken": _taken(header),
-    }
-    return connection.execute(_ADD_IMAGE, image | _routing(arrival)).scalar_one()
+def _hold_study(connection: Connection, study: dict[str, Any], quiet_at: float) -> int:
+    identity = {"study": study["uid"], "patient": study["patient_key"], "name": study["name_key"]}
+    known = connection.scalar(_HOLD_STUDY, identity | {"quiet_at": quiet_at})
+    return known or connection.execute(_ADD_STUDY, study | {"quiet_at": quiet_at}).scalar_one()
 
 
 def _reroute(connection: Connection, arrival: Arrival, image_id: int) -> list[str]:
     """The analyzers that have not had the image yet. If it had gone to none, it takes the new route."""
     known = connection.scalars(select(Analysis.analyzer).filter_by(image_id=image_id)).all()
-    if arrival.route.analyzers and not known:
-        connection.execute(update(ReceivedImage).filter_by(id=image_id).values(_routing(arrival)))
-    return [name for name in arrival.route.analyzers if name not in known]
-
-
-def _routing(arrival: Arrival) -> dict[str, str]:
-    route = arrival.route
-    return {"calling_ae": arrival.origin.calling_ae, "kind": route.kind, "route_reason": route.reason}
+    if arrival.analyzers and not known:
+        connection.execute(update(ReceivedImage).filter_by(id=image_id).values(arrival.routing))
+    return [name for name in arrival.analyzers if name not in known]
 
 
 def _body_part(header: Dataset) -> str:

@@ -3,7 +3,7 @@
 import logging
 from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from burnnode.analysis.pool import AnalyzerPool
@@ -13,11 +13,11 @@ from burnnode.store.tables import WAITING, Analysis, ResultFile
 
 log = logging.getLogger(__name__)
 
+_DUE = select(Analysis.id).filter_by(status=WAITING).order_by(Analysis.id).limit(bindparam("limit"))
+
 
 def due_analyses(session: Session, limit: int) -> list[int]:
-    return list(
-        session.scalars(select(Analysis.id).filter_by(status=WAITING).order_by(Analysis.id).limit(limit))
-    )
+    return list(session.scalars(_DUE, {"limit": limit}))
 
 
 def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import func, select, true, update
+from sqlalchemy import bindparam, func, select, true, update
 from sqlalchemy.orm import Session, joinedload
 
 from burnnode.config import AnyDestination
@@ -26,6 +26,7 @@ from burnnode.store.tables import (
 log = logging.getLogger(__name__)
 
 BATCH = 100
+_NEXT_ATTEMPT = select(func.min(Delivery.not_before)).filter_by(status=WAITING, destination=bindparam("name"))
 
 
 def queue_deliveries(
@@ -63,9 +64,7 @@ def queue_photos(session: Session, destination: AnyDestination, study_id: int | 
 
 
 def next_attempt(session: Session, destination: str) -> float | None:
-    return session.scalar(
-        select(func.min(Delivery.not_before)).filter_by(status=WAITING, destination=destination)
-    )
+    return session.scalar(_NEXT_ATTEMPT, {"name": destination})
 
 
 def deliver_waiting(store: Store, destination: AnyDestination, calling_ae: str) -> None:

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
 from burnnode.analysis.pool import AnalyzerPool
@@ -34,12 +34,12 @@ def _analyzed_studies() -> Select[int, float]:
     return select(Study.id, Study.quiet_at).where(Study.id.in_(unpublished), ~unfinished.exists())
 
 
+_NEXT = _analyzed_studies().order_by(Study.quiet_at).limit(bindparam("limit"))
+
+
 def publishable_studies(session: Session, limit: int) -> dict[int, float]:
     """When each of the next studies may be published."""
-    return {
-        row.id: row.quiet_at
-        for row in session.execute(_analyzed_studies().order_by(Study.quiet_at).limit(limit))
-    }
+    return {row.id: row.quiet_at for row in session.execute(_NEXT, {"limit": limit})}
 
 
 def publish_study(

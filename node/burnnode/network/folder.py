@@ -12,7 +12,7 @@ from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.network.sender import Receipt, Unreachable, unreadable
-from burnnode.store.files import sync_folder
+from burnnode.store.files import sync
 
 
 def place_of(path: Path, folder: Path) -> Path:
@@ -37,8 +37,8 @@ def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
                     Path(copy.name).replace(target)
                 finally:
                     Path(copy.name).unlink(missing_ok=True)
-            sync_folder(target.parent)
-            sync_folder(folder)
+            sync(target.parent)
+            sync(folder)
         except UnreadableImage as error:
             yield unreadable(error)
         except OSError as error:

@@ -103,6 +103,9 @@ class _Server(ThreadedAssociationServer):
             self._handshakes.release()
         super().finish_request(request, client_address)
 
+    def service_actions(self) -> None:
+        """pynetdicom forces a full garbage collection here, which stops every thread for 0.1 s."""
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         log.warning("hung up on %s: %s", client_address[0], sys.exception())
 
@@ -142,7 +145,7 @@ def _admit(event: Event, senders: Sequence[Sender], receiver: Receiver) -> None:
             association.kill()
     if allowed:
         for context in request.presentation_context_definition_list:  # the first syntax is the one accepted
-            context.transfer_syntax = sorted(context.transfer_syntax, key=lambda it: it not in DECODABLE)
+            context.transfer_syntax.sort(key=lambda it: it not in DECODABLE)
         association.bind(evt.EVT_C_STORE, answer_store, [origin, receiver])
         sockets.serve_without_polling(association)
         threading.Thread(target=_close_after, args=[association, origin, receiver], daemon=True).start()

@@ -83,9 +83,12 @@ def serve_without_polling(association: Association) -> None:
         if request is None or not association.is_established:  # a first request can overtake that flag
             hand_over(item)
             return
-        dul._idle_timer.stop()
-        association._serve_request(request, context_id)
-        dul._idle_timer.restart()
+        association._reactor_checkpoint.clear()  # the other thread would poll, and take our work for silence
+        try:
+            association._serve_request(request, context_id)
+        finally:
+            dul._idle_timer.restart()
+            association._reactor_checkpoint.set()
 
     def read_once_ready() -> bool:
         if read_if_ready():

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import shutil
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,19 +25,23 @@ class Files:
 
     def keep(self, spooled: Path) -> str:
         """Move a file in from the spool, and give its digest once it would survive a power cut."""
+        with self.keeping(spooled, start_sync(spooled)) as digest:
+            return digest
+
+    @contextmanager
+    def keeping(self, spooled: Path, syncing: Future[None]) -> Iterator[str]:
+        """`keep`, for a caller that can work while the disk does. The file is safe only on leaving."""
         with spooled.open("rb") as file:
-            synced = _SYNCING.submit(os.fsync, file.fileno())  # the disk works while we hash
-            try:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            finally:
-                synced.result()
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        syncing.result()
         target = self.path(digest)
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
-            sync_folder(self._root)
+            sync(self._root)
         spooled.replace(target)
-        sync_folder(target.parent)
-        return digest
+        syncing = start_sync(target.parent)
+        yield digest
+        syncing.result()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -49,9 +54,22 @@ class Files:
         self.spool.mkdir(0o700, exist_ok=True)
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def start_sync(path: Path) -> Future[None]:
+    """Returns once the disk has the order. Before that, the caller's work would hold it up, by the GIL."""
+    descriptor, started = os.open(path, os.O_RDONLY), threading.Lock()
+
+    def run() -> None:
+        try:
+            started.release()
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    started.acquire()
+    syncing = _SYNCING.submit(run)
+    started.acquire()
+    return syncing
+
+
+def sync(path: Path) -> None:
+    start_sync(path).result()
