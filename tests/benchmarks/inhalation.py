@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import burnnode as bn
-from burnnode.cli.terminal import TerminalProgress, parse_options
+from burnnode.cli.arguments import parse_options
+from burnnode.cli.terminal import TerminalProgress
 from burnnode.research.metrics import calibration_error
 from burnnode.research.training import train_model
 from burnnode_plugins.inhalation import Inhalation

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from burnnode.routing import OWN_RESULT
 from tests.support import dciodvfy
 from tests.support.node import Node
 from tests.support.objects import photo_object, real_photo, save
@@ -57,5 +58,6 @@ def test_orthanc_forwards_a_study_and_later_our_own_results(node, orthanc, tmp_p
     assert sorted(it.Modality for it in results if it.Modality in ("SEG", "SR")) == ["SEG", "SR", "SR"]
 
     orthanc.forward(source.StudyInstanceUID, "node")
-    assert node.wait_for(source, "delivered").images == 1 + len(results)
+    assert node.wait_for(source, "delivered").images == 1
+    assert node.log.count(OWN_RESULT) == len(results)
     assert orthanc.count(StudyInstanceUID=source.StudyInstanceUID) == 1 + len(results)

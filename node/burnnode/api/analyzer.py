@@ -45,6 +45,8 @@ class Analyzer(ABC):
     Options: ClassVar[Any] = Options
     TrainingOptions: ClassVar[Any] = Options
     StudyOptions: ClassVar[Any] = Options
+    cross_validates: ClassVar[bool] = False
+    """Whether `train` ends by learning from drawn validation patients too, so that they cannot score it."""
 
     model: Model | None = None
     """Set this in `load`, and every result names the model's checksum."""

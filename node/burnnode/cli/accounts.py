@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 from burnnode.cli.status import open_store
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ Username = Annotated[str, typer.Argument(help="What the person signs in with.")]
 
 
 @accounts.command("list")
-def list_accounts(config: terminal.ConfigFile = None) -> None:
+def list_accounts(config: arguments.ConfigFile = None) -> None:
     """Show every account."""
     from sqlalchemy import select
 
@@ -32,7 +32,7 @@ def list_accounts(config: terminal.ConfigFile = None) -> None:
 def add(
     username: Username,
     name: Annotated[str, typer.Option(prompt="Full name", help="The name that signed reports state.")],
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Make an account. Asks for its password."""
     from burnnode.console.accounts import AccountError, find_account, new_account
@@ -48,7 +48,7 @@ def add(
 
 
 @accounts.command()
-def password(username: Username, config: terminal.ConfigFile = None) -> None:
+def password(username: Username, config: arguments.ConfigFile = None) -> None:
     """Replace a forgotten password, and sign the account out everywhere."""
     from burnnode.console.accounts import AccountError, hash_password, replace_password
 
@@ -63,7 +63,7 @@ def password(username: Username, config: terminal.ConfigFile = None) -> None:
 
 
 @accounts.command()
-def remove(username: Username, config: terminal.ConfigFile = None) -> None:
+def remove(username: Username, config: arguments.ConfigFile = None) -> None:
     """End an account at once. Its reviews stay, under its name."""
     with open_store(config) as store, store.writing() as session:
         session.delete(account := _existing(session, username))

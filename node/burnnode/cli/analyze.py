@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 
 def analyze(
@@ -15,9 +15,9 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="NAME", help="Use this one instead of routing; may be repeated."),
     ] = None,
-    option: terminal.OptionPairs = None,
+    option: arguments.OptionPairs = None,
     json: Annotated[bool, typer.Option("--json", help="One JSON line for each input and analyzer.")] = False,
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Analyze files, without a PACS: the same results that a node returns."""
     from burnnode.api import Unavailable
@@ -27,7 +27,7 @@ def analyze(
     with (
         terminal.failing_on(Unavailable, OSError),
         open_batch(
-            terminal.load_config(config), paths, out, analyzer or [], terminal.parse_options(option)
+            arguments.load_config(config), paths, out, analyzer or [], arguments.parse_options(option)
         ) as batch,
     ):
         if not len(batch):

@@ -1,17 +1,17 @@
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 models = typer.Typer(help="Pretrained weights.", no_args_is_help=True)
 
 
-def analyzers(config: terminal.ConfigFile = None) -> None:
+def analyzers(config: arguments.ConfigFile = None) -> None:
     """List the installed analyzers, and say why one is unavailable."""
     _load_all(config)
 
 
 @models.command()
-def fetch(config: terminal.ConfigFile = None) -> None:
+def fetch(config: arguments.ConfigFile = None) -> None:
     """Download the backbones that the analyzers need, so that the node can run without internet."""
     import huggingface_hub.constants
 
@@ -23,10 +23,10 @@ def fetch(config: terminal.ConfigFile = None) -> None:
     )
 
 
-def _load_all(config: terminal.ConfigFile) -> bool:
+def _load_all(config: arguments.ConfigFile) -> bool:
     from burnnode.analysis.pool import AnalyzerPool
 
-    with AnalyzerPool(terminal.load_config(config), jobs=1) as pool:
+    with AnalyzerPool(arguments.load_config(config), jobs=1) as pool:
         names = terminal.TerminalProgress().track(sorted(pool.listings), "Loading")
         problems = {name: pool.problem(name) for name in names}
         for name, problem in problems.items():

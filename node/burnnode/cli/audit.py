@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 from burnnode.cli.status import open_store
 
 
 def audit(
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
     study: Annotated[
         str | None, typer.Option(metavar="UID", help="Only this Study Instance UID, or number in `status`.")
     ] = None,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 if TYPE_CHECKING:
     from burnnode.config import Config
@@ -14,13 +14,13 @@ Check = tuple[str, str | None]
 
 
 def doctor(
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
     alive: Annotated[
         bool, typer.Option("--alive", help="Only ask the running node whether it is well.")
     ] = False,
 ) -> None:
     """Check the config, the disk, the models and each destination, and say what to mend."""
-    settings = terminal.load_config(config)
+    settings = arguments.load_config(config)
     terminal.stdout.print(f"ok    config ({config or 'none given, so the defaults'})", style="green")
     healthy = True
     for checks in [_running_node] if alive else [_storage, _destinations, _analyzers]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli import terminal
-from burnnode.cli.train import within
+from burnnode.cli import arguments, terminal
+from burnnode.cli.arguments import within
 
 if TYPE_CHECKING:
     from burnnode.research.evaluation.scores import Scores
@@ -18,7 +18,7 @@ WIDE_TERMINAL = 125
 
 def evaluate(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to score.")],
-    data: terminal.Manifests,
+    data: arguments.Manifests,
     split: Annotated[
         str | None,
         typer.Option(
@@ -27,7 +27,7 @@ def evaluate(
             "If no row is marked val, val is what `burnnode train` holds out.",
         ),
     ] = None,
-    option: terminal.OptionPairs = None,
+    option: arguments.OptionPairs = None,
     baseline: Annotated[
         list[str] | None,
         typer.Option(
@@ -51,7 +51,7 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Gets the scores, a CSV and an HTML report.")
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as one JSON object.")] = False,
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Score an analyzer against your masks, labels and laser Doppler scans."""
     from burnnode.api import CannotTrain, Unavailable
@@ -59,7 +59,7 @@ def evaluate(
     from burnnode.research.evaluation.laser_doppler import Palette
     from burnnode.research.manifest import ManifestError
 
-    options, changes, colours = map(terminal.parse_options, (option, baseline, palette))
+    options, changes, colours = map(arguments.parse_options, (option, baseline, palette))
     with terminal.failing_on(ValueError):
         plan = evaluation.Plan(name, data, split, options, changes, megapixels, Palette(colours), seed)
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
@@ -67,7 +67,7 @@ def evaluate(
             out.mkdir(parents=True, exist_ok=True)
         with redirect_stdout(sys.stderr):  # the plugin is imported here too, and may print
             scores, cases = evaluation.evaluate(
-                plan, terminal.load_config(config), terminal.TerminalProgress(names_stages=True)
+                plan, arguments.load_config(config), terminal.TerminalProgress(names_stages=True)
             )
         for warning in scores.warnings:
             terminal.stderr.print(f"warning: {warning}", style="yellow")

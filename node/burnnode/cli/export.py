@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 from burnnode.cli.status import open_store
 
 
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
     from burnnode.dicom.unreadable import UnreadableImage

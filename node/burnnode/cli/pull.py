@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 DATE_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
 Date = Annotated[
@@ -27,14 +27,14 @@ def pull(
     accession: Annotated[str, typer.Option(metavar="NUMBER", help="Matched exactly.")] = "",
     study: Annotated[str, typer.Option(metavar="UID", help="A Study Instance UID.")] = "",
     description: Annotated[str, typer.Option(metavar="PATTERN", help="* and ? are wildcards.")] = "",
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """List a PACS's past studies; with --out or --move, retrieve them."""
     from burnnode.network import retrieve
     from burnnode.network.sender import Unreachable
 
-    settings = terminal.load_config(config)
-    peer = terminal.peer_named(source, settings)
+    settings = arguments.load_config(config)
+    peer = arguments.peer_named(source, settings)
     exact = {"PatientID": patient_id, "AccessionNumber": accession, "StudyInstanceUID": study}
     if any(sign in value for value in exact.values() for sign in "*?\\"):
         terminal.fail("a PACS reads *, ? and \\ as wildcards, so an id cannot hold them")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 if TYPE_CHECKING:
     from burnnode.api import Kind
@@ -23,7 +23,7 @@ def send(
     bronchoscopy: Annotated[
         bool, typer.Option("--bronchoscopy", help="The photos and videos show the airway, not skin.")
     ] = False,
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Send files by C-STORE. Photos and videos become one new study; DICOM files go unchanged."""
     from burnnode.batch.inputs import find_inputs
@@ -35,8 +35,8 @@ def send(
     from burnnode.network.sender import Unreachable, store_files
     from burnnode.routing import AIRWAY_ANALYZER
 
-    settings = terminal.load_config(config)
-    peer = terminal.peer_named(to, settings)
+    settings = arguments.load_config(config)
+    peer = arguments.peer_named(to, settings)
     calling_ae = calling_ae or (settings.node.ae_title if to in settings.destination_names else "BURNSEND")
     kind: Kind = "bronchoscopy" if bronchoscopy or peer.ae_title.lower() == AIRWAY_ANALYZER else "photo"
     progress = terminal.TerminalProgress()

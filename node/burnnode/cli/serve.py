@@ -1,18 +1,18 @@
 import gc
 import logging
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 log = logging.getLogger(__name__)
 
 
-def serve(config: terminal.ConfigFile = None) -> None:
+def serve(config: arguments.ConfigFile = None) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
     from burnnode.config import ConfigError
     from burnnode.node import running_node
     from burnnode.store.database import StoreError
 
-    settings = terminal.load_config(config)
+    settings = arguments.load_config(config)
     terminal.log_to_terminal()
     with terminal.failing_on(ConfigError, StoreError), running_node(settings) as node:
         gc.freeze()  # or each full collection searches the libraries again, while senders wait

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli import terminal
+from burnnode.cli import arguments, terminal
 
 if TYPE_CHECKING:
     from burnnode.store.database import Store
@@ -13,7 +13,7 @@ STATE_STYLES = {"failed": "red", "delivered": "green", "analyzed": "green", "kep
 
 
 def status(
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
     limit: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many of the latest studies to list.")
     ] = 20,
@@ -56,13 +56,13 @@ def retry(
     to: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also send this destination all that it has not had.")
     ] = None,
-    config: terminal.ConfigFile = None,
+    config: arguments.ConfigFile = None,
 ) -> None:
     """Run failed analyses again, and send undelivered results now."""
     from burnnode.jobs.retry import requeue, send_missing, stranded
     from burnnode.store.tables import Study
 
-    settings = terminal.load_config(config)
+    settings = arguments.load_config(config)
     destinations = settings.destination_names
     if to and to not in destinations:
         terminal.fail(f"no destination is named {to}; the config has: {', '.join(destinations) or 'none'}")
@@ -83,10 +83,10 @@ def retry(
         terminal.stdout.print("There is nothing to retry.")
 
 
-def open_store(config: terminal.ConfigFile) -> "Store":
+def open_store(config: arguments.ConfigFile) -> "Store":
     from burnnode.store.database import Store, StoreError
 
-    settings = terminal.load_config(config).node
+    settings = arguments.load_config(config).node
     if not settings.data_dir.is_dir():
         terminal.fail(
             f"no node has run in {settings.data_dir}; give the same --config as to `burnnode serve`"

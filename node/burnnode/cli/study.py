@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from burnnode.cli import terminal
-from burnnode.cli.train import Seed, within
+from burnnode.cli import arguments, terminal
+from burnnode.cli.arguments import Seed, within
 
 
 def study(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer whose study to repeat.")],
-    data: terminal.Manifests,
+    data: arguments.Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the tables and the plots.")],
     budget: Annotated[
         float, typer.Option(metavar="MINUTES", callback=within(0), help="When to stop searching.")
@@ -20,7 +20,7 @@ def study(
         int,
         typer.Option(metavar="N", callback=within(2), help="How many groups of patients are scored in turn."),
     ] = 3,
-    option: terminal.OptionPairs = None,
+    option: arguments.OptionPairs = None,
     seed: Seed = 0,
 ) -> None:
     """Repeat the experiments of an analyzer's paper on your own images."""
@@ -30,7 +30,7 @@ def study(
     from burnnode.research.study import run_study
     from burnnode.research.study.report import write_study
 
-    options, progress = terminal.parse_options(option), terminal.TerminalProgress(names_stages=True)
+    options, progress = arguments.parse_options(option), terminal.TerminalProgress(names_stages=True)
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
         out.mkdir(parents=True, exist_ok=True)
         findings = run_study(find_analyzer(name), data, options, budget, folds, seed, progress)

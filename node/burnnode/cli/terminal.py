@@ -1,20 +1,17 @@
-"""What every command shows and takes in the same way: errors, progress and `--option`."""
+"""What every command shows in the same way: errors, progress and results."""
 
 import logging
-import re
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import typer
 from rich.console import Console
 
 if TYPE_CHECKING:
     from burnnode.batch.run import Analyzed
-    from burnnode.config import Config, Peer
     from burnnode.outcome import Conclusion
 
 T = TypeVar("T")
@@ -22,19 +19,6 @@ T = TypeVar("T")
 # Markup is off because file names and reasons are users' text.
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
-
-OptionPairs = Annotated[
-    list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="An analyzer's setting; may be repeated."),
-]
-Manifests = Annotated[
-    list[Path],
-    typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
-]
-ConfigFile = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE", envvar="BURNNODE_CONFIG", help="The node's TOML file."),
-]
 
 
 def fail(message: str) -> NoReturn:
@@ -49,30 +33,6 @@ def failing_on(*errors: type[Exception]) -> Iterator[None]:
         yield
     except errors as error:
         fail(str(error))
-
-
-def load_config(path: Path | None) -> "Config":
-    from burnnode.config import ConfigError, read_config
-
-    with failing_on(ConfigError):
-        return read_config(path)
-
-
-def peer_named(address: str, config: "Config") -> "Peer":
-    """AET@HOST:PORT, or the name of a DICOM destination in the config, which may have TLS."""
-    from pydantic import ValidationError
-
-    from burnnode.config import Destination, Peer, describe
-
-    for destination in config.destinations:
-        if isinstance(destination, Destination) and destination.name == address:
-            return destination
-    if not (parts := re.fullmatch(r"(?P<ae_title>.+)@\[?(?P<host>[^@\[\]]+)\]?:(?P<port>\d+)", address)):
-        fail(f"{address!r} is neither AET@HOST:PORT, such as PACS@127.0.0.1:104, nor a destination's name")
-    try:
-        return Peer.model_validate(parts.groupdict())
-    except ValidationError as error:
-        fail(f"{address}: {describe(error)}")
 
 
 def as_field(text: str | None) -> str:
@@ -97,16 +57,6 @@ def stop_request() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     return stop
-
-
-def parse_options(pairs: list[str] | None) -> dict[str, str]:
-    options = {}
-    for pair in pairs or []:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            fail(f"--option takes KEY=VALUE, not {pair!r}")
-        options[key.strip()] = value.strip()
-    return options
 
 
 class TerminalProgress:

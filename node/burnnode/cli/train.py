@@ -1,46 +1,18 @@
 """`burnnode train`"""
 
-import math
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli.terminal import (
-    Manifests,
-    OptionPairs,
-    TerminalProgress,
-    failing_on,
-    parse_options,
-    stderr,
-    stdout,
-)
+from burnnode.cli.arguments import Manifests, OptionPairs, Seed, parse_options
+from burnnode.cli.terminal import TerminalProgress, failing_on, stderr, stdout
 
 if TYPE_CHECKING:
     from burnnode.research.training import Trained
 
 INTERRUPTED = 130
-
-
-def within(low: float, high: float = math.inf) -> Callable[[float | None], float | None]:
-    """An option's callback. Typer's own `min` and `max` would put a formula into the help."""
-
-    def check(number: float | None) -> float | None:
-        if number is not None and not low <= number <= high:
-            raise typer.BadParameter(f"give {low} or more" if high == math.inf else f"give {low} to {high}")
-        return number
-
-    return check
-
-
-Seed = Annotated[
-    int,
-    typer.Option(
-        metavar="N", callback=within(0, 2**32 - 1), help="Fixes the split, and all else that is random."
-    ),
-]
 
 
 def train(

@@ -8,8 +8,6 @@ from burnnode.api import Example
 from burnnode.research.manifest import ManifestError
 
 VALIDATION_SHARE = 0.2
-# These learn from the patients drawn for validation too, so only a marked split is new to their models.
-TUNED_BY_FOLDS = {"inhalation"}
 
 Patient = list[Example]
 Division = tuple[list[Example], list[Example]]

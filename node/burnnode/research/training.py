@@ -15,7 +15,7 @@ from burnnode.analysis.plugins import check_options
 from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE
 from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
-from burnnode.research.splits import TUNED_BY_FOLDS, head_count, split
+from burnnode.research.splits import head_count, split
 
 MAX_PROBLEMS_SHOWN = 20
 
@@ -69,7 +69,7 @@ def train_model(
     _save(model, out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     unseen = {example.split for example in everything}
-    if validation and analyzer.name not in TUNED_BY_FOLDS:
+    if validation and not analyzer.cross_validates:
         unseen.add("val")
     return Trained(model, next((name for name in ("test", "val") if name in unseen), None))
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import burnnode as bn
-from burnnode_plugins import negatives
+from burnnode_plugins import negatives, validation
 from burnnode_plugins.bam import SHIPPED_MODEL, Bam, fitting, folds, lessons, photos
 from burnnode_plugins.bam.lessons import Photo
 from burnnode_plugins.bam.network import Network, depth_head
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.predictor import Predictor
-from burnnode_plugins.neural import calibration, loop, training_data, validation, weights
+from burnnode_plugins.neural import calibration, loop, training_data, weights
 
 FROZEN_STAGES = 3
 DROP_PATH = 0.1

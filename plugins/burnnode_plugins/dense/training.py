@@ -8,14 +8,14 @@ import torch
 from numpy.typing import NDArray
 
 import burnnode as bn
-from burnnode_plugins import negatives
+from burnnode_plugins import negatives, validation
 from burnnode_plugins.dense import SHIPPED_MODEL, Dense, regression, samples
 from burnnode_plugins.dense.decoder import Decoder
 from burnnode_plugins.dense.encoder import BACKBONE, Encoder
 from burnnode_plugins.dense.heads import Presence, describe
 from burnnode_plugins.dense.predictor import Predictor, decoder_of
 from burnnode_plugins.dense.samples import Sample
-from burnnode_plugins.neural import backbones, hardware, loop, tissue_maps, training_data, validation, weights
+from burnnode_plugins.neural import backbones, hardware, loop, tissue_maps, training_data, weights
 
 EARLIER_GUESS_WEIGHT = 0.3
 

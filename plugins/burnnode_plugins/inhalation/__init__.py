@@ -14,6 +14,7 @@ class Inhalation(bn.Analyzer):
     Options = options.GradingOptions
     TrainingOptions = options.TrainingOptions
     StudyOptions = options.StudyOptions
+    cross_validates = True
 
     def load(self) -> None:
         if self.options.model is None:

@@ -10,8 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import burnnode as bn
-from burnnode_plugins import documents, negatives
-from burnnode_plugins.neural import validation
+from burnnode_plugins import documents, negatives, validation
 from burnnode_plugins.tensor.improved import Improved, appearance, lessons, views
 from burnnode_plugins.tensor.improved.forest import FOLDS, Forest, Samples
 from burnnode_plugins.tensor.improved.lessons import Picture

@@ -71,7 +71,7 @@ def select(
 
     examples = [row.example for row in scored]
     trained = {row.example.patient for row in everything if row.example.split == "train"}
-    unseen = "other patients" if analyzer.name in splits.TUNED_BY_FOLDS else "--split val"
+    unseen = "other patients" if analyzer.cross_validates else "--split val"
     counts = {
         "Training rows say little about new patients": sum(example.split == "train" for example in examples),
         "Rows of patients who also have training rows flatter the scores": sum(
@@ -134,7 +134,7 @@ def _read(analyzer: type[Analyzer], manifests: Sequence[Path]) -> list[Reference
 def _split_as_in_training(
     rows: Sequence[Reference], analyzer: type[Analyzer], manifests: Sequence[Path], seed: int
 ) -> list[Reference]:
-    if analyzer.name in splits.TUNED_BY_FOLDS:
+    if analyzer.cross_validates:
         raise ManifestError(
             f"no row is marked val, and {analyzer.name} learns from all that are unmarked; "
             "mark some patients val or test, and train again"
