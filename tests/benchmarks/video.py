@@ -1,20 +1,17 @@
-"""Time and memory for `burnnode analyze` on ten minutes of 1080p. Arguments: a model folder, then codecs."""
+"""Time and memory for `burnnode analyze` on ten minutes of 1080p."""
 
 import json
-import subprocess
-import sys
-import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 
 from burnnode.dicom.visit import Visit
 from burnnode.dicom.wrapping import write_wrapped
-from tests.support.airway import injured, on_screen, real_frames
-from tests.support.node import BURNNODE
+from tests.benchmarks.measuring import Watch, show
+from tests.support.airway import injured, on_screen, real_frames, write_manifest
+from tests.support.node import burnnode
+from tests.support.requirements import REAL_DATA
 from tests.support.videos import ENCODERS, encode, ffmpeg
 
 SECONDS, RATE = 600, 25
@@ -30,31 +27,26 @@ def ten_minutes(folder, codec):
     return folder / "video.dcm"
 
 
-def measure(command):
-    """The command's output, and the CPU seconds and peak memory of all its processes together."""
-    spent, peak = {}, 0
-    process = psutil.Popen(command, stdout=subprocess.PIPE)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            spent |= {it.pid: sum(it.cpu_times()[:2]) for it in family}
-            peak = max(peak, sum(it.memory_info().rss for it in family))
-        time.sleep(0.1)
-    return process.stdout.read(), sum(spent.values()), peak
+def stand_in_model(folder):
+    data = write_manifest(folder / "data", range(0, 42, 4), [1, 3, 6])
+    burnnode("train", "inhalation", "--data", data, "--out", folder / "model").check_returncode()
+    return folder / "model"
 
 
-def main(model, *codecs):
-    for codec in codecs or ENCODERS:
-        with tempfile.TemporaryDirectory() as name:
-            video = ten_minutes(Path(name), codec)
-            started = time.perf_counter()
-            options = ["--out", Path(name, "out"), "--option", f"model={model}", "--json"]
-            output, cpu, peak = measure([BURNNODE, "analyze", video, *options])
-            print(
-                f"{codec}, {video.stat().st_size / 1e6:.0f} MB: {time.perf_counter() - started:.0f} s, "
-                f"{cpu:.0f} CPU s, {peak / 1e9:.2f} GB, grade {json.loads(output)['findings'][0]['value']}"
-            )
+def main(folder):
+    model = stand_in_model(folder)
+    for codec in ENCODERS:
+        (folder / codec).mkdir()
+        video = ten_minutes(folder / codec, codec)
+        with Watch() as watch:
+            run = burnnode("analyze", video, "--out", folder / "out", "--option", f"model={model}", "--json")
+        assert json.loads(run.stdout)["findings"], run.stderr
+        show(f"analyze, {codec}, {video.stat().st_size / 1e6:.0f} MB", watch)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if REAL_DATA.is_dir():
+        with TemporaryDirectory() as scratch:
+            main(Path(scratch))
+    else:
+        print(f"skipped: it needs the endoscopy frames in {REAL_DATA}")

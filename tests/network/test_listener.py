@@ -45,6 +45,14 @@ def test_success_means_that_the_object_is_on_disk_and_recorded(node, sop_class):
     assert [copy.PixelData for copy in kept_copies(node, source)] == [source.PixelData]
 
 
+def test_each_kept_file_names_its_own_instance_in_its_meta_information(node):
+    sources = [photo_object(picture(), SOPInstanceUID=it) for it in ("2.25.71", "2.25.72", "2.25.731")]
+    assert node.push(*sources, called="KEEP") == [0] * 3
+    for source in sources:
+        [copy] = kept_copies(node, source)
+        assert copy.file_meta.MediaStorageSOPInstanceUID == source.SOPInstanceUID
+
+
 def test_object_with_too_few_pixels_is_refused_with_the_cause(node):
     source = photo_object(picture())
     source.PixelData = source.PixelData[:1000]

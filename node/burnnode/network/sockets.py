@@ -8,9 +8,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, cast
 
+from pydicom.uid import UID
 from pynetdicom import AE, Association, _config, dimse_messages, evt
+from pynetdicom.dsutils import create_file_meta, encode_file_meta
 from pynetdicom.events import Event
 from pynetdicom.transport import ThreadedAssociationServer
 
@@ -44,7 +47,24 @@ def application_entity(title: str) -> AE:
 def spool_with(new_file: Callable[[], SpoolFile]) -> None:
     """Have incoming objects written to such files, for the whole process."""
     _config.STORE_RECV_CHUNKED_DATASET = True
-    dimse_messages.NamedTemporaryFile = lambda **_: new_file()  # type: ignore[assignment]
+    messages: Any = dimse_messages
+    messages.NamedTemporaryFile = lambda **_: new_file()
+    messages.create_file_meta = _file_meta
+    messages.write_file_meta_info = lambda file, encoded: file.write(encoded)
+
+
+def _file_meta(sop_class_uid: UID, sop_instance_uid: UID, transfer_syntax: UID) -> bytes:
+    """Encoding it anew for each object would take a tenth of a small one's time."""
+    blank = "#" * len(sop_instance_uid)
+    template = _encoded_meta(
+        sop_class_uid=sop_class_uid, sop_instance_uid=blank, transfer_syntax=transfer_syntax
+    )
+    return template.replace(blank.encode(), sop_instance_uid.encode("ascii", "replace"), 1)
+
+
+@lru_cache
+def _encoded_meta(**uids: Any) -> bytes:
+    return encode_file_meta(create_file_meta(**uids))
 
 
 def spool_file_of(event: Event) -> SpoolFile | None:

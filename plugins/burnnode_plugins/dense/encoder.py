@@ -34,7 +34,12 @@ def working_size(pixels: bn.Pixels, grid: int = GRID) -> tuple[int, int]:
 class Encoder:
     def __init__(self, checksum: str | None = None) -> None:
         self.backbone = backbones.pretrained(
-            BACKBONE, checksum, num_classes=0, img_size=GRID * PATCH, dynamic_img_size=True
+            BACKBONE,
+            checksum,
+            num_classes=0,
+            img_size=GRID * PATCH,
+            dynamic_img_size=True,
+            weight_init="skip",
         )
 
     @torch.no_grad()

@@ -9,6 +9,7 @@ import burnnode as bn
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins import negatives
 from burnnode_plugins.dense import Dense
+from burnnode_plugins.neural import hardware
 from tests.support.outlines import burn_in, dice, mean_dice, unseen
 
 
@@ -19,6 +20,15 @@ def graded(dense):
 
 def test_outlines_match_the_tracings(dense, traced):
     assert mean_dice([burn_in(pixels, dense) for pixels, _ in traced], traced) > 0.87
+
+
+def test_bfloat16_gives_the_same_outline(dense, monkeypatch):
+    photo, masks = draw_burn(480, 640)[0], []
+    for enabled in (False, True):  # emulated where the processor lacks it
+        monkeypatch.setattr(hardware, "has_bfloat16", lambda enabled=enabled: enabled)
+        masks.append(burn_in(photo, dense))
+    assert masks[0].any()
+    assert dice(*masks) > 0.99
 
 
 def test_depth_matches_the_labels(graded):
