@@ -11,6 +11,19 @@ BROKEN_PLUGINS = {
     "no_import": "import a_package_that_is_not_there",
     "dies": "import ctypes; ctypes.string_at(0)",
     "no_hook": "",
+    "killed_once": """
+import os, pathlib
+import burnnode as bn
+class KilledOnce(bn.Analyzer):
+    name, version, accepts = "killed_once", "1", {"photo"}
+    def load(self):
+        if not (mark := pathlib.Path(__file__ + ".killed")).exists():
+            mark.touch()
+            os.kill(os.getpid(), 9)
+    def analyze(self, image): ...
+@bn.hookimpl
+def burnnode_analyzers(): return [KilledOnce]
+""",
     "no_list": """
 import burnnode as bn
 @bn.hookimpl
@@ -86,6 +99,10 @@ def test_plugin_may_print(pool, tmp_path):
 )
 def test_broken_plugin_is_unavailable_with_its_reason(pool, name, problem):
     assert problem in pool.problem(name)
+
+
+def test_one_kill_while_loading_does_not_make_an_analyzer_unavailable(pool):
+    assert pool.problem("killed_once") is None
 
 
 def test_photos_go_to_the_first_burn_analyzer_that_loads(pool):

@@ -31,10 +31,10 @@ def test_photo_goes_once_to_who_asks_for_it_and_never_back_to_its_sender(tmp_pat
     assert not photos_in(pacs, first)
 
 
-def test_retry_sends_the_photos_of_earlier_studies(tmp_path, pacs):
-    source = photo_object(picture())
+def test_retry_sends_the_stills_of_earlier_studies(tmp_path, pacs):
+    source = photo_object(picture(), Modality="ES", BodyPartExamined="BRONCHUS")
     with Node(tmp_path, destinations=[pacs.destination]) as node:
-        node.push(source)
+        node.push(source, called="MOODY")
         node.wait_for(source, "delivered")
         config = tomllib.loads(node.config.read_text())
         config["destinations"][0]["with_photos"] = True

@@ -43,12 +43,12 @@ def _analyzer(choice: Choice) -> Analyzer:
         try:
             _loaded[key] = plugins.start_analyzer(classes[choice.listing.name], choice.options)
             load_standard()
+            gc.freeze()
         except Unavailable:
             raise
         except Exception as error:
             raise Unavailable(located(error, classes[choice.listing.name])) from error
         finally:
-            gc.freeze()
             gc.enable()
     return _loaded[key]
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -81,7 +81,7 @@ class AnalyzerPool:
             if name not in self._problems:
                 workers = [held.enter_context(self._worker()) for _ in self._workers]
                 problems = list(self.map(partial(self._try_loading, name=name), workers))
-                self._problems[name] = next(filter(None, problems), None)
+                self._problems[name] = problems[0] if all(problems) else None
         return self._problems[name]
 
     def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
@@ -206,6 +206,9 @@ class AnalyzerPool:
 
     def _try_loading(self, worker: Worker, name: str) -> str | None:
         try:
+            with suppress(Crashed):  # as in `analyze`, a crash earns a second try
+                self._load(worker, name)
+                return None
             self._load(worker, name)
         except WorkFailed as error:
             return str(error)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
+from pydicom import uid
 from sqlalchemy import bindparam, func, select, true, update
 from sqlalchemy.orm import Session, joinedload
 
@@ -26,6 +27,7 @@ from burnnode.store.tables import (
 log = logging.getLogger(__name__)
 
 BATCH = 100
+VIDEO_CLASSES = (uid.VideoEndoscopicImageStorage, uid.VideoPhotographicImageStorage)
 _NEXT_ATTEMPT = select(func.min(Delivery.not_before)).filter_by(status=WAITING, destination=bindparam("name"))
 
 
@@ -54,7 +56,9 @@ def queue_photos(session: Session, destination: AnyDestination, study_id: int | 
         .join(Analysis)
         .join(Study)
         .where(~Study.trial, true() if study_id is None else Study.id == study_id)
-        .where(ReceivedImage.kind == "photo", Analysis.status.in_(["ok", "no-finding"]), ~sent.exists())
+        # Sending may decode it in this process, so it must have been decoded before, and be no video.
+        .where(Analysis.status.in_(["ok", "no-finding"]), ReceivedImage.sop_class_uid.not_in(VIDEO_CLASSES))
+        .where(~sent.exists())
         .where(ReceivedImage.calling_ae != getattr(destination, "ae_title", ""))
         .group_by(ReceivedImage.id)
     )

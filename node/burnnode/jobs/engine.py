@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 # DBOS only resumes workflows of the running version, which by default changes with every upgrade.
 APPLICATION_VERSION = "1"
-PAUSE_AFTER_FAULT_SECONDS = 1  # or a full disk would fail the whole backlog at full speed
+PAUSE_AFTER_FAULT_SECONDS = 3  # or a full disk would fail the whole backlog at full speed
 STRANDED_SECONDS = 10
 
 Job = tuple[str, int | str]

@@ -55,11 +55,12 @@ def spool_with(new_file: Callable[[], SpoolFile]) -> None:
 
 def _file_meta(sop_class_uid: UID, sop_instance_uid: UID, transfer_syntax: UID) -> bytes:
     """Encoding it anew for each object would take a tenth of a small one's time."""
-    blank = "#" * len(sop_instance_uid)
+    instance = str(sop_instance_uid).encode("ascii", "replace")  # a backslash in a UID makes it a list
+    blank = "#" * len(instance)
     template = _encoded_meta(
-        sop_class_uid=sop_class_uid, sop_instance_uid=blank, transfer_syntax=transfer_syntax
+        sop_class_uid=str(sop_class_uid), sop_instance_uid=blank, transfer_syntax=transfer_syntax
     )
-    return template.replace(blank.encode(), sop_instance_uid.encode("ascii", "replace"), 1)
+    return template.replace(blank.encode(), instance, 1)
 
 
 @lru_cache
