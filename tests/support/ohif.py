@@ -128,6 +128,10 @@ class Viewer:
         return np.median(cv2.absdiff(screen, self._placed(pixels, screen.shape))[covered])
 
     def outline_labels(self):
+        # On a busy machine OHIF may load an outline and not draw it until something else is drawn.
+        self.page.wait_for_function(
+            f"document.querySelector('svg.svg-layer text') || void {VIEWPORT}?.render()", polling=500
+        )
         labels = self.page.locator("svg.svg-layer text")
         labels.first.wait_for()
         return [" ".join(label.split()) for label in labels.all_text_contents()]
