@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import cv2
@@ -19,6 +20,8 @@ from tests.support.results import Scripted, Summarizing, box, burn, plain_photo,
 
 GRADE = bn.Finding("Grade", "2", {"1": 0.25, "2": 0.75})
 PICTURE = bn.Picture("../Enhanced frame", np.full((30, 20, 3), 90, np.uint8))
+
+RAISED_AT = "(results.py, line N, in analyze)"
 
 
 @pytest.fixture
@@ -69,8 +72,8 @@ def test_empty_result_gives_only_an_overlay(out, result):
     ("answer", "status", "reason"),
     [
         (bn.CannotAnalyze("it is a form"), "refused", "it is a form"),
-        (ZeroDivisionError("oops"), "failed", "scripted: ZeroDivisionError: oops"),
-        (SystemExit(3), "failed", "scripted: SystemExit: 3"),
+        (ZeroDivisionError("oops"), "failed", f"scripted: ZeroDivisionError: oops {RAISED_AT}"),
+        (SystemExit(3), "failed", f"scripted: SystemExit: 3 {RAISED_AT}"),
         ({}, "failed", "scripted: analyze returned dict; it must return a burnnode.Result"),
         (
             burn(box((224, 224))),
@@ -81,8 +84,8 @@ def test_empty_result_gives_only_an_overlay(out, result):
 )
 def test_faulty_or_declining_analyzer_gives_its_reason_and_no_files(out, answer, status, reason):
     _, outcome = run(Scripted(answer), out)
-    assert (outcome.status, outcome.outputs, names(out)) == (status, [], [])
-    assert outcome.reason.startswith(reason)
+    stated = re.sub(r"line \d+", "line N", outcome.reason)
+    assert (outcome.status, stated, outcome.outputs, names(out)) == (status, reason, [], [])
 
 
 @pytest.mark.parametrize(("unit", "written"), [("cm²", ("cm2", "UCUM")), ("°", (None, "99BURNNODE"))])

@@ -38,7 +38,7 @@ def _analyzer(choice: Choice) -> Analyzer:
     key = choice.model_dump_json()
     if key not in _loaded:
         classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
-        # Loading makes a million lasting objects. Searching them for garbage would take a fifth of its time.
+        # Importing torch makes half a million lasting objects, which every collection would search again.
         gc.disable()
         try:
             _loaded[key] = plugins.start_analyzer(classes[choice.listing.name], choice.options)

@@ -12,6 +12,6 @@ def estimate(table: Table, rank: int | None) -> Table:
     if rank is None or rank >= max(table.shape) or not table.any():
         return table
     ranks = [min(rank, side) for side in table.shape]
-    # The tables are smooth, so this SVD gives the full one's estimate to float32's precision, 8x sooner.
+    # The tables are smooth, so this quicker SVD gives the full one's estimate to float32's precision.
     decomposition = tucker(table.astype(np.float64), ranks, svd="randomized_svd", random_state=0)
     return np.ascontiguousarray(tensorly.tucker_to_tensor(decomposition), np.float32)
