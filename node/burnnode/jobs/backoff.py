@@ -1,10 +1,34 @@
 """How long work that keeps failing is left alone."""
 
 import time
+from collections.abc import Collection, Hashable
+from typing import Generic, TypeVar
 
 LONGEST_PAUSE_SECONDS = 60
+
+Job = TypeVar("Job", bound=Hashable)
 
 
 def after_pause(attempts: int) -> float:
     """The time of the next attempt: in 1, 2, 4 and up to `LONGEST_PAUSE_SECONDS` seconds."""
     return time.time() + min(2 ** min(attempts - 1, 10), LONGEST_PAUSE_SECONDS)
+
+
+class Setbacks(Generic[Job]):
+    """Jobs that ended and are still due. That shows a fault even if it happened on another machine."""
+
+    def __init__(self) -> None:
+        self._in_a_row: dict[Job, tuple[int, float]] = {}  # how many, and when to try again
+
+    def __len__(self) -> int:
+        return len(self._in_a_row)
+
+    def update(self, ended: set[Job], due: Collection[Job]) -> None:
+        self._in_a_row = {job: setback for job, setback in self._in_a_row.items() if job in due}
+        for job in ended.intersection(due):
+            earlier, _ = self._in_a_row.get(job, (0, 0))
+            # The first costs no pause: new work may have come just as the job ended.
+            self._in_a_row[job] = earlier + 1, after_pause(earlier) if earlier else 0
+
+    def next_try(self, job: Job) -> float:
+        return self._in_a_row.get(job, (0, 0))[1]

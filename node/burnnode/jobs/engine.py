@@ -15,7 +15,6 @@ from typing import Any
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID, WorkflowStatus
 
 from burnnode.analysis.worker import Stopped
-from burnnode.jobs.backoff import after_pause
 from burnnode.store.database import Store, sqlite_engine
 
 log = logging.getLogger(__name__)
@@ -51,7 +50,6 @@ class Engine:
         self._stopping = threading.Event()
         self._running: set[str | None] = set()
         self._idle_since: dict[str, float] = {}
-        self._faults: dict[Job, tuple[int, float]] = {}  # how many in a row, and when to try again
 
         @DBOS.workflow(name="job", max_recovery_attempts=None)
         def workflow(queue: str, argument: int | str) -> None:
@@ -104,10 +102,6 @@ class Engine:
             for it in workflows
         }
 
-    def resting(self) -> dict[Job, float]:
-        """The jobs whose last run here met a fault, with the time of their next."""
-        return {job: until for job, (_, until) in self._faults.copy().items()}
-
     def submit(self, job: Job) -> None:
         with SetWorkflowID(f"{label(job)}#{uuid.uuid4().hex}"):
             DBOS.enqueue_workflow(job[0], self._workflow, *job)
@@ -151,8 +145,6 @@ class Engine:
         self._on_finish()
 
     def _work(self, queue: str, argument: int | str) -> None:
-        job = queue, argument
-        faults, _ = self._faults.pop(job, (0, 0))
         try:
             if work := self._queues[queue].work:
                 work(argument)
@@ -161,9 +153,8 @@ class Engine:
         except Exception:
             if not self._stopping.is_set():
                 # The row still waits, so the scheduler submits the job again.
-                log.exception("%s could not finish and will be tried again", label(job))
+                log.exception("%s could not finish and will be tried again", label((queue, argument)))
                 time.sleep(PAUSE_AFTER_FAULT_SECONDS)
-                self._faults[job] = faults + 1, after_pause(faults + 1)
 
 
 def label(job: Job) -> str:

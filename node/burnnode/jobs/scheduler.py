@@ -14,6 +14,7 @@ from functools import partial
 from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config
 from burnnode.jobs.analyze import due_analyses
+from burnnode.jobs.backoff import Setbacks
 from burnnode.jobs.deliver import deliver_waiting, next_attempt
 from burnnode.jobs.engine import Engine, Job, Queue, label
 from burnnode.jobs.publish import publish_study, publishable_studies
@@ -37,6 +38,8 @@ class Scheduler:
         self._stopping = False
         self._watch = Watch(store, config.node.worker_silence_seconds)
         self._queued_at_most = 256 if store.is_shared else 4 * config.node.workers + 4
+        self._submitted: set[Job] = set()
+        self._setbacks: Setbacks[Job] = Setbacks()
         self._tidy_at = 0.0
         self._retention = config.retention
         queues = {
@@ -87,10 +90,15 @@ class Scheduler:
             self._engine.take_back(worker)
         times = self._pending()
         now = time.time()
+        ended = {job for job in self._submitted if label(job) not in unfinished}
+        self._submitted -= ended
+        self._setbacks.update(ended, due={job for job, at in times.items() if at <= now})
+        times = {job: max(at, self._setbacks.next_try(job)) for job, at in times.items()}
         due = [job for job, at in times.items() if at <= now]
         for job in due:
             if label(job) not in unfinished:
                 self._engine.submit(job)
+                self._submitted.add(job)
         for queue in {queue for queue, _ in due}:
             self._engine.wake(queue)
         next_due = min((at for at in times.values() if at > now), default=math.inf)
@@ -98,8 +106,7 @@ class Scheduler:
 
     def _pending(self) -> dict[Job, float]:
         """The next jobs, and from when each may run. The rest of a backlog stays in the tables."""
-        resting = self._engine.resting()
-        limit = self._queued_at_most + len(resting)  # those that keep failing must not fill the line
+        limit = self._queued_at_most + len(self._setbacks)  # those that keep failing must not fill the line
         with self._store.reading() as session:
             times: dict[Job, float] = {(ANALYZE, row): 0 for row in due_analyses(session, limit)}
             for study_id, quiet_at in publishable_studies(session, limit).items():
@@ -108,7 +115,7 @@ class Scheduler:
                 if (at := next_attempt(session, name)) is not None:
                     times[f"deliver:{name}", name] = at
         times["tidy", 0] = self._tidy_at
-        return {job: max(at, resting.get(job, 0)) for job, at in times.items()}
+        return times
 
     def _tidy(self, _: int) -> None:
         self._tidy_at = time.time() + TIDY_SECONDS
