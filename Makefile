@@ -3,8 +3,9 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench
 
+# PHOTOS is one file, whatever its name holds, or else several as the shell spells them.
 demo: .venv/installed
-	$(BIN)/burnnode demo $(PHOTOS)
+	@if [ -f "$$PHOTOS" ]; then set -- "$$PHOTOS"; else eval "set -- $$PHOTOS"; fi; $(BIN)/burnnode demo "$$@"
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
