@@ -11,18 +11,21 @@ from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, s
 from tests.support.node import burnnode
 from tests.support.orthanc import Orthanc
 
-LOADS = [(5, 0.3), (50, 0.3), (5, 12), (5, 50)]  # photos, megapixels. Nothing can be trained on one
+FEW = 5  # stands in for one photo in training, where `tensor` needs several patients
 
 
-def manifest(folder, count, megapixels):
+def draw_examples(folder, count, megapixels):
     folder.mkdir()
     for number in range(count):
         photo, mask = draw_burn(*SIZES[megapixels], random.randrange(2**31))
         PIL.Image.fromarray(photo).save(folder / f"{number}.jpg", quality=92)
         PIL.Image.fromarray(mask).save(folder / f"{number}.png")
-    rows = "".join(f"{number}.jpg,{number}.png\n" for number in range(count))
-    (folder / "manifest.csv").write_text("image,mask\n" + rows)
-    return folder / "manifest.csv"
+
+
+def manifest(folder, count):
+    path = folder / f"{count}.csv"
+    path.write_text("image,mask\n" + "".join(f"{number}.jpg,{number}.png\n" for number in range(count)))
+    return path
 
 
 def timed(what, *arguments):
@@ -32,15 +35,19 @@ def timed(what, *arguments):
     show(what, watch)
 
 
-def main(folder):
-    for count, megapixels in LOADS:
-        load = f"{count} x {megapixels} MP"
-        data = manifest(folder / load, count, megapixels)
-        for name in ("tensor", "dense") if count == 5 else ("tensor",):
-            timed(f"train {name}, {load}", "train", name, "--data", data, "--out", folder / load / name)
-        timed(
-            f"evaluate dense, {load}", "evaluate", "dense", "--data", data, "--out", folder / load / "scores"
-        )
+def train_and_evaluate(folder, megapixels):
+    draw_examples(folder, max(STUDY_SIZES), megapixels)
+    for command, name, counts in [
+        ("train", "tensor", (FEW, max(STUDY_SIZES))),
+        ("train", "dense", (FEW, max(STUDY_SIZES))),
+        ("evaluate", "dense", STUDY_SIZES),
+    ]:
+        for count in counts:
+            what = f"{command} {name}, {count} x {megapixels} MP"
+            timed(what, command, name, "--data", manifest(folder, count), "--out", folder / what)
+
+
+def pull(folder):
     with Orthanc() as pacs:
         address = f"{pacs.aet}@127.0.0.1:{pacs.dicom_port}"
         pacs.add_modality("node", "BURNNODE", 11112)
@@ -55,4 +62,6 @@ def main(folder):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        for size in SIZES:
+            train_and_evaluate(Path(scratch, str(size)), size)
+        pull(Path(scratch))
