@@ -9,9 +9,10 @@ from pydicom.encaps import encapsulate, encapsulate_buffer
 from pydicom.valuerep import DSfloat
 
 from burnnode.api import Kind
+from burnnode.dicom.header import is_dicom
 from burnnode.dicom.jpeg import BASELINE, Jpeg
 from burnnode.dicom.limits import MAX_VIDEO_FILE_BYTES
-from burnnode.dicom.photo import colour_jpeg, decode, exif_orientation, format_of, read_file
+from burnnode.dicom.photo import colour_jpeg, decode, exif_orientation, format_of, is_photo, read_file
 from burnnode.dicom.unreadable import UnreadableImage, file_start, open_file, refusing
 from burnnode.dicom.visit import Visit, describe
 
@@ -27,9 +28,8 @@ METHODS = {"MPEG-2": "ISO_13818_2", "H.264": "ISO_14496_10", "HEVC": "ISO_23008_
 def is_video(path: Path) -> bool:
     """Whether the content is MP4, QuickTime or MPEG, whatever the file's name."""
     start = file_start(path)
-    if start[128:] == b"DICM" or format_of(start):
-        return False
-    return start[4:8] in MP4_BOXES or start.startswith(MPEG_STARTS + TRANSPORT_STARTS)
+    starts_like_one = start[4:8] in MP4_BOXES or start.startswith(MPEG_STARTS + TRANSPORT_STARTS)
+    return starts_like_one and not is_dicom(path) and not is_photo(path)
 
 
 def write_wrapped(path: Path, out: Path, visit: Visit, number: int = 1, kind: Kind = "photo") -> None:

@@ -1,12 +1,9 @@
 """How long work that keeps failing is left alone."""
 
 import time
-from collections.abc import Collection, Hashable
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Set
 
 LONGEST_PAUSE_SECONDS = 60
-
-Job = TypeVar("Job", bound=Hashable)
 
 
 def after_pause(attempts: int) -> float:
@@ -14,21 +11,21 @@ def after_pause(attempts: int) -> float:
     return time.time() + min(2 ** min(attempts - 1, 10), LONGEST_PAUSE_SECONDS)
 
 
-class Setbacks(Generic[Job]):
+class Setbacks:
     """Jobs that ended and are still due. That shows a fault even if it happened on another machine."""
 
     def __init__(self) -> None:
-        self._in_a_row: dict[Job, tuple[int, float]] = {}  # how many, and when to try again
+        self._in_a_row: dict[Hashable, tuple[int, float]] = {}  # how many, and when to try again
 
     def __len__(self) -> int:
         return len(self._in_a_row)
 
-    def update(self, ended: set[Job], due: Collection[Job]) -> None:
+    def update(self, ended: Set[Hashable], due: Set[Hashable]) -> None:
         self._in_a_row = {job: setback for job, setback in self._in_a_row.items() if job in due}
-        for job in ended.intersection(due):
+        for job in ended & due:
             earlier, _ = self._in_a_row.get(job, (0, 0))
             # The first costs no pause: new work may have come just as the job ended.
             self._in_a_row[job] = earlier + 1, after_pause(earlier) if earlier else 0
 
-    def next_try(self, job: Job) -> float:
+    def next_try(self, job: Hashable) -> float:
         return self._in_a_row.get(job, (0, 0))[1]

@@ -39,7 +39,7 @@ class Scheduler:
         self._watch = Watch(store, config.node.worker_silence_seconds)
         self._queued_at_most = 256 if store.is_shared else 4 * config.node.workers + 4
         self._submitted: set[Job] = set()
-        self._setbacks: Setbacks[Job] = Setbacks()
+        self._setbacks = Setbacks()
         self._tidy_at = 0.0
         self._retention = config.retention
         queues = {
