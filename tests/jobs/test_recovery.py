@@ -1,10 +1,12 @@
 """Restarts, outages and `retry`, each on a node of its own."""
 
 import json
+import os
 import signal
 import tomllib
 from pathlib import Path
 
+import psutil
 import pytest
 import tomli_w
 
@@ -121,6 +123,16 @@ def test_files_that_are_away_hold_up_no_other_and_are_analyzed_when_they_are_bac
         for source in absent:
             node.wait_for(source, "delivered")
             assert len(pacs.of(source)) == 4
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux lets a signal be aimed at a thread")
+def test_node_stops_whichever_thread_gets_the_signal(tmp_path):
+    with Node(tmp_path) as node:
+        node.push(source := photo_object(picture()))
+        node.wait_for(source, "analyzed")
+        _main, other, *_ = psutil.Process(node.process.pid).threads()
+        os.kill(other.id, signal.SIGTERM)
+        assert node.process.wait(30) == 0
 
 
 def test_photos_fail_visibly_while_no_burn_analyzer_loads(tmp_path):

@@ -1,6 +1,5 @@
 import signal
 import sys
-import threading
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -56,4 +55,4 @@ def _keep_open(link: str | None, at_terminal: bool) -> None:
         if at_terminal:
             input()
         else:
-            threading.Event().wait()
+            terminal.StopRequest().wait()

@@ -16,7 +16,7 @@ def serve(config: arguments.ConfigFile = None) -> None:
     terminal.log_to_terminal()
     with terminal.failing_on(ConfigError, StoreError), running_node(settings) as node:
         gc.freeze()  # or each full collection searches the libraries again, while senders wait
-        stop = terminal.stop_request()
+        stop = terminal.StopRequest()
         if not settings.destinations:
             log.warning("no [[destinations]] are configured, so results stay in the data folder")
         log.info("data folder: %s", settings.node.data_dir)

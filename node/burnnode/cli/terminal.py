@@ -1,8 +1,9 @@
 """What every command shows in the same way: errors, progress and results."""
 
 import logging
+import os
+import select
 import signal
-import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn, TypeVar
@@ -51,12 +52,19 @@ def log_to_terminal() -> None:
     logging.getLogger("burnnode").setLevel(logging.INFO)
 
 
-def stop_request() -> threading.Event:
-    """From now on, Ctrl-C and SIGTERM set this event instead of ending the process."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    return stop
+class StopRequest:
+    """From now on, Ctrl-C and SIGTERM end `wait` instead of the process."""
+
+    def __init__(self) -> None:
+        # Any thread may get the signal. A handler runs only in the main one, and not while that sleeps.
+        self._signals, written = os.pipe()
+        os.set_blocking(written, False)
+        signal.set_wakeup_fd(written)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+
+    def wait(self, seconds: float | None = None) -> bool:
+        return bool(select.select([self._signals], [], [], seconds)[0])
 
 
 class TerminalProgress:

@@ -12,7 +12,7 @@ def worker(config: arguments.ConfigFile = None) -> None:
     terminal.log_to_terminal()
     settings = arguments.load_config(config)
     with terminal.failing_on(ConfigError, StoreError), working(settings) as beat:
-        stop = terminal.stop_request()
+        stop = terminal.StopRequest()
         logging.getLogger(__name__).info("working as one of the node's workers")
         while not stop.wait(settings.node.worker_silence_seconds / BEATS_PER_SILENCE):
             beat()
