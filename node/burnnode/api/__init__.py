@@ -5,7 +5,9 @@ from burnnode.api.image import Image, Kind, Mask, Pixels, Scale
 from burnnode.api.model import Model
 from burnnode.api.result import (
     BURN,
+    BURN_DEPTH,
     INDETERMINATE,
+    WOUND,
     Finding,
     Measurement,
     Picture,
@@ -18,7 +20,9 @@ from burnnode.api.training import CannotTrain, Example, Experiment, Progress, Ti
 
 __all__ = [
     "BURN",
+    "BURN_DEPTH",
     "INDETERMINATE",
+    "WOUND",
     "Analyzer",
     "CannotAnalyze",
     "CannotTrain",

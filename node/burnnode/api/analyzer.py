@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pluggy
 from pydantic import BaseModel, ConfigDict
 
-from burnnode.api.image import Image
+from burnnode.api.image import Image, Kind
 from burnnode.api.result import Result, Summary
 from burnnode.api.training import CannotTrain, Example, Experiment, Training
 
@@ -66,6 +66,10 @@ class Analyzer(ABC):
 
         The results hold their findings, measurements and notes, but no arrays.
         """
+        return None
+
+    def kind_of(self, image: Image) -> Kind | None:
+        """What the pixels show, for routing an image whose header leaves that open; None if unsure."""
         return None
 
     @classmethod

@@ -11,6 +11,8 @@ from burnnode.api.image import Mask, Pixels, require_rgb
 from burnnode.api.training import Tissue
 
 BURN = "Burn"
+WOUND = "Wound"  # an outline that is not taken for a burn
+BURN_DEPTH = "Burn depth"
 INDETERMINATE = "indeterminate"
 
 MAX_NAME_LENGTH = 64  # DICOM's LO, which holds segment labels and code meanings

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api.image import Image
+
+if TYPE_CHECKING:
+    from burnnode.api.model import Model
 
 T = TypeVar("T")
 
@@ -57,6 +60,8 @@ class Training:
 
     `checkpoints` is a folder that outlives an interruption and is kept only for the same data, options
     and seed: save progress there, and resume from what it holds.
+
+    `start` is the model that `train --from` names. Keep of it whatever the examples do not teach.
     """
 
     examples: Sequence[Example]
@@ -65,6 +70,7 @@ class Training:
     seed: int
     checkpoints: Path
     progress: Progress
+    start: "Model | None" = None
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 import burnnode as bn
 from burnnode_plugins.neural import calibration
 
-DEPTH = "Burn depth"
 NO_BURN = "No burn was seen: the picture may show healthy skin, or may not be a photograph of skin."
 
 
 def depth(logits: ArrayLike, settings: Mapping[str, Any]) -> bn.Finding:
     """`settings` are the model's, which name its depths and hold their temperature."""
-    return calibration.finding(DEPTH, settings["depths"], logits, settings["temperature"])
+    return calibration.finding(bn.BURN_DEPTH, settings["depths"], logits, settings["temperature"])
