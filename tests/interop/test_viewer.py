@@ -144,7 +144,7 @@ def test_outline_and_mask_lie_on_their_photo_and_bring_no_millimetres(viewer, st
     assert viewer.outline_iou(np.isin(parts, drawn)) > 0.9
 
     viewer.load_mask(photo.seg, photo.uid)
-    assert viewer.mask_iou(photo.mask) > 0.95
+    assert viewer.mask_iou(photo.mask) > 0.99
     assert viewer.ruler_label().endswith(" px")
 
 
@@ -162,7 +162,7 @@ def test_overlapping_segments_show(viewer, pacs, tmp_path, size, geometry):
     viewer.load_mask(pydicom.dcmread(last).SeriesInstanceUID, photo.SOPInstanceUID)
 
     assert (wound & band).any()
-    assert viewer.mask_iou(band if wound.size % 8 else wound | band) > 0.95
+    assert viewer.mask_iou(band if wound.size % 8 else wound | band) > 0.99
 
 
 def test_results_lie_on_their_frame_of_a_multi_frame_object(viewer, pacs, tmp_path):
@@ -177,5 +177,5 @@ def test_results_lie_on_their_frame_of_a_multi_frame_object(viewer, pacs, tmp_pa
     viewer.wait_for_image(second_frame)
     assert viewer.outline_iou(masks[1]) > 0.9
     viewer.load_mask(pydicom.dcmread(out / "frame-0002-seg.dcm").SeriesInstanceUID, second_frame)
-    assert viewer.mask_iou(masks[1]) > 0.95
+    assert viewer.mask_iou(masks[1]) > 0.99
     assert viewer.mask_iou(masks[0]) < 0.5

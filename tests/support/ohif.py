@@ -51,6 +51,10 @@ APP_CONFIG = {
 }
 VIEWPORT = """window.services?.cornerstoneViewportService?.getCornerstoneViewport(
     document.querySelector('[data-viewportid]')?.dataset.viewportid)"""
+# OHIF's controls lie over the photo and change by themselves: the scroll bar narrows as a series loads.
+WITHOUT_CONTROLS = """
+    :not(canvas) { visibility: hidden !important; transition: none !important }
+    canvas { visibility: visible }"""
 
 
 @contextmanager
@@ -190,7 +194,8 @@ class Viewer:
             await new Promise(requestAnimationFrame);
             await new Promise(requestAnimationFrame);
         }}""")
-        png = self.page.screenshot(clip=self.page.locator("[data-viewportid]").bounding_box())
+        viewport = self.page.locator("[data-viewportid]").bounding_box()
+        png = self.page.screenshot(clip=viewport, style=WITHOUT_CONTROLS)
         return cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)
 
 
