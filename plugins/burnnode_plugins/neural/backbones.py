@@ -15,6 +15,33 @@ import burnnode as bn
 from burnnode_plugins.neural import hardware
 
 WEIGHTS_FILE = "model.safetensors"
+# The hub's commit and the SHA-256 of its weights. Any other network comes from the main branch.
+PINS = {
+    "efficientnet_b0.ra_in1k": (
+        "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+        "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd",
+    ),
+    "mobilenetv3_large_100.ra_in1k": (
+        "96f46a1c52932f27492dff66c72378eb99b443a7",
+        "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+    ),
+    "resnet18.a1_in1k": (
+        "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+        "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+    ),
+    "resnet50.a1_in1k": (
+        "767268603ca0cb0bfe326fa87277f19c419566ef",
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    ),
+    "vgg16.tv_in1k": (
+        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+        "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    ),
+    "vit_small_patch14_dinov2.lvd142m": (
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    ),
+}
 
 
 def pretrained(name: str, checksum: str | None = None, **arguments: Any) -> Any:
@@ -36,8 +63,7 @@ def pretrained(name: str, checksum: str | None = None, **arguments: Any) -> Any:
 
 
 def checksum_of(name: str) -> str:
-    with weights_file(name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _sha256(weights_file(name))
 
 
 def weights_file(name: str) -> Path:
@@ -50,11 +76,14 @@ def weights_file(name: str) -> Path:
         raise bn.Unavailable(
             f"timm has no pretrained weights named {name!r}; expected a name such as resnet18.a1_in1k"
         )
-    cached = huggingface_hub.try_to_load_from_cache(repository, WEIGHTS_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
+    revision, checksum = PINS.get(repository.removeprefix("timm/"), ("main", None))
+    if pinned := _cached(repository, revision):
+        return pinned
+    # A cache that was filled from the main branch may hold the same weights under another commit.
+    if (latest := _cached(repository, "main")) and _sha256(latest) == checksum:
+        return latest
     try:
-        return Path(huggingface_hub.hf_hub_download(repository, WEIGHTS_FILE))
+        return Path(huggingface_hub.hf_hub_download(repository, WEIGHTS_FILE, revision=revision))
     except Exception as error:  # the hub's client also lets through whatever its transport raises
         raise bn.Unavailable(
             f"the weights of {name} are not in {huggingface_hub.constants.HF_HUB_CACHE} and could not be "
@@ -68,3 +97,13 @@ def as_input(pictures: Sequence[bn.Pixels], network: Any) -> torch.Tensor:
     batch = torch.from_numpy(np.stack(pictures)).to(hardware.device()) / 255
     mean, deviation = (batch.new_tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
     return ((batch - mean) / deviation).permute(0, 3, 1, 2)
+
+
+def _cached(repository: str, revision: str) -> Path | None:
+    found = huggingface_hub.try_to_load_from_cache(repository, WEIGHTS_FILE, revision=revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,5 @@
 import socket
+from importlib.resources import files
 
 import huggingface_hub
 import pytest
@@ -44,6 +45,29 @@ def test_cached_weights_load_without_any_outside_call(cached, calls):
     assert torch.equal(network.conv1[0].weight.cpu(), safetensors.torch.load_file(cached)["conv1.0.weight"])
     assert not network.training
     assert calls == []
+
+
+def test_pinned_commit_is_used_when_the_main_branch_has_moved_on(cached, calls, monkeypatch):
+    pinned = cached.parents[1] / ("1" * 40) / cached.name
+    pinned.parent.mkdir()
+    pinned.write_bytes(b"as pinned")
+    monkeypatch.setitem(backbones.PINS, NAME, (pinned.parent.name, "0" * 64))
+    assert (backbones.weights_file(NAME), calls) == (pinned, [])
+
+
+def test_cache_of_the_main_branch_serves_offline_only_with_the_pinned_weights(cached, calls, monkeypatch):
+    monkeypatch.setitem(backbones.PINS, NAME, ("1" * 40, backbones.checksum_of(NAME)))
+    assert (backbones.weights_file(NAME), calls) == (cached, [])
+
+    cached.write_bytes(b"newer weights")
+    with pytest.raises(bn.Unavailable, match="burnnode models fetch"):
+        backbones.weights_file(NAME)
+
+
+@pytest.mark.parametrize("analyzer", ["bam", "dense"])
+def test_shipped_model_gets_its_backbone_as_pinned(analyzer):
+    name = bn.Model.open(files("burnnode_plugins") / analyzer / "model", analyzer).settings["backbone"]
+    assert backbones.checksum_of(name) == backbones.PINS[name][1]
 
 
 def test_missing_weights_name_the_fetch_command(calls):
