@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 import burnnode as bn
 
@@ -57,3 +58,22 @@ def test_newer_or_altered_model_is_unavailable(model_folder, old, new, message):
     description.write_text(description.read_text().replace(old, new))
     with pytest.raises(bn.Unavailable, match=message):
         bn.Model.open(model_folder, "redness")
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("ward-7", "ward-7"), ("a\\b\n", "a b"), ("x" + "é" * 40, "x" + "é" * 31)]
+)
+def test_model_without_a_name_is_named_after_its_folder_and_keeps_its_checksum(tmp_path, folder, name):
+    checksum = "cdd4c3e7cdc1c3922c24d111bbf58c8d48f702a3c4bc4b947e295b4aa778fc54"  # as 0.2.0 wrote it
+    description = {"format": 1, "analyzer": "redness", "checksum": checksum, "settings": {"classes": ["a"]}}
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "model.json").write_text(json.dumps(description))
+    safetensors.numpy.save_file({"weights": np.arange(3.0)}, tmp_path / folder / "weights.safetensors")
+
+    model = bn.Model.open(tmp_path / folder, "redness")
+    assert (model.name, model.checksum) == (name, checksum)
+
+
+def test_model_keeps_its_name_in_another_folder(tmp_path):
+    bn.Model("redness", {}, {}, "Ward 7, March").save(tmp_path)
+    assert bn.Model.open(tmp_path, "redness").name == "Ward 7, March"

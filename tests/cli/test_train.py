@@ -136,3 +136,16 @@ def test_unknown_option_is_named(run):
 def test_analyzer_without_training_says_so(run, monkeypatch):
     monkeypatch.delattr(Counting, "train")
     assert "counting has nothing to train" in run().stderr
+
+
+@pytest.mark.parametrize(("given", "name"), [([], "model"), (["--name", "Ward 7"], "Ward 7")])
+def test_model_is_named_as_asked_or_after_its_folder(run, tmp_path, given, name):
+    run(*given)
+    (tmp_path / "model").rename(tmp_path / "moved")
+    assert bn.Model.open(tmp_path / "moved", "counting").name == name
+
+
+@pytest.mark.parametrize("name", ["x" * 65, "two\nlines", " "])
+def test_name_that_no_result_can_hold_is_refused_before_training(run, tmp_path, name):
+    assert "give another --name" in run("--name", name).stderr
+    assert not (tmp_path / "model").exists()

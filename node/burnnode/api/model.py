@@ -13,6 +13,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from burnnode.api.analyzer import Unavailable
+from burnnode.api.result import MAX_NAME_LENGTH, require_name
 
 FORMAT = 1
 DESCRIPTION_FILE = "model.json"
@@ -21,11 +22,21 @@ WEIGHTS_FILE = "weights.safetensors"
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What training learnt: `settings` are JSON values, `arrays` the weights."""
+    """What training learnt: `settings` are JSON values, `arrays` the weights.
+
+    `burnnode train` fills in the rest, which the checksum leaves out. `name` is what results show; a
+    model that was opened always has one. `learnt_from` holds a digest of each training image's pixels.
+    """
 
     analyzer: str
     settings: Mapping[str, Any]
     arrays: Mapping[str, NDArray[Any]]
+    name: str = ""
+    learnt_from: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.name != "":
+            require_name(self.name, "a model's name")
 
     @cached_property
     def checksum(self) -> str:
@@ -42,9 +53,11 @@ class Model:
         (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(arrays))
         description = {
             "format": FORMAT,
+            "name": self.name,
             "analyzer": self.analyzer,
             "checksum": self.checksum,
             "settings": self.settings,
+            "learnt_from": " ".join(sorted(self.learnt_from)),
         }
         (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
 
@@ -60,7 +73,9 @@ class Model:
                     f"and this burnnode reads up to {FORMAT}; upgrade burnnode"
                 )
             arrays = safetensors.numpy.load_file(folder / WEIGHTS_FILE)
-            model = cls(description["analyzer"], description["settings"], arrays)
+            name = description.get("name") or name_after(folder)
+            learnt_from = frozenset(str.split(description.get("learnt_from", "")))
+            model = cls(description["analyzer"], description["settings"], arrays, name, learnt_from)
             intact = model.checksum == description["checksum"]
         except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
             raise Unavailable(f"{folder} holds no readable model ({error}); {remedy}") from error
@@ -71,3 +86,9 @@ class Model:
                 f"the model in {folder} does not match its checksum; copy it again, or {remedy}"
             )
         return model
+
+
+def name_after(folder: Path) -> str:
+    """The folder's own name, without its path, as far as it fits into a result."""
+    letters = (it if it.isprintable() and it != "\\" else " " for it in folder.resolve().name)
+    return "".join(letters).encode()[:MAX_NAME_LENGTH].decode(errors="ignore").strip() or "unnamed"

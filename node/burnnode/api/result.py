@@ -28,7 +28,7 @@ class Segment:
     mask: Mask
 
     def __post_init__(self) -> None:
-        _require_name(self.label, "a segment's label")
+        require_name(self.label, "a segment's label")
         mask = np.asarray(self.mask)
         if mask.ndim != 2:
             raise ValueError(f'mask "{self.label}" has shape {mask.shape}; it must be (rows, columns)')
@@ -46,8 +46,8 @@ class Measurement:
     unit: str = "1"
 
     def __post_init__(self) -> None:
-        _require_name(self.name, "a measurement's name")
-        _require_name(self.unit, f'the unit of "{self.name}"', MAX_UNIT_LENGTH)
+        require_name(self.name, "a measurement's name")
+        require_name(self.unit, f'the unit of "{self.name}"', MAX_UNIT_LENGTH)
         object.__setattr__(self, "value", _finite(self.value, f'measurement "{self.name}"'))
 
 
@@ -60,15 +60,15 @@ class Finding:
     scores: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _require_name(self.name, "a finding's name")
+        require_name(self.name, "a finding's name")
         if isinstance(self.value, int | np.integer | np.str_):
             object.__setattr__(self, "value", str(self.value))
-        _require_name(self.value, f'the value of "{self.name}"')
+        require_name(self.value, f'the value of "{self.name}"')
         if not hasattr(self.scores, "items"):
             raise TypeError(f'the scores of "{self.name}" must be a dict from each value to its score')
         scores = {str(key): _finite(score, f'score "{key}"') for key, score in self.scores.items()}
         for key, score in scores.items():
-            _require_name(key, f'a score\'s key in "{self.name}"')
+            require_name(key, f'a score\'s key in "{self.name}"')
             if not 0 <= score <= 1:
                 raise ValueError(f'score "{key}" of "{self.name}" is {score}; scores run from 0 to 1')
         object.__setattr__(self, "scores", scores)
@@ -82,7 +82,7 @@ class Picture:
     pixels: Pixels
 
     def __post_init__(self) -> None:
-        _require_name(self.label, "a picture's label")
+        require_name(self.label, "a picture's label")
         require_rgb(self.pixels, f'picture "{self.label}"')
 
 
@@ -157,7 +157,7 @@ class Summary:
         _freeze_lists(self, findings=Finding, measurements=Measurement, notes=str, key_images=int)
 
 
-def _require_name(text: str, what: str, limit: int = MAX_NAME_LENGTH) -> None:
+def require_name(text: str, what: str, limit: int = MAX_NAME_LENGTH) -> None:
     if not isinstance(text, str) or not text.strip() or not text.isprintable() or "\\" in text:
         raise ValueError(f"{what} must be one line of text without a backslash, not {text!r}")
     if len(text.encode()) > limit:

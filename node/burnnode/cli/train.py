@@ -16,9 +16,13 @@ INTERRUPTED = 130
 
 
 def train(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to train.")],
+    analyzer: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to train.")],
     data: Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
+    name: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="What results call the model. By default, the name of its folder."),
+    ] = None,
     option: OptionPairs = None,
     seed: Seed = 0,
 ) -> None:
@@ -34,7 +38,7 @@ def train(
     options, progress = parse_options(option), TerminalProgress(names_stages=True)
     try:
         with failing_on(CannotTrain, ManifestError, Unavailable, OSError):
-            trained = train_model(find_analyzer(name), data, out, options, seed, progress)
+            trained = train_model(find_analyzer(analyzer), data, out, options, seed, progress, name)
     except KeyboardInterrupt:
         stderr.print("Interrupted. Run the same command again to resume from the last checkpoint.")
         raise typer.Exit(INTERRUPTED) from None
@@ -43,7 +47,7 @@ def train(
 
 def _show_next_steps(trained: "Trained", data: list[Path], out: Path, seed: int) -> None:
     model, setting = trained.model, shlex.quote(f"model={out}")
-    stdout.print(f"Saved the model in {out} (checksum {model.checksum[:12]}). To use it:")
+    stdout.print(f"Saved the model {model.name!r} in {out} (checksum {model.checksum[:12]}). To use it:")
     stdout.print(f"  burnnode analyze PHOTO --analyzer {model.analyzer} --option {setting} --out results")
     stdout.print(f"or, on a node, set `model` to that folder under [analyzers.{model.analyzer}].")
     if not trained.unseen_split:

@@ -6,14 +6,14 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from burnnode.analysis.plugins import check_options
 from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
-from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE
+from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
 from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
 from burnnode.research.splits import head_count, split
 
@@ -35,6 +35,7 @@ def train_model(
     options: Mapping[str, Any],
     seed: int,
     progress: Progress,
+    name: str | None = None,
 ) -> Trained:
     """Train, and save the model in `out`. The same call resumes a run that was interrupted.
 
@@ -44,6 +45,10 @@ def train_model(
         raise CannotTrain(f"{analyzer.name} has nothing to train")
     checked = check_options(analyzer.TrainingOptions, options)
     _require_replaceable(out, analyzer.name)
+    try:
+        name = Model(analyzer.name, {}, {}, name or name_after(out)).name
+    except ValueError as error:
+        raise CannotTrain(f"{error}; give another --name") from None
     everything = read_manifests(manifests, kind_for(analyzer))
     examples, validation = split(everything, seed)
     if not examples:
@@ -66,6 +71,7 @@ def train_model(
             checkpoints.rmdir()  # only if it is empty
     if not isinstance(model, Model) or model.analyzer != analyzer.name:
         raise CannotTrain(f"{analyzer.name}: `train` must return a burnnode.Model for {analyzer.name!r}")
+    model = replace(model, name=name)
     _save(model, out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     unseen = {example.split for example in everything}
