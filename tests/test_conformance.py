@@ -5,8 +5,9 @@ import re
 from pydicom import uid
 
 from burnnode.config import NodeSettings
-from burnnode.dicom import limits, parser
-from burnnode.dicom.stills import TRANSFER_SYNTAXES
+from burnnode.dicom import parser
+from burnnode.imaging import limits
+from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import listener, retrieve, sockets
 from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
 from tests.support.moody import picture

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from burnnode.analysis.decoder import Decoder
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConfigError
 from burnnode.console.context import Console
 from burnnode.console.server import ConsoleError, Links, serving
@@ -16,6 +14,8 @@ from burnnode.jobs.retry import stranded
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening
 from burnnode.routing import Router
+from burnnode.runner.decoder import Decoder
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
 """The cautions and figures that reports, overlays and the console all state, in the same words."""
 
 from burnnode.api import Kind, Measurement, Scale
-from burnnode.measure.body_surface import Body
+from burnnode.burn.body_surface import Body
 from burnnode.measure.shapes import PIXELS, SAME_PLANE, SQUARE_CM
 from burnnode.outcome import FrameOutcome, Review
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from burnnode.demo.synthetic import draw_burn
-from burnnode.dicom.photo import read_photo
+from burnnode.imaging.photo import read_photo
 from burnnode_plugins.bam import Bam, grad_cam
 from burnnode_plugins.bam.combination import combine
 from burnnode_plugins.bam.observation import Observation

@@ -11,7 +11,7 @@ import psutil
 
 from burnnode.demo.synthetic import draw_burn
 from burnnode.dicom.visit import Visit
-from burnnode.dicom.wrapping import wrap_photo
+from burnnode.imaging.wrapping import wrap_photo
 from tests.support.objects import save
 
 SIZES = {0.3: (480, 640), 12: (3000, 4000), 50: (6120, 8160)}

@@ -13,8 +13,8 @@ import torch
 from pydicom.sr.codedict import codes
 from torch.nn import functional
 
-from burnnode.analysis import pipeline
-from burnnode.analysis.plugins import find_analyzer, start_analyzer
+from burnnode.runner import pipeline
+from burnnode.runner.plugins import find_analyzer, start_analyzer
 from burnnode_plugins.dense.encoder import working_size
 from tests.benchmarks.measuring import camera_jpeg, judge, show, study_files
 

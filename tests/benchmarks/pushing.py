@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import burnnode
 from burnnode.config import NodeSettings
-from burnnode.dicom.photo import read_photo
+from burnnode.imaging.photo import read_photo
 from burnnode_plugins.dense import Dense
 from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, judge, median, show, study_files
 from tests.support.node import Node

@@ -8,7 +8,7 @@ from pathlib import Path
 import pydicom
 
 from burnnode.demo.synthetic import draw_burn
-from burnnode.dicom.pixels import read_frames
+from burnnode.imaging.pixels import read_frames
 from tests.support.encodings import as_display_p3, jpeg_object, jpeg_of
 from tests.support.objects import photo_object, save
 

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 import cv2
 
-from burnnode.analysis.pipeline import analyze_object, write_report
 from burnnode.demo.synthetic import draw_burn
-from burnnode.dicom.photo import read_photo
+from burnnode.imaging.photo import read_photo
+from burnnode.runner.pipeline import analyze_object, write_report
 from burnnode_plugins.tensor import Tensor
 from tests.benchmarks.measuring import judge
 from tests.plugins.tensor import plain

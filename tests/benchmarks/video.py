@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from burnnode.dicom.visit import Visit
-from burnnode.dicom.wrapping import write_wrapped
+from burnnode.imaging.wrapping import write_wrapped
 from tests.benchmarks.measuring import Watch, show
 from tests.support.airway import injured, on_screen, real_frames, write_manifest
 from tests.support.node import burnnode

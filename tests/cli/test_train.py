@@ -32,7 +32,7 @@ class Counting(bn.Analyzer):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("burnnode.analysis.plugins.find_analyzer", lambda name: Counting)
+    monkeypatch.setattr("burnnode.runner.plugins.find_analyzer", lambda name: Counting)
     for number in range(6):
         PIL.Image.new("RGB", (8, 8), (number, 0, 0)).save(f"{number}.png")
     rows = [f"{number}.png,a,{'test' if number == 5 else ''}" for number in range(6)]

@@ -7,7 +7,7 @@ import pydicom
 import pytest
 
 import burnnode as bn
-from burnnode.analysis.pipeline import write_report
+from burnnode.runner.pipeline import write_report
 from tests.support import dciodvfy
 from tests.support.requirements import program
 from tests.support.results import Scripted, box, plain_photo, run

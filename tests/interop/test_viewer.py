@@ -11,9 +11,9 @@ from pydicom.uid import generate_uid
 from scipy import ndimage
 
 import burnnode as bn
-from burnnode.analysis.files import MAX_OUTLINES
 from burnnode.dicom.seg import read_masks
 from burnnode.measure.shapes import regions
+from burnnode.results.files import MAX_OUTLINES
 from tests.support import dciodvfy, ohif
 from tests.support.node import Node
 from tests.support.objects import photo_object, real_photo, save

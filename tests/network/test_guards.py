@@ -18,7 +18,7 @@ from pynetdicom.dsutils import encode, split_dataset
 
 from burnnode.config import Peer
 from burnnode.dicom.visit import Visit
-from burnnode.dicom.wrapping import wrap_photo
+from burnnode.imaging.wrapping import wrap_photo
 from burnnode.jobs.progress import totals
 from burnnode.network.sender import VERIFICATION, store_files
 from tests.support.moody import picture

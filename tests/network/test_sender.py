@@ -5,9 +5,9 @@ from pydicom import dcmread, uid
 from pynetdicom import build_context
 
 from burnnode.config import Peer
-from burnnode.dicom.photo import read_photo
 from burnnode.dicom.visit import Visit
-from burnnode.dicom.wrapping import wrap_photo
+from burnnode.imaging.photo import read_photo
+from burnnode.imaging.wrapping import wrap_photo
 from burnnode.network.sender import VERIFICATION, Unreachable, association_with, store_files
 from tests.support.archive import Archive
 from tests.support.moody import picture

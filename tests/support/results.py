@@ -4,7 +4,7 @@ import numpy as np
 import pydicom
 
 import burnnode as bn
-from burnnode.analysis.pipeline import analyze_object
+from burnnode.runner.pipeline import analyze_object
 from tests.support.objects import photo_object, save
 
 

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from pydicom import Dataset
 from pydicom.uid import VLPhotographicImageStorage
 
-from burnnode.analysis.pool import WRAPPED_PHOTO, AnalyzerPool
 from burnnode.api import Finding, Measurement, Unavailable
 from burnnode.batch.inputs import Input, find_inputs
 from burnnode.batch.result_folders import ResultFolder, ResultFolders
@@ -22,11 +21,12 @@ from burnnode.config import Config
 from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
 from burnnode.dicom.patient import patient_of
-from burnnode.dicom.photo import is_photo
 from burnnode.dicom.unreadable import UnreadableImage
-from burnnode.dicom.wrapping import is_video
+from burnnode.imaging.photo import is_photo
+from burnnode.imaging.wrapping import is_video
 from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
 from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT, Route, Router
+from burnnode.runner.pool import WRAPPED_PHOTO, AnalyzerPool
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
 UNNAMED_VIDEO = (

@@ -24,7 +24,7 @@ def fetch(config: arguments.ConfigFile = None) -> None:
 
 
 def _load_all(config: arguments.ConfigFile) -> bool:
-    from burnnode.analysis.pool import AnalyzerPool
+    from burnnode.runner.pool import AnalyzerPool
 
     with AnalyzerPool(arguments.load_config(config), jobs=1) as pool:
         names = terminal.TerminalProgress().track(sorted(pool.listings), "Loading")

@@ -88,7 +88,7 @@ def _destinations(config: "Config") -> Iterator[Check]:
 
 
 def _analyzers(config: "Config") -> Iterator[Check]:
-    from burnnode.analysis.pool import AnalyzerPool
+    from burnnode.runner.pool import AnalyzerPool
 
     with AnalyzerPool(config, jobs=1) as pool:
         for name in sorted({*pool.listings, *config.named_analyzers}):

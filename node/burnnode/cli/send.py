@@ -28,10 +28,10 @@ def send(
     """Send files by C-STORE. Photos and videos become one new study; DICOM files go unchanged."""
     from burnnode.batch.inputs import find_inputs
     from burnnode.dicom.header import read_whole_header
-    from burnnode.dicom.photo import is_photo
     from burnnode.dicom.unreadable import UnreadableImage
     from burnnode.dicom.visit import Visit
-    from burnnode.dicom.wrapping import is_video, write_wrapped
+    from burnnode.imaging.photo import is_photo
+    from burnnode.imaging.wrapping import is_video, write_wrapped
     from burnnode.network.sender import Unreachable, store_files
     from burnnode.routing import AIRWAY_ANALYZER
 

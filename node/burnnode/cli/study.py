@@ -24,11 +24,11 @@ def study(
     seed: Seed = 0,
 ) -> None:
     """Repeat the experiments of an analyzer's paper on your own images."""
-    from burnnode.analysis.plugins import find_analyzer
     from burnnode.api import CannotTrain, Unavailable
+    from burnnode.research.experiments import run_study
+    from burnnode.research.experiments.report import write_study
     from burnnode.research.manifest import ManifestError
-    from burnnode.research.study import run_study
-    from burnnode.research.study.report import write_study
+    from burnnode.runner.plugins import find_analyzer
 
     options, progress = arguments.parse_options(option), terminal.TerminalProgress(names_stages=True)
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):

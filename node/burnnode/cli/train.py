@@ -30,10 +30,10 @@ def train(
 
     Each analyzer's MODEL_CARD.md has a table of its settings for --option; docs/training.md links to them.
     """
-    from burnnode.analysis.plugins import find_analyzer
     from burnnode.api import CannotTrain, Unavailable
     from burnnode.research.manifest import ManifestError
     from burnnode.research.training import train_model
+    from burnnode.runner.plugins import find_analyzer
 
     options, progress = parse_options(option), TerminalProgress(names_stages=True)
     try:

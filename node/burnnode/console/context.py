@@ -13,13 +13,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from burnnode.analysis.decoder import Decoder
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConsoleSettings
 from burnnode.console import formats
 from burnnode.console.attempts import Attempts
 from burnnode.intake.receiver import Intake
 from burnnode.network.spool import MB
+from burnnode.runner.decoder import Decoder
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.review_tables import Account
 from burnnode.store.tables import AuditEvent, Row, Study

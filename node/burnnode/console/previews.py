@@ -13,10 +13,10 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from burnnode.analysis.decoder import Decoder
 from burnnode.api import Mask, Segment
 from burnnode.dicom import overlay
 from burnnode.measure.shapes import as_bytes
+from burnnode.runner.decoder import Decoder
 
 THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096
 OUTLINE_WIDTH = 1 / 350  # of the longer side: a pixel where results stand side by side

@@ -19,7 +19,7 @@ from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import read_header
 from burnnode.dicom.provenance import Series
 from burnnode.dicom.visit import Visit
-from burnnode.dicom.wrapping import wrap_photo
+from burnnode.imaging.wrapping import wrap_photo
 from burnnode.jobs.progress import progress_of
 from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files

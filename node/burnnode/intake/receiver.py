@@ -10,16 +10,16 @@ from pydicom import Dataset
 from sqlalchemy import update
 from sqlalchemy.exc import DBAPIError
 
-from burnnode.analysis.decoder import Decoder
 from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import read_whole_header
-from burnnode.dicom.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.intake.records import Arrival, Recorded, record
 from burnnode.intake.resends import is_same_image
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
 from burnnode.routing import Router
+from burnnode.runner.decoder import Decoder
 from burnnode.store.database import Store
 from burnnode.store.files import start_sync
 from burnnode.store.tables import Study

@@ -7,11 +7,11 @@ from typing import cast
 
 from pydicom import Dataset
 
-from burnnode.analysis.decoder import Decoder
 from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import open_object
-from burnnode.dicom.limits import MAX_SAMPLED_FRAMES
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.limits import MAX_SAMPLED_FRAMES
+from burnnode.runner.decoder import Decoder
 
 # Correcting any of these changes the results, whatever the pixels.
 MEASURED_BY = (

@@ -6,8 +6,8 @@ from typing import cast
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.api import Kind
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.tables import WAITING, Analysis, ResultFile
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import AnyDestination
 from burnnode.jobs.deliver import queue_deliveries, queue_photos
 from burnnode.outcome import REPORT_FILE, Outcome
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Report, ResultFile, Study
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config
 from burnnode.jobs.analyze import due_analyses
 from burnnode.jobs.backoff import Setbacks
@@ -20,6 +19,7 @@ from burnnode.jobs.engine import Engine, Job, Queue, label
 from burnnode.jobs.publish import publish_study, publishable_studies
 from burnnode.jobs.retention import remove_expired
 from burnnode.jobs.workers import ANALYZE, Watch, analysis_queue
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 
 log = logging.getLogger(__name__)

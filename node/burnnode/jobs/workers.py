@@ -11,10 +11,10 @@ from functools import partial
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.config import Config, ConfigError
 from burnnode.jobs.analyze import analyze_image
 from burnnode.jobs.engine import Engine, Queue
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.tables import Heartbeat
 

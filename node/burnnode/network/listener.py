@@ -20,8 +20,8 @@ from pynetdicom.events import Event
 from pynetdicom.transport import ThreadedAssociationServer
 
 from burnnode.config import NodeSettings, Sender
-from burnnode.dicom.stills import TRANSFER_SYNTAXES
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.sender import VERIFICATION
 from burnnode.network.spool import NoRoom, SpoolFile

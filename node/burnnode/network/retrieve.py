@@ -13,7 +13,7 @@ from pynetdicom.status import code_to_category
 from burnnode.config import NodeSettings, Peer, Sender
 from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_whole_header
-from burnnode.dicom.stills import TRANSFER_SYNTAXES
+from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.folder import place_of
 from burnnode.network.listener import Origin, answer_store, listening

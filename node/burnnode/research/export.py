@@ -15,8 +15,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import joinedload, selectinload
 
 from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
-from burnnode.dicom.pixels import read_frame
-from burnnode.measure.body_surface import DEPTH
+from burnnode.burn.body_surface import DEPTH
+from burnnode.imaging.pixels import read_frame
 from burnnode.review.edits import Edits, tissue_map
 from burnnode.review.pseudonyms import pseudonyms
 from burnnode.review.results import GRADE, FrameResult, last_outline, standing_reviews

@@ -11,11 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from burnnode.analysis.plugins import check_options
 from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
 from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
 from burnnode.research.splits import head_count, split
+from burnnode.runner.plugins import check_options
 
 MAX_PROBLEMS_SHOWN = 20
 

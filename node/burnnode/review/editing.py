@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from burnnode.api import BURN, INDETERMINATE
-from burnnode.measure.body_surface import DEPTH
+from burnnode.burn.body_surface import DEPTH
 from burnnode.measure.shapes import as_bytes
 from burnnode.outcome import Correction
 from burnnode.review.edits import Edits, Stroke, replay

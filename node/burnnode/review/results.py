@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from burnnode.api import BURN, Finding, Mask
 from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import read_header
-from burnnode.dicom.photo import open_picture
 from burnnode.dicom.seg import read_masks
+from burnnode.imaging.photo import open_picture
 from burnnode.outcome import REGIONS_FILE, FrameOutcome, Outcome
 from burnnode.store.files import Files
 from burnnode.store.review_tables import Review

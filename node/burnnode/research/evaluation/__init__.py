@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from burnnode.analysis.plugins import check_options, find_analyzer
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.api import Progress, Unavailable
 from burnnode.config import Config
 from burnnode.research.evaluation.cases import Case, run_cases
@@ -14,6 +12,8 @@ from burnnode.research.evaluation.laser_doppler import Palette
 from burnnode.research.evaluation.references import examine, select
 from burnnode.research.evaluation.scores import Scores, offered_classes, sum_up
 from burnnode.research.manifest import label_key
+from burnnode.runner.plugins import check_options, find_analyzer
+from burnnode.runner.pool import AnalyzerPool
 
 # What an analyzer's paper compares it with on laser Doppler scans.
 SCAN_BASELINES = {"bam": {"variant": "gradcam"}}

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from burnnode.analysis.pool import AnalyzerPool
 from burnnode.api import BURN, Finding, Mask, Tissue, Unavailable
 from burnnode.batch.inputs import OUTCOME_FILE, find_inputs
 from burnnode.batch.run import Analyzed, Batch
@@ -20,6 +19,7 @@ from burnnode.outcome import Algorithm, Outcome, Status
 from burnnode.research import metrics
 from burnnode.research.evaluation.references import Reference
 from burnnode.research.manifest import ManifestError, label_key
+from burnnode.runner.pool import AnalyzerPool
 from burnnode.wording import NO_BURN
 
 Overlap = dict[str, float]

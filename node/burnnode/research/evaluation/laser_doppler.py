@@ -14,7 +14,7 @@ from scipy.cluster.vq import vq
 from scipy.ndimage import binary_fill_holes
 
 from burnnode.api import Mask, Pixels, Tissue
-from burnnode.dicom.photo import read_photo
+from burnnode.imaging.photo import read_photo
 from burnnode.research.evaluation.registration import MIN_COVER, best_poses, scaling
 from burnnode.research.metrics import Floats
 

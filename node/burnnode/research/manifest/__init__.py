@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from burnnode.api import Analyzer, Example, Finding, Image, Kind
 from burnnode.dicom.header import is_dicom
-from burnnode.dicom.photo import is_photo, read_photo
-from burnnode.dicom.pixels import read_frames
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.photo import is_photo, read_photo
+from burnnode.imaging.pixels import read_frames
 from burnnode.research.manifest.masks import MaskSet
 from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_rows
 

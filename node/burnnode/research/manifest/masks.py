@@ -10,8 +10,8 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from burnnode.api import Mask, Tissue
-from burnnode.dicom.photo import open_picture
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.photo import open_picture
 
 MIN_REGION_SHARE = 0.002  # a value that fills less of a mask than this is taken for a soft edge
 

@@ -1,1 +1,0 @@
-"""Running analyzers: plugin loading, the supervised child process, read-analyze-encode."""

@@ -1,0 +1,1 @@
+"""From bytes to an `Image`: codecs, colour, camera files and video."""

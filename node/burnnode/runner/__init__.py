@@ -1,0 +1,1 @@
+"""Loading plugins, and the supervised child processes that they run in."""
