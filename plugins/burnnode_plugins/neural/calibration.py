@@ -9,8 +9,8 @@ from scipy.special import log_softmax, softmax
 
 import burnnode as bn
 
-MIN_SCORE = 0.5
-MIN_LEAD = 0.15
+MIN_SCORE = 0.75  # for a model that holds no threshold of its own
+ACCURACY = 0.88  # of the classes that are stated; a margin above the 85% that is promised
 
 
 def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
@@ -23,16 +23,30 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     # Platt's soft targets: a few examples that are all right do not prove certainty.
     targets = (np.eye(classes)[np.asarray(labels, int)] * count + 1) / (count + classes)
 
-    def surprise(log_temperature: float) -> float:
+    def log_loss(log_temperature: float) -> float:
         return -(targets * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()
 
-    return float(np.exp(minimize_scalar(surprise, bounds=(-3, 4), method="bounded").x))
+    return float(np.exp(minimize_scalar(log_loss, bounds=(-3, 4), method="bounded").x))
 
 
-def finding(name: str, classes: Sequence[str], logits: ArrayLike, temperature: float = 1.0) -> bn.Finding:
-    """The top class if it is likelier than not and clearly ahead of the next; otherwise indeterminate."""
+def fit_min_score(logits: ArrayLike, labels: ArrayLike, temperature: float) -> float:
+    """The lowest top score from which the stated classes reach `ACCURACY`, for unseen examples."""
+    scores = softmax(np.asarray(logits, np.float64) / temperature, axis=1)
+    order = np.argsort(-scores.max(axis=1))
+    right = (scores.argmax(axis=1) == np.asarray(labels))[order]
+    # Counting one more as wrong keeps a few lucky answers from setting the threshold.
+    enough = right.cumsum() / (np.arange(len(right)) + 2) >= ACCURACY
+    return float(max(0.5, scores.max(axis=1)[order][enough].min(initial=ACCURACY)))
+
+
+def finding(
+    name: str,
+    classes: Sequence[str],
+    logits: ArrayLike,
+    temperature: float = 1.0,
+    min_score: float = MIN_SCORE,
+) -> bn.Finding:
+    """The top class if its score reaches `min_score`; otherwise indeterminate."""
     scores = softmax(np.asarray(logits, np.float64) / temperature)
-    second, best = np.sort(scores)[-2:]
-    sure = best >= MIN_SCORE and best - second >= MIN_LEAD
-    value = classes[scores.argmax()] if sure else bn.INDETERMINATE
+    value = classes[scores.argmax()] if scores.max() >= min_score else bn.INDETERMINATE
     return bn.Finding(name, value, dict(zip(classes, scores, strict=True)))

@@ -57,7 +57,7 @@ def test_labels_alone_give_the_sites_own_depths_and_the_shipped_outline(tmp_path
     assert model.settings["temperature"] != 1
     unseen = example(9, label="charred").read_image()
     result = loaded(Bam, model=tmp_path / "model").analyze(unseen)
-    assert result.findings[0].value == "charred"
+    assert result.findings[0].scores["charred"] > 0.5
     assert list(result.findings[0].scores) == ["raw", "charred"]
     assert np.array_equal(result.segments[0].mask, burn_in(unseen.pixels, loaded(Bam)))
 
