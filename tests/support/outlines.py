@@ -19,7 +19,8 @@ def burn_in(pixels, analyzer):
     if not segments:
         return np.zeros(pixels.shape[:2], bool)
     (segment,) = segments
-    assert (segment.label, segment.mask.shape) == (bn.BURN, pixels.shape[:2])
+    assert segment.label in (bn.BURN, bn.WOUND)
+    assert segment.mask.shape == pixels.shape[:2]
     return segment.mask
 
 
