@@ -156,6 +156,12 @@ def test_an_only_segment_is_scored_but_never_the_skin_beside_an_empty_burn(evalu
     assert values(scores["segmentation"])["dice"] == values(scores["baseline"]["segmentation"])["dice"] == 1
 
 
+def test_a_wound_is_scored_as_the_outline(evaluate, tmp_path):
+    data = manifest(tmp_path, "image,mask", photo_and_mask(tmp_path, "a"))
+    run = evaluate("--data", data, "--option", "segments=Wound Skin", "--json")
+    assert values(json.loads(run.stdout)["segmentation"])["dice"] == 1
+
+
 @pytest.mark.parametrize(
     ("splits", "asked", "chosen", "warning"),
     [
@@ -194,6 +200,7 @@ def test_an_empty_baseline_is_the_default_even_if_the_config_sets_it(evaluate, t
     data = manifest(tmp_path, "image,mask", photo_and_mask(tmp_path, "a"))
     shown = evaluate("--data", data, "--config", tmp_path / "node.toml", "--baseline", "variant=").output
     assert re.search(r"Jaccard +0.500 +1.000", shown)
+    assert "Dice 0.667 against 1.000, a difference of -0.333 (no interval)" in " ".join(shown.split())
     assert shown.index("have no split") < shown.index("baseline variant=default")
 
 

@@ -12,7 +12,10 @@ class Counting(bn.Analyzer):
     """Counts its epochs in a checkpoint, and can be interrupted after one."""
 
     name, version, accepts = "counting", "1", frozenset({"photo"})
-    interrupt = False
+    interrupt, fine_tunes = False, True
+
+    class Options(bn.Options):
+        model: str = ""
 
     class TrainingOptions(bn.Options):
         epochs: int = 2
@@ -82,6 +85,18 @@ def test_checkpoint_of_another_run_is_not_used(run, tmp_path, change):
         PIL.Image.new("RGB", (8, 8), "blue").save("0.png")
     run(*change)
     assert saved(tmp_path).settings["started_at"] == 0
+
+
+@pytest.mark.parametrize(("source", "started_at"), [("a", 1), ("b", 0)])
+def test_checkpoint_is_used_only_with_the_same_starting_model(run, tmp_path, monkeypatch, source, started_at):
+    monkeypatch.setattr("burnnode.research.fine_tuning.compare_with_start", lambda *_: [])
+    for name in "ab":
+        bn.Model("counting", {"is": name}, {}).save(tmp_path / name)
+    with monkeypatch.context() as patch:
+        patch.setattr(Counting, "interrupt", True)
+        run("--from", "a")
+    run("--from", source)
+    assert saved(tmp_path).settings["started_at"] == started_at
 
 
 @pytest.mark.parametrize("name", ["model.json", "weights.safetensors"])

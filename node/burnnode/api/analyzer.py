@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pluggy
@@ -47,6 +48,10 @@ class Analyzer(ABC):
     StudyOptions: ClassVar[Any] = Options
     cross_validates: ClassVar[bool] = False
     """Whether `train` ends by learning from drawn validation patients too, so that they cannot score it."""
+    fine_tunes: ClassVar[bool] = False
+    """Whether `train` goes on from `Training.start`. `Options` must then take a `model` folder."""
+    shipped_model: ClassVar[Path | None] = None
+    """The folder of the model that is used by default, and that `train --from shipped` starts from."""
 
     model: Model | None = None
     """Set this in `load`, and every result names the model's checksum."""

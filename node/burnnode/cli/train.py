@@ -19,6 +19,14 @@ def train(
     analyzer: Annotated[str, typer.Argument(metavar="NAME", help="The analyzer to train.")],
     data: Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="shipped|DIR",
+            help="Start from this model, keep what the data does not teach, and compare the two at the end.",
+        ),
+    ] = None,
     name: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="What results call the model. By default, the name of its folder."),
@@ -31,18 +39,27 @@ def train(
     Each analyzer's MODEL_CARD.md has a table of its settings for --option; docs/training.md links to them.
     """
     from burnnode.api import CannotTrain, Unavailable
+    from burnnode.research.fine_tuning import compare_with_start
     from burnnode.research.manifest import ManifestError
     from burnnode.research.training import train_model
     from burnnode.runner.plugins import find_analyzer
 
     options, progress = parse_options(option), TerminalProgress(names_stages=True)
+    mistakes = (CannotTrain, ManifestError, Unavailable, OSError)
     try:
-        with failing_on(CannotTrain, ManifestError, Unavailable, OSError):
-            trained = train_model(find_analyzer(analyzer), data, out, options, seed, progress, name)
+        with failing_on(*mistakes):
+            plugin = find_analyzer(analyzer)
+            trained = train_model(plugin, data, out, options, seed, progress, name, source)
     except KeyboardInterrupt:
         stderr.print("Interrupted. Run the same command again to resume from the last checkpoint.")
         raise typer.Exit(INTERRUPTED) from None
     _show_next_steps(trained, data, out, seed)
+    if trained.advice:
+        stdout.print(trained.advice)
+    if trained.start:
+        with failing_on(*mistakes):
+            lines = compare_with_start(plugin, out, trained.start, trained.new_to_both, seed, progress)
+        stdout.print("\n".join(["", *lines]))
 
 
 def _show_next_steps(trained: "Trained", data: list[Path], out: Path, seed: int) -> None:
@@ -51,7 +68,10 @@ def _show_next_steps(trained: "Trained", data: list[Path], out: Path, seed: int)
     stdout.print(f"  burnnode analyze PHOTO --analyzer {model.analyzer} --option {setting} --out results")
     stdout.print(f"or, on a node, set `model` to that folder under [analyzers.{model.analyzer}].")
     if not trained.unseen_split:
-        stdout.print("It learnt from every image, so score it on others, or mark some patients test first.")
+        if not trained.start:
+            stdout.print(
+                "It learnt from every image, so score it on others, or mark some patients test first."
+            )
         return
     manifests = " ".join(f"--data {shlex.quote(str(path))}" for path in data)
     stdout.print("To score it on the images that it did not learn from:")

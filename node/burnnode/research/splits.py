@@ -42,8 +42,13 @@ def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
 
 def untested(examples: Sequence[Example]) -> list[Example]:
     """Without every row of the patients who have one marked `test`."""
-    tested = [patient for patient in _patients(examples) if any(it.split == "test" for it in patient)]
-    return _divide(examples, {example for patient in tested for example in patient})[0]
+    return without_patients_of(examples, [example for example in examples if example.split == "test"])
+
+
+def without_patients_of(examples: Sequence[Example], others: Sequence[Example]) -> list[Example]:
+    excluded = set(others)
+    patients = [patient for patient in _patients([*examples, *others]) if excluded.intersection(patient)]
+    return _divide(examples, {example for patient in patients for example in patient})[0]
 
 
 def head_count(images: int, patients: int) -> str:

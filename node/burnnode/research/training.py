@@ -13,19 +13,28 @@ from typing import Any
 
 from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Training
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
+from burnnode.api.result import require_name
+from burnnode.research.fine_tuning import Start, open_start
 from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
-from burnnode.research.splits import head_count, split
+from burnnode.research.splits import head_count, split, without_patients_of
 from burnnode.runner.plugins import check_options
 
 MAX_PROBLEMS_SHOWN = 20
+FEW_IMAGES = 100  # the shipped models learnt from several hundred
 
 
 @dataclass(frozen=True)
 class Trained:
-    """`unseen_split` is one that the model did not learn from, for `evaluate --split`."""
+    """`unseen_split` is one that the model did not learn from, for `evaluate --split`.
+
+    `new_to_both` are the images to compare it with its `start` on. `advice` is worth repeating at the end.
+    """
 
     model: Model
     unseen_split: str | None
+    start: Start | None
+    new_to_both: list[Example]
+    advice: str | None
 
 
 def train_model(
@@ -36,27 +45,33 @@ def train_model(
     seed: int,
     progress: Progress,
     name: str | None = None,
+    source: str | None = None,
 ) -> Trained:
     """Train, and save the model in `out`. The same call resumes a run that was interrupted.
 
-    Raises `CannotTrain`, `ManifestError`, or `Unavailable` for a wrong option.
+    `source` is what `--from` names. Raises `CannotTrain`, `ManifestError`, or `Unavailable` for a wrong
+    option or starting model.
     """
     if getattr(analyzer.train, "__func__", None) is vars(Analyzer)["train"].__func__:
         raise CannotTrain(f"{analyzer.name} has nothing to train")
     checked = check_options(analyzer.TrainingOptions, options)
     _require_replaceable(out, analyzer.name)
-    try:
-        name = Model(analyzer.name, {}, {}, name or name_after(out)).name
-    except ValueError as error:
-        raise CannotTrain(f"{error}; give another --name") from None
+    name = _valid_name(name or name_after(out))
+    start = None if source is None else open_start(analyzer, source)
     everything = read_manifests(manifests, kind_for(analyzer))
     examples, validation = split(everything, seed)
     if not examples:
         raise CannotTrain("every image is marked val or test; mark some as train, or leave the split empty")
     _describe_data(analyzer, everything, progress)
+    if advice := None if start else _advice(analyzer, len(examples)):
+        progress.say(advice)
+    tests = [example for example in everything if example.split == "test"]
+    if start and analyzer.cross_validates and not tests:  # or none would be left to compare on
+        validation = [replace(example, split="val") for example in validation]
 
-    data = _fingerprint([*examples, *validation], progress)
+    data, digests = _fingerprint([*examples, *validation, *(tests if start else [])], progress)
     run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
+    run += [start.model.checksum] if start else []
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
     learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
@@ -64,20 +79,55 @@ def train_model(
     if any(checkpoints.iterdir()):
         progress.say(f"Resuming from {checkpoints}.")
 
+    training = Training(
+        examples, validation, checked, seed, checkpoints, progress, start.model if start else None
+    )
     try:
-        model = analyzer.train(Training(examples, validation, checked, seed, checkpoints, progress))
+        model = analyzer.train(training)
     finally:
         with suppress(OSError):
             checkpoints.rmdir()  # only if it is empty
     if not isinstance(model, Model) or model.analyzer != analyzer.name:
         raise CannotTrain(f"{analyzer.name}: `train` must return a burnnode.Model for {analyzer.name!r}")
-    model = replace(model, name=name)
+    learnt_from = frozenset(digests[example] for example in _learnt_from(analyzer, training))
+    model = replace(model, name=name, learnt_from=learnt_from.union(start.model.learnt_from if start else ()))
+    if start and start.folder.samefile(out):
+        start = replace(start, folder=out / f"start-{start.model.checksum[:12]}")
+        start.model.save(start.folder)
+        progress.say(f"The starting model is kept in {start.folder}.")
     _save(model, out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     unseen = {example.split for example in everything}
     if validation and not analyzer.cross_validates:
         unseen.add("val")
-    return Trained(model, next((name for name in ("test", "val") if name in unseen), None))
+    known = [example for example, digest in digests.items() if digest in model.learnt_from]
+    new = without_patients_of(tests or validation, known)
+    scorable = [example for example in new if example.read_mask or analyzer.label_of(example)]
+    return Trained(model, next((it for it in ("test", "val") if it in unseen), None), start, scorable, advice)
+
+
+def _valid_name(name: str) -> str:
+    try:
+        require_name(name, "a model's name")
+    except ValueError as error:
+        raise CannotTrain(f"{error}; give another --name") from None
+    return name
+
+
+def _advice(analyzer: type[Analyzer], images: int) -> str | None:
+    if images >= FEW_IMAGES or not (analyzer.fine_tunes and analyzer.shipped_model):
+        return None
+    return (
+        f"A model that learns from so few images ({images}) is likely to be worse than the shipped one. "
+        "Add --from shipped to start from that, and to compare the two."
+    )
+
+
+def _learnt_from(analyzer: type[Analyzer], training: Training) -> list[Example]:
+    if not analyzer.cross_validates:
+        return list(training.examples)
+    marked = [example for example in training.validation if example.split == "val"]
+    return [*training.examples, *without_patients_of(training.validation, marked)]
 
 
 def _require_replaceable(out: Path, name: str) -> None:
@@ -92,13 +142,16 @@ def _require_replaceable(out: Path, name: str) -> None:
     raise CannotTrain(f"{out} holds a model that is not {name}'s, which would be lost; give another --out")
 
 
-def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
-    """Read every file once, so that all the bad ones are named now, and not one an hour into training."""
-    digest = hashlib.sha256()
+def _fingerprint(examples: Sequence[Example], progress: Progress) -> tuple[str, dict[Example, str]]:
+    """A digest of all the data, and one of each image's pixels.
+
+    Every file is read, so that all the bad ones are named now, and not one an hour into training.
+    """
+    digest, images = hashlib.sha256(), {}
     problems = []
     for example in progress.track(examples, "Checking the images"):
         try:
-            example.read_image()
+            images[example] = hashlib.sha256(example.read_image().pixels.tobytes()).hexdigest()[:16]
             if example.read_mask:
                 digest.update(example.read_mask().ravel().data)
         except ManifestError as error:
@@ -111,7 +164,7 @@ def _fingerprint(examples: Sequence[Example], progress: Progress) -> str:
             digest.update(json.dumps([example.label, example.patient, dict(example.columns)]).encode())
     if problems:
         raise ManifestError("\n".join(problems))
-    return digest.hexdigest()
+    return digest.hexdigest(), images
 
 
 def _describe_data(analyzer: type[Analyzer], examples: Sequence[Example], progress: Progress) -> None:

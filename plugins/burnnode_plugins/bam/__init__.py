@@ -36,6 +36,7 @@ class Bam(bn.Analyzer):
     """Outlines burns and estimates their depth by Boundary Attention Mapping."""
 
     name, version, accepts = "bam", "1.0", frozenset({"photo"})
+    fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = BamOptions
     TrainingOptions = BamTrainingOptions
 

@@ -29,6 +29,7 @@ class Dense(bn.Analyzer):
     """Outlines burns and estimates their depth with a pretrained vision transformer."""
 
     name, version, accepts = "dense", "1.0", frozenset({"photo"})
+    fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = DenseOptions
     TrainingOptions = DenseTrainingOptions
 

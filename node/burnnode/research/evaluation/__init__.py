@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from burnnode.api import Progress, Unavailable
+from burnnode.api import WOUND, Analyzer, Progress, Unavailable
 from burnnode.config import Config
 from burnnode.research.evaluation.cases import Case, run_cases
 from burnnode.research.evaluation.laser_doppler import Palette
-from burnnode.research.evaluation.references import examine, select
-from burnnode.research.evaluation.scores import Scores, offered_classes, sum_up
+from burnnode.research.evaluation.references import Selection, examine, select
+from burnnode.research.evaluation.scores import Scores, compare, offered_classes, sum_up
 from burnnode.research.manifest import label_key
 from burnnode.runner.plugins import check_options, find_analyzer
 from burnnode.runner.pool import AnalyzerPool
@@ -36,9 +36,14 @@ class Plan:
 def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, list[Case]]:
     """Raises `ManifestError`, `CannotTrain` for a bad label, or `Unavailable`."""
     analyzer = find_analyzer(plan.analyzer)
-    name = analyzer.name
-    selection = select(analyzer, plan.manifests, plan.split, plan.seed)
-    references = selection.references
+    return score(analyzer, select(analyzer, plan.manifests, plan.split, plan.seed), plan, config, progress)
+
+
+def score(
+    analyzer: type[Analyzer], selection: Selection, plan: Plan, config: Config, progress: Progress
+) -> tuple[Scores, list[Case]]:
+    """`evaluate`, on images that are already chosen."""
+    name, references = analyzer.name, selection.references
     has_scans = any(reference.scan_path for reference in references)
     options = {**config.analyzers.get(name, {}), **plan.options}
     config = config.model_copy(update={"analyzers": {}})  # or it would set again what the baseline unsets
@@ -59,6 +64,7 @@ def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, li
             return list(progress.track(cases, description, len(references)))
 
     cases = run(options, "Analyzing")
+    others = run(baseline, "Baseline") if baseline != options else None
     scores = Scores(
         **dict(sum_up(name, cases, plan.seed)),
         split=selection.split,
@@ -68,8 +74,9 @@ def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, li
         seed=plan.seed,
         warnings=[*selection.warnings, *_warnings(name, cases)],
         unaligned_scans={it.name: it.scan_problem for it in references if it.scan_problem},
-        baseline=sum_up(name, run(baseline, "Baseline"), plan.seed) if baseline != options else None,
+        baseline=sum_up(name, others, plan.seed) if others else None,
         baseline_changes={key: str(value) for key, value in changes.items()},
+        comparison=compare(cases, others, plan.seed) if others else {},
     )
     return scores, cases
 
@@ -98,7 +105,7 @@ def _warnings(name: str, cases: Sequence[Case]) -> Iterator[str]:
             f"Images labelled {', '.join(strange)} all count as wrong, "
             f"because the classes that {name} gave are: {', '.join(offered) or 'none'}."
         )
-    if len(segments := {case.segment for case in cases if case.segment}) > 1:
+    if len(segments := {case.segment for case in cases if case.segment} - {WOUND}) > 1:
         yield f"Different segments were scored as the burn: {', '.join(sorted(segments))}."
     if unaligned := sum(bool(case.reference.scan_problem) for case in cases):
         scans = sum(bool(case.reference.scan_path) for case in cases)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from burnnode.api import BURN, Finding, Mask, Tissue, Unavailable
+from burnnode.api import BURN, WOUND, Finding, Mask, Tissue, Unavailable
 from burnnode.batch.inputs import OUTCOME_FILE, find_inputs
 from burnnode.batch.run import Analyzed, Batch
 from burnnode.dicom.seg import read_masks
@@ -107,11 +107,11 @@ def _compare_masks(case: Case, analyzed: Analyzed, megapixels: float | None) -> 
 
 
 def _outline(analyzed: Analyzed) -> tuple[str, Mask] | None:
-    """The segment labelled Burn, or else the only one. An empty Burn is in no SEG, but leaves a note."""
+    """Burn and Wound together, or else the only segment. An empty Burn is in no SEG, but leaves a note."""
     segs = [path for path in analyzed.outputs if path.match("seg*.dcm")]
     masks = {label: mask for path in segs for label, mask in read_masks(path).items()}
-    if BURN in masks:
-        return BURN, masks[BURN]
+    if labels := [label for label in (BURN, WOUND) if label in masks]:
+        return labels[0], np.any([masks[label] for label in labels], axis=0)
     if not masks or NO_BURN in analyzed.notes:
         return None
     if len(masks) > 1:

@@ -14,6 +14,7 @@ from burnnode.outcome import Algorithm, Status
 from burnnode.research import metrics
 from burnnode.research.evaluation.bootstrap import Estimate, estimate
 from burnnode.research.evaluation.cases import Case
+from burnnode.research.evaluation.comparison import Difference, difference
 from burnnode.research.evaluation.laser_doppler import ALL_POTENTIALS, PALETTE
 from burnnode.research.evaluation.skin_tone import TONES, UNKNOWN, tone_of
 from burnnode.research.manifest import label_key
@@ -57,6 +58,7 @@ class Scores(Results):
     unaligned_scans: dict[str, str]
     baseline: Results | None
     baseline_changes: dict[str, str] = {}
+    comparison: dict[str, Difference] = {}
     notice: str = RESEARCH_USE
 
 
@@ -125,6 +127,24 @@ def sum_up(name: str, cases: Sequence[Case], seed: int) -> Results:
         skin_tones={tone: _means(rows, seed) for tone, rows in tones.items() if rows},
         laser_doppler={potential: _means(rows, seed) for potential, rows in potentials.items() if rows},
     )
+
+
+def compare(cases: Sequence[Case], baseline: Sequence[Case], seed: int) -> dict[str, Difference]:
+    """By measure: `dice` where there are masks, and `accuracy` of the class where there are labels."""
+    ours, theirs = _merits(cases), _merits(baseline)
+    return {
+        name: difference(values, theirs[name][1], [case.reference.example.patient for case in scored], seed)
+        for name, (scored, values) in ours.items()
+    }
+
+
+def _merits(cases: Sequence[Case]) -> dict[str, tuple[list[Case], list[float]]]:
+    merits = {}
+    if masked := [case for case in cases if case.overlap]:
+        merits["dice"] = masked, [case.overlap["dice"] for case in cases if case.overlap]
+    if answers := Answers.of(cases):
+        merits["accuracy"] = answers.cases, answers.right.astype(float).tolist()
+    return merits
 
 
 def _means(rows: Sequence[tuple[Case, Mapping[str, float]]], seed: int) -> Group:

@@ -46,6 +46,9 @@ def tables(scores: Scores, *, narrow: bool = False) -> Iterator[Table]:
         changed = [f"{key}={value or 'default'}" for key, value in scores.baseline_changes.items()]
         runs[" ".join(["baseline", *changed])] = baseline
 
+    if scores.comparison:
+        rows = [[measure_name(key), str(difference)] for key, difference in scores.comparison.items()]
+        yield Table("Against the baseline", "Paired, image by image.", ["", "Comparison"], rows)
     if outlines := {name: run.segmentation for name, run in runs.items() if run.segmentation}:
         yield _side_by_side("Outlines", "Means per photo.", outlines)
     if burn_free := {name: run.burn_free for name, run in runs.items() if run.burn_free}:
