@@ -54,7 +54,7 @@ def test_patient_with_one_row_marked_test_is_left_out_whole(data):
 
 def test_budget_ends_the_study_and_the_table_marks_what_did_not_run(data, tmp_path, monkeypatch):
     folds = []
-    monkeypatch.setattr(study, "time", SimpleNamespace(monotonic=lambda: 20 * len(folds)))
+    monkeypatch.setattr(experiments, "time", SimpleNamespace(monotonic=lambda: 20 * len(folds)))
     findings = experiments.run_study(guessing(folds), data, {}, 1, 3, 0, TerminalProgress())
 
     assert [row.trials for row in findings.rows] == [1, 0]
