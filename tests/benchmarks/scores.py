@@ -1,65 +1,97 @@
-"""The docs' table of burn analyzers on the `val` splits: `python -m tests.benchmarks.scores [NAME...]`."""
+"""The docs' tables of burn analyzers on the `val` splits: `python -m tests.benchmarks.scores [NAME...]`."""
 
 import argparse
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import time
+from functools import partial
 
+import cv2
 import numpy as np
-import PIL.Image
+from threadpoolctl import threadpool_limits
 
+import burnnode as bn
 from burnnode.cli.terminal import TerminalProgress
 from burnnode.config import Config
 from burnnode.research.evaluation import Plan, evaluate
-from burnnode.research.manifest import read_manifest
-from burnnode_plugins import negatives
-from tests.support.requirements import REAL_DATA
+from burnnode.runner.plugins import find_analyzer, start_analyzer
+from tests.support import hard_sets
+from tests.support.requirements import real_data
 
 VARIANTS = {"dense": [None], "bam": [None, "paper", "gradcam"], "tensor": [None, "paper"]}
 GIVE_DEPTH = {"dense", "bam"}
-CROPS = {"healthy skin": negatives.healthy_skin, "background": negatives.background}
-HEADER = ["Analyzer", "Dice, 256 px", "Dice, 3 MP", "Jaccard", "Depth macro-F1"]
-HEADER += [f"No burn on {kind}" for kind in CROPS]
 
 
-def write_crops(masks, folder):
-    """A manifest with one crop of each kind from every `val` photo that has room for it."""
-    rng = np.random.default_rng(0)
-    lines = ["image,mask,patient,split"]
-    for number, example in enumerate(it for it in read_manifest(masks) if it.split == "val"):
-        pixels, tissues = example.read_image().pixels, example.read_mask()
-        for kind, choose in CROPS.items():
-            if window := choose(tissues, rng):
-                name = f"{kind}-{number}"
-                PIL.Image.fromarray(pixels[window]).save(folder / f"{name}.png")
-                PIL.Image.fromarray(np.zeros_like(tissues[window])).save(folder / f"{name}-mask.png")
-                lines.append(f"{name}.png,{name}-mask.png,{example.patient},val")
-    (folder / "manifest.csv").write_text("\n".join(lines))
+def share(answers):
+    return f"{np.mean(answers):.0%} of {len(answers)}" if len(answers) else "-"
 
 
-def row(name, variant, data, crops):
-    def score(manifest, megapixels=None):
-        plan = Plan(name, [manifest], "val", {"variant": variant} if variant else {}, megapixels=megapixels)
-        scores, cases = evaluate(plan, Config(), progress := TerminalProgress())
+def close_ups(name, options):
+    def score(data, megapixels=None):
+        plan = Plan(name, [real_data(data)], "val", options, megapixels=megapixels)
+        scores, _ = evaluate(plan, Config(), progress := TerminalProgress())
         for warning in scores.warnings:
-            progress.say(f"{name} {variant or ''} on {manifest.name}: {warning}")
-        return scores, cases
+            progress.say(f"{name} {options} on {data}: {warning}")
+        return scores
 
-    small, large = (score(data / "burn-masks", size)[0].segmentation.measures for size in (None, 3))
-    depth = (
-        f"{score(data / 'burn-depth')[0].classification.measures['macro_f1']:.2f}"
-        if name in GIVE_DEPTH
-        else "-"
-    )
-    _, cases = score(crops)
-    clear = [[it.segment is None for it in cases if it.reference.name.startswith(kind)] for kind in CROPS]
-    return [
-        f"`{name}`" + (f", `variant={variant}`" if variant else ""),
-        f"{small['dice']}",
-        f"{large['dice']}",
-        f"{small['jaccard'].value:.3f}",
-        depth,
-        *(f"{np.mean(each):.0%} of {len(each)}" if each else "-" for each in clear),
-    ]
+    small, large = (score("burn-masks", size).segmentation.measures for size in (None, 3))
+    depth = f"{score('burn-depth').classification.measures['macro_f1']:.2f}" if name in GIVE_DEPTH else "-"
+    return {
+        "Dice, 256 px": f"{small['dice']}",
+        "Dice, 3 MP": f"{large['dice']}",
+        "Jaccard": f"{small['jaccard'].value:.3f}",
+        "Depth macro-F1": depth,
+    }
+
+
+def outlines(analyzer):
+    return {
+        name.capitalize(): f"{np.mean(hard_sets.dices(analyzer, make())):.2f}"
+        for name, make in hard_sets.TO_OUTLINE.items()
+        if make is not hard_sets.close_ups
+    }
+
+
+def declines(analyzer):
+    sets = hard_sets.TO_DECLINE.items()
+    return {name.capitalize(): share(hard_sets.declined(analyzer, make())) for name, make in sets}
+
+
+def judgements(analyzer):
+    graded = hard_sets.graded()
+    results = hard_sets.results_of(analyzer, graded)
+    stated = hard_sets.stated_depths(results, graded)
+    others = hard_sets.results_of(analyzer, hard_sets.other_wounds())
+    burns = results + hard_sets.results_of(analyzer, hard_sets.other_burns())
+    return {
+        "Other wounds as `Wound`": share([hard_sets.label_of(it) == bn.WOUND for it in others]),
+        "Outlined burns as `Burn`": share([it == bn.BURN for it in map(hard_sets.label_of, burns) if it]),
+        "Depth is stated": share(np.arange(len(graded)) < len(stated)) if stated else "-",
+        "Stated depth is right": share(stated),
+    }
+
+
+def times(analyzer):
+    def seconds(cases, size):
+        images = [bn.Image(cv2.resize(case.pixels, size, interpolation=cv2.INTER_CUBIC)) for case in cases]
+        with threadpool_limits(1):
+            start = time.process_time()
+            for image in images:
+                analyzer.analyze(image)
+        return f"{(time.process_time() - start) / len(images):.2f} s"
+
+    return {
+        f"{name}, {megapixels} MP": seconds(cases[::step], size)
+        for name, cases in [("Close-up", hard_sets.close_ups()), ("Wide shot", hard_sets.limbs(1 / 3))]
+        for megapixels, size, step in [(0.8, hard_sets.WARD, 1), (12, (4000, 3000), 3)]
+    }
+
+
+def by_default(table, name, options):
+    return None if "variant" in options else table(start_analyzer(find_analyzer(name), options))
+
+
+TABLES = {"close-ups": close_ups} | {
+    table.__name__: partial(by_default, table) for table in (outlines, declines, judgements, times)
+}
 
 
 def show(cells):
@@ -69,15 +101,19 @@ def show(cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(VARIANTS)}")
-    parser.add_argument("--data", type=Path, default=REAL_DATA, help="holds burn-masks/ and burn-depth/")
+    parser.add_argument("--table", action="append", choices=TABLES, help="only this table; may be repeated")
+    parser.add_argument("--model", help="a model folder to score in place of the shipped one")
     arguments = parser.parse_args()
-    with TemporaryDirectory() as crops:
-        write_crops(arguments.data / "burn-masks", Path(crops))
-        show(HEADER)
-        show(["---"] * len(HEADER))
-        for name in arguments.names or VARIANTS:
-            for variant in VARIANTS.get(name, [None]):
-                show(row(name, variant, arguments.data, Path(crops)))
+    runs = [(name, it) for name in arguments.names or VARIANTS for it in VARIANTS.get(name, [None])]
+    for table in arguments.table or TABLES:
+        for number, (name, variant) in enumerate(runs):
+            options = {key: it for key, it in [("variant", variant), ("model", arguments.model)] if it}
+            if cells := TABLES[table](name, options):
+                if not number:
+                    show(["Analyzer", *cells])
+                    show(["---"] * (1 + len(cells)))
+                show([f"`{name}`" + (f", `variant={variant}`" if variant else ""), *cells.values()])
+        print()
 
 
 if __name__ == "__main__":

@@ -145,6 +145,23 @@ def other_wounds():
     return plain("other-wounds", "close-ups.csv")
 
 
+def dark_burns():
+    """The close-ups, with the body as dark as the darkest portraits. The burn is darkened half as much."""
+    cases = []
+    for pixels, tissues in _burns():
+        skin = pixels[tissues == bn.Tissue.SKIN]
+        gains = (95, 65, 52) / (skin if len(skin) else pixels[tissues > 0]).mean(axis=0)
+        depth = cv2.blur(np.array([0, 1, 0.5])[tissues], (7, 7))
+        darker = (pixels * gains ** depth[..., None]).clip(0, 255).astype(np.uint8)
+        cases.append(Case(darker, tissues == bn.Tissue.BURN))
+    return cases
+
+
+def other_burns():
+    """To check, with `graded`, that a burn stays a `Burn` on a face, on dark skin and from afar."""
+    return close_ups() + burnt_faces() + dark_burns() + limbs(1 / 3)
+
+
 def graded():
     return [Case(example.read_image().pixels, group=example.label) for example in unseen("burn-depth")]
 
@@ -155,6 +172,7 @@ TO_OUTLINE = {
     "limb a fifth": partial(limbs, 1 / 5),
     "far apart": far_apart,
     "burn on a face": burnt_faces,
+    "darkened skin": dark_burns,
     "foot ulcers": foot_ulcers,
 }
 TO_DECLINE = {
