@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 import burnnode as bn
-from burnnode_plugins.inhalation import bodies, views
+from burnnode_plugins.inhalation import encoders, views
 from burnnode_plugins.inhalation.field import Field
 from burnnode_plugins.neural import hardware, weights
 
@@ -20,10 +20,10 @@ class Grader:
         self.weight, self.bias = (
             torch.tensor(arrays.pop(name), device=hardware.device()) for name in ("head.weight", "head.bias")
         )
-        self.body = bodies.build(settings["backbone"], pretrained=not arrays).requires_grad_(False)
+        self.encoder = encoders.build(settings["backbone"], pretrained=not arrays).requires_grad_(False)
         if arrays:
-            weights.restore(self.body, arrays)
-        elif self.body.checksum() != settings["backbone_checksum"]:
+            weights.restore(self.encoder, arrays)
+        elif self.encoder.checksum() != settings["backbone_checksum"]:
             raise bn.Unavailable(
                 f"the weights of {settings['backbone']} are not those that this model was trained on; "
                 "copy them from the machine that trained it, or train it again"
@@ -31,10 +31,10 @@ class Grader:
 
     def __call__(self, field: Field, shown: Field) -> tuple[dict[str, float], bn.Pixels]:
         """Each grade's score, and the attention painted on `shown`, which has the field's shape."""
-        view = views.resized(field, self.body.side)
+        view = views.resized(field, self.encoder.side)
         with hardware.fast_precision():
-            maps = self.body.maps([view]).float().requires_grad_()
-        [logits] = self.body.pool(maps, [view]) @ self.weight.T + self.bias
+            maps = self.encoder.maps([view]).float().requires_grad_()
+        [logits] = self.encoder.pool(maps, [view]) @ self.weight.T + self.bias
         # The best grade's own logit would say little of a middle grade, which lies between two others.
         [slopes] = torch.autograd.grad(logits[-1] - logits[0], maps)
         centred = maps.detach() - maps.detach().mean((2, 3), keepdim=True)

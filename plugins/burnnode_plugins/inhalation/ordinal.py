@@ -38,8 +38,8 @@ def fit_tuned(
             logits[held] = descriptions[held, 0] @ weights.T + biases
         temperature = _temperature(logits[scored], classes[scored])
         logits /= temperature
-        surprise = -np.take_along_axis(log_softmax(logits[scored], axis=1), classes[scored, None], 1).mean()
-        return surprise, setting, temperature, logits
+        log_loss = -np.take_along_axis(log_softmax(logits[scored], axis=1), classes[scored, None], 1).mean()
+        return log_loss, setting, temperature, logits
 
     _, setting, temperature, logits = min(map(trial, product(FREEDOMS, STRAYS)), key=lambda found: found[0])
     weights, biases = fit(descriptions, classes, places, *setting)

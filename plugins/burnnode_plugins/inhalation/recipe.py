@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import burnnode as bn
-from burnnode_plugins.inhalation.bodies import Body
+from burnnode_plugins.inhalation.encoders import Encoder
 from burnnode_plugins.inhalation.options import TrainingOptions
 from burnnode_plugins.neural import hardware, loop
 
@@ -17,11 +17,11 @@ WEIGHT_DECAY = 1e-4  # MATLAB's default, which the paper does not say that it ch
 
 
 class Classifier(nn.Module):
-    """With a body, its inputs are fields. Without one, they are a frozen body's descriptions."""
+    """With an encoder, its inputs are fields. Without one, they are a frozen encoder's descriptions."""
 
-    def __init__(self, body: Body | None, sample: Any, classes: int) -> None:
+    def __init__(self, encoder: Encoder | None, sample: Any, classes: int) -> None:
         super().__init__()
-        self.body = body
+        self.encoder = encoder
         with torch.no_grad():
             self.head = nn.Linear(self._describe([sample]).shape[1], classes)
         nn.init.zeros_(self.head.weight)
@@ -34,11 +34,13 @@ class Classifier(nn.Module):
         return np.concatenate([self([one]).cpu().numpy() for one in inputs])
 
     def _describe(self, inputs: Sequence[Any]) -> Tensor:
-        return torch.stack(list(inputs)).to(hardware.device()) if self.body is None else self.body(inputs)
+        return (
+            torch.stack(list(inputs)).to(hardware.device()) if self.encoder is None else self.encoder(inputs)
+        )
 
 
 def fit(
-    new_body: Callable[[], Body] | None,
+    new_encoder: Callable[[], Encoder] | None,
     images: Sequence[Sequence[Any]],
     classes: Sequence[int],
     count: int,
@@ -47,7 +49,7 @@ def fit(
 ) -> Classifier:
     """`images` holds the views of each, and `classes` their places among `count` grades."""
     loop.seeded(training, "weights")
-    classifier = Classifier(new_body() if new_body else None, images[0][0], count)
+    classifier = Classifier(new_encoder() if new_encoder else None, images[0][0], count)
     items = [(view, target) for views, target in zip(images, classes, strict=True) for view in views]
 
     def loss_of(batch: list[tuple[Any, int]], _: np.random.Generator) -> Tensor:

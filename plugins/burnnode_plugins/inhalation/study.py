@@ -7,7 +7,7 @@ from typing import Any
 from scipy.special import softmax
 
 import burnnode as bn
-from burnnode_plugins.inhalation import bodies, lessons, recipe, scales
+from burnnode_plugins.inhalation import encoders, samples, recipe, scales
 from burnnode_plugins.inhalation.options import TrainingOptions
 from burnnode_plugins.neural import loop
 
@@ -20,12 +20,12 @@ NO_WEIGHTS = "no pretrained weights"
 
 def experiments(training: bn.Training, seconds: float) -> list[bn.Experiment]:
     names = dict.fromkeys(
-        bodies.usual_name(name) for name in training.options.networks.split(",") if name.strip()
+        encoders.usual_name(name) for name in training.options.networks.split(",") if name.strip()
     )
     if not names:
         raise bn.CannotTrain("the option networks is empty; name one or more, separated by commas")
     for name in names:
-        bodies.require_known(name)
+        encoders.require_known(name)
     grades = sorted({scales.grade_of(example, training.options.scale) for example in training.examples})
     allowance = seconds / len(training.examples) / len(names)
     side, views = next(effort[1:] for effort in EFFORTS if allowance >= effort[0])
@@ -55,14 +55,14 @@ class _Network:
         self, name: str, grades: list[str], side: int | None, views: int, training: bn.Training
     ) -> None:
         self.name, self.grades, self.side, self.views, self.study = name, grades, side, views, training
-        self.is_frozen = name not in bodies.PLAIN_CONVOLUTIONS
+        self.is_frozen = name not in encoders.PLAIN_CONVOLUTIONS
         self.remarks: list[str] = []
         self._inputs: dict[bn.Example, list[Any]] = {}
 
     def score(self, views: int, setting: Mapping[str, Any], fold: bn.Training) -> Sequence[dict[str, float]]:
         self._inputs = self._inputs or self._prepare()
         classifier = recipe.fit(
-            None if self.is_frozen else partial(bodies.build, self.name),
+            None if self.is_frozen else partial(encoders.build, self.name),
             [self._inputs[example][:views] for example in fold.examples],
             [self.grades.index(str(scales.label_of(example))) for example in fold.examples],
             len(self.grades),
@@ -75,17 +75,17 @@ class _Network:
     def _prepare(self) -> dict[bn.Example, list[Any]]:
         examples, rng = self.study.examples, loop.seeded(self.study, "views")
         try:
-            body = bodies.build(self.name)
+            encoder = encoders.build(self.name)
         except bn.Unavailable as error:
             self.study.progress.say(f"{self.name} starts from random weights: {error}")
             self.remarks.append(NO_WEIGHTS)
-            body = bodies.build(self.name, pretrained=False)
+            encoder = encoders.build(self.name, pretrained=False)
         if self.side:
-            if not body.pretrained_cfg.get("fixed_input_size"):
-                body.side = self.side
-            self.remarks.append(f"reduced: {body.side} px, up to {self.views} views")
+            if not encoder.pretrained_cfg.get("fixed_input_size"):
+                encoder.side = self.side
+            self.remarks.append(f"reduced: {encoder.side} px, up to {self.views} views")
         if self.is_frozen:
-            described = lessons.describe(body, examples, self.views, self.study)
+            described = samples.describe(encoder, examples, self.views, self.study)
             return dict(zip(examples, map(list, described), strict=True))
         tracked = self.study.progress.track(examples, "Preparing the images")
-        return {example: lessons.views_of(example, self.views, body.side, rng) for example in tracked}
+        return {example: samples.views_of(example, self.views, encoder.side, rng) for example in tracked}

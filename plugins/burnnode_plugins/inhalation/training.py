@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import burnnode as bn
-from burnnode_plugins.inhalation import bodies, lessons, ordinal, recipe, scales
+from burnnode_plugins.inhalation import encoders, samples, ordinal, recipe, scales
 from burnnode_plugins.inhalation.options import DEFAULT_BACKBONES
 from burnnode_plugins.neural import calibration, loop, weights
 
@@ -43,7 +43,7 @@ class _Learnt(NamedTuple):
 
 def train(training: bn.Training) -> bn.Model:
     options, task = training.options, _task(training)
-    whole = options.fine_tune or task.backbone in bodies.PLAIN_CONVOLUTIONS
+    whole = options.fine_tune or task.backbone in encoders.PLAIN_CONVOLUTIONS
     arrays, checksum, logits = _whole(task, training) if whole else _last_layer(task, training)
     scores = _scores(task, logits)
     training.progress.say(
@@ -91,44 +91,44 @@ def _task(training: bn.Training) -> _Task:
         folds = _folds(classes, np.arange(len(classes)), training.seed)
     if not folds:
         raise bn.CannotTrain("each grade has only one image; add more")
-    backbone = bodies.usual_name(options.backbone or DEFAULT_BACKBONES[options.variant])
+    backbone = encoders.usual_name(options.backbone or DEFAULT_BACKBONES[options.variant])
     return _Task(examples, grades.tolist(), classes, folds, backbone, cautions)
 
 
 def _last_layer(task: _Task, training: bn.Training) -> _Learnt:
-    body = bodies.build(task.backbone)
+    encoder = encoders.build(task.backbone)
     described = loop.remembered(
         training,
         "descriptions",
-        lambda: lessons.describe(body, task.examples, training.options.views, training),
+        lambda: samples.describe(encoder, task.examples, training.options.views, training),
     )
     if training.options.variant == "paper":
         _, layer, logits = _by_recipe(task, [list(views) for views in described], None, training)
     else:
         places = [int(grade) for grade in task.grades]
         layer, logits = ordinal.fit_tuned(described.numpy(), task.classes, places, task.folds)
-    return _Learnt(_head(layer), body.checksum(), logits)
+    return _Learnt(_head(layer), encoder.checksum(), logits)
 
 
 def _whole(task: _Task, training: bn.Training) -> _Learnt:
-    side, rng = bodies.build(task.backbone).side, loop.seeded(training, "views")
+    side, rng = encoders.build(task.backbone).side, loop.seeded(training, "views")
     images = [
-        lessons.views_of(example, training.options.views, side, rng)
+        samples.views_of(example, training.options.views, side, rng)
         for example in training.progress.track(task.examples, "Preparing the images")
     ]
-    classifier, layer, logits = _by_recipe(task, images, partial(bodies.build, task.backbone), training)
-    assert classifier.body is not None
-    return _Learnt(weights.to_arrays(classifier.body) | _head(layer), None, logits)
+    classifier, layer, logits = _by_recipe(task, images, partial(encoders.build, task.backbone), training)
+    assert classifier.encoder is not None
+    return _Learnt(weights.to_arrays(classifier.encoder) | _head(layer), None, logits)
 
 
 def _by_recipe(
-    task: _Task, images: Sequence[Sequence[Any]], new_body: Any, training: bn.Training
+    task: _Task, images: Sequence[Sequence[Any]], new_encoder: Any, training: bn.Training
 ) -> tuple[recipe.Classifier, ordinal.Layer, NDArray]:
     """One run, as it can be long. The largest fold is left out of it, and calibrates the scores."""
     held = max(task.folds, key=np.sum)
     seen = list(compress(images, ~held))
     targets = task.classes[~held].tolist()
-    classifier = recipe.fit(new_body, seen, targets, len(task.grades), training.options, training)
+    classifier = recipe.fit(new_encoder, seen, targets, len(task.grades), training.options, training)
     logits = np.full((len(images), len(task.grades)), np.nan)
     logits[held] = classifier.logits([views[0] for views in compress(images, held)])
     temperature = calibration.fit_temperature(logits[held], task.classes[held])

@@ -8,7 +8,7 @@ import torch
 import torchvision
 
 import burnnode as bn
-from burnnode_plugins.inhalation import Inhalation, bodies, field, views
+from burnnode_plugins.inhalation import Inhalation, encoders, field, views
 from burnnode_plugins.neural import backbones, hardware
 from tests.support.airway import injured, on_screen, real_frames, write_manifest
 from tests.support.requirements import real_data
@@ -99,7 +99,7 @@ def test_trainer_learns_the_real_ordered_labels_of_burn_depth(backbone, train, t
 def test_papers_recipe_gives_a_model_that_ranks_unseen_frames(
     tiny_weights, monkeypatch, train, tmp_path, options
 ):
-    monkeypatch.setattr(bodies.Body, "side", 64)
+    monkeypatch.setattr(encoders.Encoder, "side", 64)
     data = write_manifest(tmp_path / "data", range(0, 36, 6), [1, 4])
     assert train(data, scale="ais", views=2, **options).exit_code == 0
     analyzer = loaded(tmp_path / "model")
@@ -157,15 +157,15 @@ def test_impossible_training_is_refused(train, tmp_path, degrees, options, cause
 def test_each_network_describes_a_field(monkeypatch, name, features):
     monkeypatch.setattr(hardware, "device", lambda: torch.device("meta"))
     with torch.device("meta"):
-        body = bodies.build(name, pretrained=False)
-    seen = views.resized(field.Field(np.zeros((9, 9, 3), np.uint8), np.ones((9, 9), bool)), body.side)
-    assert body([seen]).shape == (1, features)
+        encoder = encoders.build(name, pretrained=False)
+    seen = views.resized(field.Field(np.zeros((9, 9, 3), np.uint8), np.ones((9, 9), bool)), encoder.side)
+    assert encoder([seen]).shape == (1, features)
 
 
-@pytest.mark.parametrize("name", bodies.TORCHVISION_NAMES)
+@pytest.mark.parametrize("name", encoders.TORCHVISION_NAMES)
 def test_torchvisions_weights_give_the_features_of_its_own_network(monkeypatch, name):
     extras = {"init_weights": False, "transform_input": True} if name == "googlenet" else {}
-    published = torchvision.models.get_model(bodies.TORCHVISION_NAMES[name], **extras).eval()
+    published = torchvision.models.get_model(encoders.TORCHVISION_NAMES[name], **extras).eval()
     monkeypatch.setattr(
         torchvision.models.WeightsEnum, "get_state_dict", lambda *_, **__: published.state_dict()
     )
@@ -175,4 +175,4 @@ def test_torchvisions_weights_give_the_features_of_its_own_network(monkeypatch, 
     seen = views.resized(field.crop(real_frames()[0]), 64)
     scaled = torchvision.transforms.Normalize(timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD)
     published(scaled(torch.from_numpy(seen.pixels).permute(2, 0, 1)[None] / 255))
-    assert torch.allclose(bodies.build(name).maps([seen]).cpu(), outputs[0], atol=1e-5)
+    assert torch.allclose(encoders.build(name).maps([seen]).cpu(), outputs[0], atol=1e-5)

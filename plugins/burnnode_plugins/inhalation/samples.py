@@ -8,7 +8,7 @@ import torch
 
 import burnnode as bn
 from burnnode_plugins.inhalation import field, nclahe, views
-from burnnode_plugins.inhalation.bodies import Body
+from burnnode_plugins.inhalation.encoders import Encoder
 from burnnode_plugins.neural import hardware, loop
 
 BATCH = 8
@@ -21,13 +21,15 @@ def views_of(example: bn.Example, count: int, side: int, rng: np.random.Generato
 
 
 @torch.no_grad()
-def describe(body: Body, examples: Sequence[bn.Example], count: int, training: bn.Training) -> torch.Tensor:
-    """Shape (examples, views, features). A frozen body sees each view once, however long its head learns."""
+def describe(
+    encoder: Encoder, examples: Sequence[bn.Example], count: int, training: bn.Training
+) -> torch.Tensor:
+    """Shape (examples, views, features). A frozen encoder sees each view once, however long its head learns."""
     rng = loop.seeded(training, "views")
     tracked = training.progress.track(examples, "Describing the images")
-    fields = (view for example in tracked for view in views_of(example, count, body.side, rng))
+    fields = (view for example in tracked for view in views_of(example, count, encoder.side, rng))
     described = []
     while batch := list(islice(fields, BATCH)):
         with hardware.fast_precision():
-            described.append(body(batch).float().cpu())
+            described.append(encoder(batch).float().cpu())
     return torch.cat(described).unflatten(0, (len(examples), count))

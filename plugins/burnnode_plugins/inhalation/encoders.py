@@ -32,7 +32,7 @@ KERNELS = 32
 DEPTHS = 4  # of a vision transformer that are read; early ones hold colour and texture
 
 
-class Body(nn.Module, ABC):
+class Encoder(nn.Module, ABC):
     """Pictures of `side` squared in, a description of each out."""
 
     side = SIDE
@@ -62,17 +62,17 @@ class Body(nn.Module, ABC):
     def _maps(self, batch: Tensor) -> Tensor: ...
 
 
-def build(name: str, pretrained: bool = True) -> Body:
+def build(name: str, pretrained: bool = True) -> Encoder:
     """In evaluation mode. Raises `bn.Unavailable` for an unknown name, or for weights that cannot be had."""
     require_known(name)
-    body: Body
+    encoder: Encoder
     if name in PLAIN_CONVOLUTIONS:
-        body = _Plain(PLAIN_CONVOLUTIONS[name])
+        encoder = _Plain(PLAIN_CONVOLUTIONS[name])
     elif name in TORCHVISION_NAMES:
-        body = _FromTorchvision(TORCHVISION_NAMES[name], pretrained)
+        encoder = _FromTorchvision(TORCHVISION_NAMES[name], pretrained)
     else:
-        body = _FromTimm(TIMM_NAMES.get(name, name), pretrained)
-    return body.to(hardware.device()).eval()
+        encoder = _FromTimm(TIMM_NAMES.get(name, name), pretrained)
+    return encoder.to(hardware.device()).eval()
 
 
 def require_known(name: str) -> None:
@@ -86,7 +86,7 @@ def usual_name(name: str) -> str:
     return bare if bare in PAPER_NETWORKS else name.strip()
 
 
-class _FromTimm(Body):
+class _FromTimm(Encoder):
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
         arguments: dict[str, Any] = {"num_classes": 0}
@@ -113,7 +113,7 @@ class _FromTimm(Body):
         return super().pool(maps, fields)
 
 
-class _FromTorchvision(Body):
+class _FromTorchvision(Encoder):
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
         is_googlenet = name == "googlenet"
@@ -144,7 +144,7 @@ class _FromTorchvision(Body):
         return self.network(batch)
 
 
-class _Plain(Body):
+class _Plain(Encoder):
     """Figures 7 and 8. With the fully connected layer and the softmax, these are 13 and 25 layers."""
 
     def __init__(self, convolutions: int) -> None:
