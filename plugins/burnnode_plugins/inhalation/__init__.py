@@ -10,11 +10,11 @@ from burnnode_plugins.inhalation import field, grading, nclahe, options, quality
 class Inhalation(bn.Analyzer):
     """Picks and enhances bronchoscopy key frames, and grades inhalation injury once you train a model."""
 
-    name, version, accepts = "inhalation", "1.0", frozenset({"bronchoscopy"})
+    name, version, accepts = "inhalation", "1.1", frozenset({"bronchoscopy"})
     Options = options.GradingOptions
     TrainingOptions = options.TrainingOptions
     StudyOptions = options.StudyOptions
-    cross_validates = True
+    cross_validates = fine_tunes = True
 
     def load(self) -> None:
         if self.options.model is None:
@@ -28,7 +28,7 @@ class Inhalation(bn.Analyzer):
 
         from burnnode_plugins.inhalation.grader import Grader
 
-        self.grader = Grader(self.model)
+        self.grader = Grader(self.model, self.options.check_airway)
 
     def analyze(self, image: bn.Image) -> bn.Result:
         seen = field.crop(image.pixels)
@@ -38,7 +38,11 @@ class Inhalation(bn.Analyzer):
         pictures = [bn.Picture("Enhanced field of view", enhanced.pixels)]
         if self.model is None:
             return bn.Result(measurements=measurements, pictures=pictures, notes=[grading.NOT_GRADED])
-        scores, attention = self.grader(nclahe.enhance(clean), enhanced)
+        try:
+            scores, attention = self.grader(nclahe.enhance(clean), enhanced)
+        except grading.NoAirway as verdict:
+            measurements.append(bn.Measurement(grading.AGAINST_AIRWAY, round(verdict.lead, 2)))
+            return bn.Result(measurements=measurements, notes=[grading.SET_ASIDE])
         found = grading.finding(scores)
         return bn.Result(
             findings=[found],
@@ -51,7 +55,8 @@ class Inhalation(bn.Analyzer):
         if self.model is None:
             return grading.summarize(results, None)
         summary = grading.summarize(results, self.model.settings["scale"])
-        return replace(summary, notes=[*summary.notes, *self.model.settings["cautions"]])
+        cautions = self.model.settings["cautions"] if summary.findings else []
+        return replace(summary, notes=[*summary.notes, *cautions])
 
     @classmethod
     def label_of(cls, example: bn.Example) -> str | None:

@@ -17,7 +17,7 @@ import burnnode as bn
 from burnnode_plugins.inhalation import nclahe
 from burnnode_plugins.inhalation.field import Field
 from burnnode_plugins.inhalation.options import PAPER_NETWORKS
-from burnnode_plugins.neural import backbones, hardware
+from burnnode_plugins.neural import backbones, hardware, weights
 
 TIMM_NAMES = {
     "vgg16": "vgg16.tv_in1k",
@@ -27,6 +27,7 @@ TIMM_NAMES = {
 }
 TORCHVISION_NAMES = {"googlenet": "googlenet", "squeezenet": "squeezenet1_1"}
 PLAIN_CONVOLUTIONS = {"cnn13": 3, "cnn25": 6}
+HEAD = ("head.weight", "head.bias")
 SIDE = 224
 KERNELS = 32
 DEPTHS = 4  # of a vision transformer that are read; early ones hold colour and texture
@@ -36,6 +37,7 @@ class Encoder(nn.Module, ABC):
     """Pictures of `side` squared in, a description of each out."""
 
     side = SIDE
+    published: str | None = None  # the name of its weights, unless they are a model's own
     network: Any
     pretrained_cfg: dict[str, Any]
 
@@ -72,7 +74,27 @@ def build(name: str, pretrained: bool = True) -> Encoder:
         encoder = _FromTorchvision(TORCHVISION_NAMES[name], pretrained)
     else:
         encoder = _FromTimm(TIMM_NAMES.get(name, name), pretrained)
+    encoder.published = name if pretrained else None
     return encoder.to(hardware.device()).eval()
+
+
+def of_model(model: bn.Model) -> Encoder:
+    """Frozen. Raises `bn.Unavailable` unless it has the weights that the model's last layer learnt from."""
+    name, arrays = model.settings["backbone"], own_arrays(model)
+    encoder = build(name, pretrained=not arrays).requires_grad_(False)
+    if arrays:
+        weights.restore(encoder, arrays)
+    elif encoder.checksum() != model.settings["backbone_checksum"]:
+        raise bn.Unavailable(
+            f"the weights of {name} are not those that this model was trained on; "
+            "copy them from the machine that trained it, or train it again"
+        )
+    return encoder
+
+
+def own_arrays(model: bn.Model) -> dict[str, Any]:
+    """The encoder's weights, which a model holds only if it trained them."""
+    return {name: array for name, array in model.arrays.items() if name.startswith("network.")}
 
 
 def require_known(name: str) -> None:
@@ -119,13 +141,13 @@ class _FromTorchvision(Encoder):
         is_googlenet = name == "googlenet"
         whole = torchvision.models.get_model(name, **({"init_weights": False} if is_googlenet else {}))
         if pretrained:
-            weights = torchvision.models.get_model_weights(name)["DEFAULT"]
+            published = torchvision.models.get_model_weights(name)["DEFAULT"]
             try:
-                whole.load_state_dict(weights.get_state_dict(progress=False, check_hash=True))
+                whole.load_state_dict(published.get_state_dict(progress=False, check_hash=True))
             except (OSError, RuntimeError) as error:
                 raise bn.Unavailable(
                     f"the weights of {name} could not be downloaded ({type(error).__name__}); "
-                    f"copy {weights.url} into {torch.hub.get_dir()}/checkpoints, or choose another backbone"
+                    f"copy {published.url} into {torch.hub.get_dir()}/checkpoints, or choose another backbone"
                 ) from error
         if is_googlenet:
             stages = [

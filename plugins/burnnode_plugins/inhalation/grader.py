@@ -6,35 +6,36 @@ import torch
 
 import burnnode as bn
 from burnnode_plugins.inhalation import encoders, views
+from burnnode_plugins.inhalation.airway_check import AirwayCheck
 from burnnode_plugins.inhalation.field import Field
-from burnnode_plugins.neural import hardware, weights
+from burnnode_plugins.inhalation.grading import NoAirway
+from burnnode_plugins.neural import hardware
 
 ATTENTION_COLOUR = np.array([0, 255, 220], np.float32)  # which no airway has
 ATTENTION_OPACITY = 0.55
 
 
 class Grader:
-    def __init__(self, model: bn.Model) -> None:
-        settings, arrays = model.settings, dict(model.arrays)
-        self.grades = settings["grades"]
+    def __init__(self, model: bn.Model, check_airway: bool) -> None:
+        self.grades = model.settings["grades"]
         self.weight, self.bias = (
-            torch.tensor(arrays.pop(name), device=hardware.device()) for name in ("head.weight", "head.bias")
+            torch.tensor(model.arrays[name], device=hardware.device()) for name in encoders.HEAD
         )
-        self.encoder = encoders.build(settings["backbone"], pretrained=not arrays).requires_grad_(False)
-        if arrays:
-            weights.restore(self.encoder, arrays)
-        elif self.encoder.checksum() != settings["backbone_checksum"]:
-            raise bn.Unavailable(
-                f"the weights of {settings['backbone']} are not those that this model was trained on; "
-                "copy them from the machine that trained it, or train it again"
-            )
+        self.encoder = encoders.of_model(model)
+        self.check = AirwayCheck(self.encoder, model) if check_airway else None
 
     def __call__(self, field: Field, shown: Field) -> tuple[dict[str, float], bn.Pixels]:
-        """Each grade's score, and the attention painted on `shown`, which has the field's shape."""
+        """Each grade's score, and the attention painted on `shown`, which has the field's shape.
+
+        Raises `NoAirway`.
+        """
         view = views.resized(field, self.encoder.side)
         with hardware.fast_precision():
             maps = self.encoder.maps([view]).float().requires_grad_()
-        [logits] = self.encoder.pool(maps, [view]) @ self.weight.T + self.bias
+        [description] = self.encoder.pool(maps, [view])
+        if self.check and (lead := self.check.lead_of(field, description)) > self.check.limit:
+            raise NoAirway(lead)
+        logits = description @ self.weight.T + self.bias
         # The best grade's own logit would say little of a middle grade, which lies between two others.
         [slopes] = torch.autograd.grad(logits[-1] - logits[0], maps)
         centred = maps.detach() - maps.detach().mean((2, 3), keepdim=True)

@@ -1,6 +1,7 @@
 """From scores to a grade, and from the frames of a video or a study to one conclusion."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,15 +10,23 @@ from burnnode_plugins.inhalation.scales import Scale, explanation
 
 GRADE = "Inhalation injury grade"
 SHARPNESS = "Sharpness"
+AGAINST_AIRWAY = "Score against an airway"  # only a frame that is set aside has it
 KEY_FRAMES = 3
+MAX_SET_ASIDE_SHOWN = 64  # all that are taken from a video
 MIN_SCORE_WITH_NEIGHBOUR = 2 / 3
 MIN_LEAD_OVER_CHANCE = 1.2
 
 NOT_GRADED = "Not graded: no model has been trained."
+SET_ASIDE = "Not graded: this frame does not look like an airway."
 HOW_TO_TRAIN = (
     "To grade, train a model on your own images with `burnnode train inhalation --data MANIFEST --out DIR`, "
     "and set `model` to that folder under [analyzers.inhalation], or give --option model=DIR."
 )
+
+
+class NoAirway(Exception):
+    def __init__(self, lead: float) -> None:
+        self.lead = lead
 
 
 def finding(scores: Mapping[str, float]) -> bn.Finding:
@@ -38,6 +47,23 @@ def explained(found: bn.Finding, scale: Scale) -> str:
 
 
 def summarize(results: Sequence[bn.Result], scale: Scale | None) -> bn.Summary:
+    """Frames that were set aside are counted and shown, since the worst injury could be among them."""
+    is_aside = np.array([any(it.name == AGAINST_AIRWAY for it in result.measurements) for result in results])
+    aside, kept = np.flatnonzero(is_aside), np.flatnonzero(~is_aside)
+    summary = _conclude([results[index] for index in kept.tolist()], scale) if kept.size else bn.Summary()
+    if not aside.size:
+        return summary
+    shown = [part[0] for part in np.array_split(aside, min(MAX_SET_ASIDE_SHOWN, len(aside)))]
+    note = (
+        f"Not graded: {len(aside)} of {len(results)} frames did not look like an airway. "
+        "A badly injured airway can look so too: check the pictures that are marked as not graded"
+        + ("." if len(shown) == len(aside) else f", which show {len(shown)} of them.")
+    )
+    keys = sorted([*kept[list(summary.key_images)], *shown])
+    return replace(summary, notes=[*summary.notes, note], key_images=keys)
+
+
+def _conclude(results: Sequence[bn.Result], scale: Scale | None) -> bn.Summary:
     """The mean of the frames' scores. Their product would take look-alike frames for separate evidence."""
     sharpness = np.array([result.measurements[0].value for result in results])
     graded = [result.findings[0] for result in results if result.findings]

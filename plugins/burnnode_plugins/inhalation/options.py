@@ -19,6 +19,8 @@ class GradingOptions(bn.Options):
     """A folder made by `burnnode train inhalation`. Without one, nothing is graded."""
     scale: AnyCaseScale | None = None
     """If given, a model on the other scale is refused."""
+    check_airway: bool = True
+    """Set aside frames that are plainly no airway. Without it, every usable frame is graded."""
 
 
 class TrainingOptions(bn.Options):

@@ -7,11 +7,12 @@ far the walk may stray, and how large the weights may be, is chosen on patients 
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from burnnode_plugins.neural import calibration
 
@@ -32,31 +33,64 @@ def fit_tuned(
     scored = np.any(folds, axis=0)
 
     def trial(setting: tuple[float, float]) -> tuple[float, tuple[float, float], float, NDArray]:
-        logits = np.full((len(classes), len(places)), np.nan)
-        for held in folds:
-            weights, biases = fit(descriptions[~held], classes[~held], places, *setting)
-            logits[held] = descriptions[held, 0] @ weights.T + biases
+        logits = left_out(descriptions, classes, places, folds, *setting)
         temperature = _temperature(logits[scored], classes[scored])
         logits /= temperature
-        log_loss = -np.take_along_axis(log_softmax(logits[scored], axis=1), classes[scored, None], 1).mean()
-        return log_loss, setting, temperature, logits
+        return log_loss(logits, np.eye(len(places))[classes]), setting, temperature, logits
 
     _, setting, temperature, logits = min(map(trial, product(FREEDOMS, STRAYS)), key=lambda found: found[0])
     weights, biases = fit(descriptions, classes, places, *setting)
     return (weights / temperature, biases / temperature), logits
 
 
+def left_out(
+    descriptions: NDArray, classes: NDArray, places: Sequence[int], folds: Sequence[NDArray], *setting: Any
+) -> NDArray:
+    """Each image's logits from the fold that left it out, or NaN. `setting` goes to `fit`."""
+    logits = np.full((len(classes), len(places)), np.nan)
+    for held in folds:
+        weights, biases = fit(descriptions[~held], classes[~held], places, *setting)
+        logits[held] = descriptions[held, 0] @ weights.T + biases
+    return logits
+
+
+def log_loss(logits: NDArray, targets: NDArray) -> float:
+    return -float(np.nanmean((targets * log_softmax(logits, axis=1)).sum(axis=1)))
+
+
+def targets_of(descriptions: NDArray, classes: NDArray, start: Layer) -> NDArray:
+    """A grade that no image has keeps the score that `start` gives it, up to that of the true grade.
+
+    With a target of 0 it would be unlearnt (Li and Hoiem, "Learning without Forgetting", 2016).
+    """
+    scores = softmax(descriptions @ start[0].T + start[1], axis=1)
+    is_true = np.eye(scores.shape[1])[classes]
+    kept = np.minimum(scores, scores[is_true > 0][:, None]) * ~is_true.any(axis=0)
+    return kept + is_true * (1 - kept.sum(axis=1, keepdims=True))
+
+
 def fit(
-    descriptions: NDArray, classes: NDArray, places: Sequence[int], freedom: float, stray: float
+    descriptions: NDArray,
+    classes: NDArray,
+    places: Sequence[int],
+    freedom: float,
+    stray: float,
+    start: Layer | None = None,
 ) -> Layer:
-    """Every grade weighs the same, however rare, and an image's views together weigh as one."""
+    """Every grade weighs the same, however rare, and an image's views together weigh as one.
+
+    With a `start`, weights and biases are drawn towards it.
+    """
     _, views, features = descriptions.shape
     rows = descriptions.reshape(-1, features).astype(np.float32)
+    old_weights, old_biases = start or (np.zeros((len(places), features)), np.zeros(len(places)))
+    old_logits, bias_penalty = rows @ old_weights.T + old_biases, 1 / freedom if start else 0
+    labels = classes.repeat(views)
+    targets = targets_of(rows, labels, start) if start else np.eye(len(places))[labels]
     centre, spread = rows.mean(axis=0), rows.std(axis=0)
     scale = (spread + 0.1 * spread.mean() + 1e-6) * np.float32(np.sqrt(features / freedom))
     rows = (rows - centre) / scale
-    targets = np.eye(len(places))[classes.repeat(views)]
-    importance = (targets @ (len(classes) / len(places) / targets.sum(axis=0)))[:, None]
+    importance = (len(classes) / len(set(classes)) / views / np.bincount(classes)[labels])[:, None]
     basis = _basis(np.array(places), stray)
 
     def unpack(flat: NDArray) -> Layer:
@@ -64,19 +98,21 @@ def fit(
 
     def loss_and_gradient(flat: NDArray) -> tuple[float, NDArray]:
         parts, biases = unpack(flat)
-        log_scores = log_softmax(rows @ (basis @ parts).T.astype(np.float32) + biases, axis=1)
+        log_scores = log_softmax(old_logits + rows @ (basis @ parts).T.astype(np.float32) + biases, axis=1)
         errors = importance * (np.exp(log_scores) - targets)
-        loss = (parts**2).sum() / 2 - (importance * targets * log_scores).sum()
+        loss = ((parts**2).sum() + bias_penalty * biases @ biases) / 2 - (
+            importance * targets * log_scores
+        ).sum()
         slope = basis.T @ (errors.T.astype(np.float32) @ rows) + parts
-        return loss, np.concatenate([errors.sum(axis=0), slope.ravel()])
+        return loss, np.concatenate([errors.sum(axis=0) + bias_penalty * biases, slope.ravel()])
 
-    start = np.zeros(len(places) * (1 + features))
+    origin = np.zeros(len(places) * (1 + features))
     found = minimize(
-        loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-5, options={"maxiter": 200}
+        loss_and_gradient, origin, jac=True, method="L-BFGS-B", tol=1e-5, options={"maxiter": 200}
     )
     parts, biases = unpack(found.x)
     weights = basis @ parts / scale
-    return weights, biases - weights @ centre
+    return old_weights + weights, old_biases + biases - weights @ centre
 
 
 def _temperature(logits: NDArray, classes: NDArray) -> float:

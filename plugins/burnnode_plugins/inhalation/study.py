@@ -7,7 +7,7 @@ from typing import Any
 from scipy.special import softmax
 
 import burnnode as bn
-from burnnode_plugins.inhalation import encoders, samples, recipe, scales
+from burnnode_plugins.inhalation import encoders, recipe, samples, scales
 from burnnode_plugins.inhalation.options import TrainingOptions
 from burnnode_plugins.neural import loop
 

@@ -80,6 +80,25 @@ def test_key_frames_are_the_sharpest_of_each_stretch():
     assert grading.summarize(frames, None).key_images == (1, 2, 5)
 
 
+def set_aside():
+    return bn.Result(measurements=[*frame().measurements, bn.Measurement(grading.AGAINST_AIRWAY, 0.4)])
+
+
+def test_frames_set_aside_are_counted_and_shown_and_leave_the_grade_alone():
+    summary = grading.summarize([set_aside(), frame(0.1, 0.9), set_aside()], "degrees")
+    assert summary.findings[0].scores == {"1": 0.1, "2": 0.9}
+    assert summary.notes[-1].startswith("Not graded: 2 of 3 frames")
+    assert summary.key_images == (0, 1, 2)
+
+
+def test_study_with_every_frame_set_aside_has_no_grade():
+    summary = grading.summarize([set_aside()] * 300, "degrees")
+    [note] = summary.notes
+    assert (summary.findings, len(summary.key_images)) == ((), 64)
+    assert "300 of 300" in note
+    assert "show 64 of them" in note
+
+
 def test_frames_from_two_models_are_not_averaged():
     with pytest.raises(bn.CannotAnalyze, match="model changed"):
         grading.summarize([frame(0.9, 0.1), frame()], "degrees")

@@ -1,5 +1,6 @@
 import csv
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ import torch
 import torchvision
 
 import burnnode as bn
-from burnnode_plugins.inhalation import Inhalation, encoders, field, views
+from burnnode.imaging.photo import read_photo
+from burnnode_plugins.inhalation import Inhalation, encoders, field, grading, views
 from burnnode_plugins.neural import backbones, hardware
 from tests.support.airway import injured, on_screen, real_frames, write_manifest
 from tests.support.requirements import real_data
@@ -33,10 +35,13 @@ def grader(model):
 
 
 @pytest.fixture
-def tiny_weights(monkeypatch):
+def tiny_weights(backbone, monkeypatch):
     """Seeded weights stand in for published ones."""
+    published = backbones.pretrained
 
     def seeded(name, **arguments):
+        if name != TINY:
+            return published(name, **arguments)
         with torch.random.fork_rng():
             torch.manual_seed(0)
             return timm.create_model(name, **arguments)
@@ -87,6 +92,13 @@ def test_trainer_learns_the_real_ordered_labels_of_burn_depth(backbone, train, t
     assert scores["accuracy"] > 0.58
     assert scores["within_one"] > 0.92
 
+    analyzer = loaded(tmp_path / "model")  # its airway check must follow its training images
+    notes = []
+    for image, _, _ in rows[1::44]:
+        with suppress(bn.CannotAnalyze):
+            notes += graded(analyzer, read_photo(image)).notes
+    assert notes.count(grading.SET_ASIDE) < len(notes) / 4
+
 
 @pytest.mark.parametrize(
     "options",
@@ -119,6 +131,20 @@ def test_model_says_when_it_had_too_few_patients_and_refuses_other_weights(
     monkeypatch.setattr(backbones, "pretrained", timm.create_model)
     with pytest.raises(bn.Unavailable, match="not those that this model was trained on"):
         loaded(tmp_path / "model")
+
+
+def test_model_that_trained_its_own_network_keeps_it_when_it_is_the_start(backbone, command, train, tmp_path):
+    data = write_manifest(tmp_path / "data", [0, 6, 12], [1, 4])
+    assert train(data, backbone="cnn25", scale="ais", views=1, epochs=1).exit_code == 0
+    start = bn.Model.open(tmp_path / "model", "inhalation")
+    words = ["--data", data, "--from", tmp_path / "model", "--out", tmp_path / "new", "--option", "views=1"]
+    assert command("train", "inhalation", *words).exit_code == 0
+
+    new = loaded(tmp_path / "new").model
+    assert (new.settings["scale"], new.settings["backbone"]) == ("ais", "cnn25")
+    assert np.array_equal(new.arrays["network.0.weight"], start.arrays["network.0.weight"])
+    refused = command("train", "inhalation", *words, "--option", "scale=degrees")
+    assert (refused.exit_code, "means scale=ais, not degrees" in refused.output) == (1, True)
 
 
 def test_patient_marked_val_is_never_learnt_from(tiny_weights, train, tmp_path):
