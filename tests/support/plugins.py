@@ -12,4 +12,4 @@ def install(folder, **modules):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: test-plugins\nVersion: 1.0\n")
     lines = [f"{name} = {module}" for name, module in modules.items()]
     (info / "entry_points.txt").write_text("\n".join(["[burnnode]", *lines]))
-    return os.pathsep.join([str(folder), str(ROOT)])
+    return os.pathsep.join(filter(None, [str(folder), str(ROOT), os.environ.get("PYTHONPATH")]))
