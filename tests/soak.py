@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from burnnode.jobs.progress import latest_studies
+from burnnode.records.progress import latest_studies
 from tests.support.archive import Archive, text_reports, words_of
 from tests.support.moody import picture
 from tests.support.node import Node

@@ -35,7 +35,8 @@ def test_classes_and_syntaxes_are_those_of_the_code():
 
 def test_created_classes_are_those_that_reach_a_pacs(node, pacs):
     node.push(source := photo_object(picture()))
-    assert table_under("Classes that are created") == named(it.SOPClassUID for it in pacs.wait_for(source, 4))
+    node.command("withdraw", node.wait_for(source, "delivered").id, "--reason", "A test")
+    assert table_under("Classes that are created") == named(it.SOPClassUID for it in pacs.wait_for(source, 6))
 
 
 def test_statuses_are_those_of_the_listener():

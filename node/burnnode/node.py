@@ -10,10 +10,9 @@ from burnnode.config import Config, ConfigError
 from burnnode.console.context import Console
 from burnnode.console.server import ConsoleError, Links, serving
 from burnnode.intake.receiver import Intake
-from burnnode.jobs.retry import stranded
 from burnnode.jobs.scheduler import Scheduler
 from burnnode.network.listener import listening
-from burnnode.routing import Router
+from burnnode.records.retry import stranded
 from burnnode.runner.decoder import Decoder
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
@@ -38,10 +37,9 @@ def running_node(config: Config) -> Iterator[Node]:
         stack.enter_context(store.claimed())
         pool = stack.enter_context(AnalyzerPool(config))
         pool.warm()
-        router = Router(settings.ae_title, config.routes, pool.listings, lambda: pool.burn_analyzer)
         scheduler = Scheduler(config, store, pool)
         decoder = stack.enter_context(closing(Decoder()))
-        intake = Intake(store, router, decoder, settings.quiet_seconds, scheduler.wake)
+        intake = Intake(config, store, pool.router, decoder, scheduler.wake)
         with store.reading() as session:
             if problem := stranded(session, config.destination_names):
                 log.warning(problem)

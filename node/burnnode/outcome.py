@@ -1,25 +1,55 @@
-"""What became of one image in one analyzer: plain JSON that crosses processes and is kept in the store."""
+"""What became of one image in one analyzer or review: plain JSON that crosses processes and is stored."""
 
 import math
-from pathlib import Path
+import re
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 
-from burnnode.api import Finding, Kind, Measurement, Segment
+from burnnode.api import Declaration, Finding, Kind, Measurement
 
-Status = Literal["ok", "no-finding", "refused", "failed"]
-Positive = Annotated[FiniteFloat, Field(gt=0)]
+Status = Literal["ok", "no-finding", "failed", "refused"]  # the best first
 
-REGIONS_FILE = "regions.png"
-REPORT_FILE = "report.dcm"
 MIN_LINE_PIXELS = 10
-MAX_COMMENT_LENGTH = 10_000
+
+_FOLDERS = re.compile(r"(?<![\w.:/)\]])(?:~|\.\.?)?(?:/[^\s/'\"]+)+/")
+
+
+def without_folders(text: str) -> str:
+    """Results leave the machine, so a path in one is cut to its last name."""
+    return _FOLDERS.sub("", text)
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Role(StrEnum):
+    """What a file is."""
+
+    SEG = "seg"
+    OUTLINE = "outline"
+    CAPTURE = "capture"
+    PREVIEW = "preview"  # a capture again, as PNG
+    REGIONS = "regions"
+    REPORT = "report"
+    REJECTION_NOTE = "rejection-note"
+    FORWARDED_PHOTO = "forwarded-photo"  # somebody else's object, sent on unchanged
+    REISSUED_PHOTO = "reissued-photo"  # a copy that the node made under new UIDs
+
+    @property
+    def is_dicom(self) -> bool:
+        return self not in (Role.PREVIEW, Role.REGIONS)
+
+
+class OutputFile(_Record):
+    """`name` is its place in the output folder, and `label` a picture's title."""
+
+    name: str
+    role: Role
+    frame: int | None = None
+    label: str = ""
 
 
 class Algorithm(_Record):
@@ -28,7 +58,24 @@ class Algorithm(_Record):
     name: str
     version: str = "unknown"
     options: dict[str, Any] = {}
+    model_name: str | None = None
     model_checksum: str | None = None
+
+    @field_validator("options")
+    @classmethod
+    def _hide_folders(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return {name: _last_names(value) for name, value in options.items()}
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version}" + (f", model {self.model_name}" if self.model_name else "")
+
+
+def _last_names(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_last_names(item) for item in value]
+    is_path = isinstance(value, str) and value.startswith(("/", "~/"))
+    return value.rstrip("/").rpartition("/")[2] if is_path else value
 
 
 class Conclusion(_Record):
@@ -39,6 +86,13 @@ class Conclusion(_Record):
     notes: list[str] = []
     scale_source: str | None = None
     """What the areas in cm2 were measured against."""
+    analyzer_measurements: list[Measurement] = []
+    analyzer_notes: list[str] = []
+    """What the node did not add to `measurements` and `notes`. A review that changes nothing keeps it."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in ("ok", "no-finding")
 
     def bare(self) -> "Conclusion":
         """Without what a subclass adds."""
@@ -51,27 +105,60 @@ class FrameOutcome(Conclusion):
     outlined: list[str] = []
     """Labels of the segments that are not empty."""
     region_tissues: list[int] = []
-    """The `Tissue` of each cluster in regions.png, by its number."""
+    """The `Tissue` of each cluster in the regions' file, by its number."""
+
+
+class Comment(_Record):
+    author: str
+    text: str
 
 
 class Review(_Record):
-    """Who signed a result off, and what in it is no longer the analyzer's."""
+    """Who signed a result off. The rest covers the earlier reviews that it builds on too."""
 
     reviewer: str
+    signed_at: float
     mended: bool = False
     changed: list[str] = []
     """Names of the findings whose values a reviewer set."""
+    comments: list[Comment] = []
 
 
-class Outcome(Conclusion):
+class Framing(_Record):
+    """What decides how a result is worded."""
+
+    kind: Kind = "photo"
+    subject: str = ""
+    """`BURN` for a burn or another wound. Otherwise the analyzer's name."""
+    burn_stated: bool = False
+    """Whether the study or a reviewer says that it is a burn."""
+    review: Review | None = None
+
+
+class Facts(_Record):
+    """What the record knows of an image. A person may have corrected what its header says."""
+
+    part: str = ""
+    side: str = ""
+    taken: str = ""
+    patient_has_burn: bool = False
+
+
+class Outcome(Conclusion, Framing):
     """The conclusion for a whole object. `frames` is empty when none could be read."""
 
     algorithm: Algorithm
-    kind: Kind = "photo"
-    review: Review | None = None
+    declaration: Declaration = Declaration()
+    facts: Facts = Facts()
     frames: list[FrameOutcome] = []
-    outputs: list[str] = []
-    """Names of the files written, within the output folder."""
+    files: list[OutputFile] = []
+
+    def frame(self, number: int | None) -> FrameOutcome | None:
+        return next((it for it in self.frames if it.number == number), None)
+
+    def stated_for(self, frame: FrameOutcome) -> Conclusion:
+        """The grade that a reviewer sees for a clip is the clip's, not one frame's."""
+        return self if self.findings else frame
 
 
 class Line(_Record):
@@ -85,29 +172,4 @@ class Line(_Record):
     def _long_enough(self) -> Self:
         if math.dist(self.start, self.end) < MIN_LINE_PIXELS:
             raise ValueError(f"the line is under {MIN_LINE_PIXELS} pixels long; draw a longer one")
-        return self
-
-
-class Correction(_Record):
-    """What a reviewer signs off."""
-
-    reviewer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    frame: int | None = None
-    masks: dict[str, Path] = {}
-    """Each accepted segment, changed or not: a PNG on the image's grid that is nonzero inside."""
-    mended: bool = False
-    """Whether a mask was changed."""
-    findings: dict[str, str] = {}
-    line: Line | None = None
-    """Replaces any other scale."""
-    height_cm: Positive | None = None
-    weight_kg: Positive | None = None
-    comment: str = Field("", max_length=MAX_COMMENT_LENGTH)
-
-    @model_validator(mode="after")
-    def _fits_dicom(self) -> Self:
-        for label in self.masks:
-            Segment(label, np.zeros((1, 1), np.bool_))
-        for name, value in self.findings.items():
-            Finding(name, value)
         return self

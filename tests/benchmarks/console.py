@@ -5,18 +5,11 @@ from tempfile import TemporaryDirectory
 
 from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, median, show
 from tests.benchmarks.pushing import default_node
-from tests.support.console import PASSWORD, REVIEWER, Case, Client, first_run_link
+from tests.support.console import Case, signed_in
 from tests.support.waiting import wait_until
 
 AT_A_TIME = 10  # one upload cannot hold 50
 STROKE = {"tool": "brush", "label": "Burn", "radius": 20, "points": [[50, 50], [300, 200]]}
-
-
-def signed_in(node):
-    home, token = first_run_link(node).split("/first-run?token=")
-    client = Client(home)
-    client.submit("/first-run", token=token, username="reviewer", full_name=REVIEWER, password=PASSWORD)
-    return client
 
 
 def analyses(node):
@@ -34,9 +27,9 @@ def upload(node, client, jpeg, count):
     return watch
 
 
-def sign_off(node, client, analysis):
+def sign_off(node, client, revision):
     with Watch(node.process.pid) as watch:
-        client.sign_off(Case(None, None, None, analysis), steps=[STROKE]).raise_for_status()
+        client.sign_off(Case(None, None, None, revision), steps=[STROKE]).raise_for_status()
     return watch
 
 
@@ -56,7 +49,7 @@ def main(folder, megapixels):
         show(f"upload to results, 50 x {megapixels} MP", upload(node, client, jpeg, 50))
         first = sign_off(node, client, 1)
         export(node, 1, megapixels)
-        others = [sign_off(node, client, analysis) for analysis in range(2, 51)]
+        others = [sign_off(node, client, revision) for revision in range(2, 51)]
         show(f"sign-off, {megapixels} MP", median([first, *others]))
         export(node, 50, megapixels)
 

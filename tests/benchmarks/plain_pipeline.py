@@ -17,11 +17,12 @@ from burnnode.runner import pipeline
 from burnnode.runner.plugins import find_analyzer, start_analyzer
 from burnnode_plugins.dense.encoder import working_size
 from tests.benchmarks.measuring import camera_jpeg, judge, show, study_files
+from tests.support.results import report_on
 
 
 def ours(source, dense, out):
     outcome = pipeline.analyze_object(source, dense, "photo", out, "benchmark")
-    pipeline.write_report([(source, outcome)], dense, out / "report.dcm", "benchmark")
+    report_on([(source, outcome)], out / "report.dcm", dense, key="benchmark")
     assert outcome.status == "ok"
 
 

@@ -8,8 +8,17 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import insert
 
 from burnnode.outcome import Algorithm, Outcome
-from burnnode.store.review_tables import Review
-from burnnode.store.tables import Analysis, Delivery, ReceivedImage, Report, ResultFile, Study
+from burnnode.store.tables import (
+    Analysis,
+    Delivery,
+    Image,
+    Patient,
+    Report,
+    ResultFile,
+    Revision,
+    Study,
+    Version,
+)
 from tests.support.console import PASSWORD, bare_console
 
 STUDIES = 100_000
@@ -27,44 +36,63 @@ PAGES = {
 }
 OUTCOME = Outcome(status="ok", algorithm=Algorithm(name="dense")).model_dump(mode="json")
 ROWS = {
+    Patient: lambda n: {
+        "identifier": f"TEST-{n}",
+        "name": f"Testname{n}^Probe",
+        **dict.fromkeys(["issuer", "birth_date", "sex", "only_in_study"], ""),
+    },
     Study: lambda n: {
         "uid": f"2.25.1.1.{n}",
-        "patient_key": f"\\TEST-{n}",
-        "patient_id": f"TEST-{n}",
-        "patient_name": f"Testname{n}^Probe",
+        "patient_id": n,
         "date": "20240102",
         "description": "Burn clinic photographs",
         "quiet_at": 0,
         "trial": False,
     },
-    ReceivedImage: lambda n: {
+    # Only the oldest studies are reviewed, so that list has to look furthest.
+    Image: lambda n: {
         "study_id": n,
+        "is_aside": False,
+        "review": "due" if n >= 50 else "signed",
+        "trouble": None if n % 1000 else "failed",
+        **dict.fromkeys(["part", "side", "taken", "kind", "route_reason"], ""),
+    },
+    Version: lambda n: {
+        **dict.fromkeys(["image_id", "study_id", "patient_id"], n),
         "digest": f"{n:064}",
         "sop_instance_uid": f"2.25.2.{n}",
-        **dict.fromkeys(["sop_class_uid", "calling_ae", "body_part", "taken", "kind", "route_reason"], ""),
+        **dict.fromkeys(["sop_class_uid", "calling_ae"], ""),
     },
-    Report: lambda n: {"study_id": n, "analyzer": "dense", "conclusion": {}},
-    Analysis: lambda n: {
-        "image_id": n,
-        "report_id": n,
+    Analysis: lambda n: {"image_id": n, "analyzer": "dense", "key": "", "status": "ok"},
+    Revision: lambda n: {
+        **dict.fromkeys(["image_id", "version_id", "analysis_id"], n),
+        "subject": "Burn",
         "analyzer": "dense",
-        "key": "",
-        "status": "ok" if n % 1000 else "failed",
+        "status": "ok",
         "outcome": OUTCOME,
     },
-    ResultFile: lambda n: {"report_id": n, "name": "report.dcm", "digest": f"{n:064}"},
+    Report: lambda n: {
+        "study_id": n,
+        "covers_study": True,
+        "is_verified": False,
+        "contents_key": "",
+        "summaries": {},
+    },
+    ResultFile: lambda n: {
+        "study_id": n,
+        "report_id": n,
+        "role": "report",
+        "name": "report.dcm",
+        "digest": f"{n:064}",
+    },
     Delivery: lambda n: {"study_id": n, "file_id": n, "destination": "pacs", "status": "delivered"},
 }
 
 
 def fill(store):
-    """Only the oldest studies are reviewed, so that list has to look furthest."""
     with store.writing() as session:
         for table, row in ROWS.items():
             session.execute(insert(table.__table__), [row(n) for n in range(1, STUDIES + 1)])
-        session.add_all(
-            Review(analysis_id=n, reviewer="Test", edits={}, outcome=OUTCOME) for n in range(1, 50)
-        )
 
 
 def milliseconds(client, path):

@@ -14,12 +14,13 @@ import cv2
 
 from burnnode.demo.synthetic import draw_burn
 from burnnode.imaging.photo import read_photo
-from burnnode.runner.pipeline import analyze_object, write_report
+from burnnode.runner.pipeline import analyze_object
 from burnnode_plugins.tensor import Tensor
 from tests.benchmarks.measuring import judge
 from tests.plugins.tensor import plain
 from tests.support.objects import photo_object, save
 from tests.support.outlines import burn_in, dice, loaded
+from tests.support.results import report_on
 from tests.support.timing import timed
 
 ROWS, COLUMNS = 1330, 1925
@@ -29,7 +30,7 @@ REPEATS = 7
 def file_to_results(source, analyzer):
     with TemporaryDirectory() as folder:
         outcome = analyze_object(source, analyzer, "photo", Path(folder), "benchmark")
-        write_report([(source, outcome)], analyzer, Path(folder, "report.dcm"), "benchmark")
+        report_on([(source, outcome)], Path(folder, "report.dcm"), analyzer, key="benchmark")
     assert outcome.status == "ok", outcome
 
 

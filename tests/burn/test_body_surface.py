@@ -1,13 +1,14 @@
 import pytest
 
 from burnnode import Finding
-from burnnode.burn.body_surface import DEPTH, Body, NoShare, share
+from burnnode.api import BURN_DEPTH
+from burnnode.burn.body_surface import Body, NoShare, share
 
 ADULT = Body(170, 70)
 
 
 def depth(value):
-    return [Finding(DEPTH, value)]
+    return [Finding(BURN_DEPTH, value)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.archive import words_of
-from tests.support.console import PASSWORD, REVIEWER, console_node, first_run_link, png
+from tests.support.console import DAB, PASSWORD, REVIEWER, analyzed, console_node, first_run_link, png
 from tests.support.moody import picture
 from tests.support.ohif import CHROMIUM_FLAGS
 from tests.support.orthanc import Orthanc
@@ -30,8 +30,9 @@ def page():
         errors = []  # a breach of the content security policy is one too
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", errors.append)
+        page.expected_errors = []
         yield page
-    assert errors == []
+    assert [it for it in errors if not any(words in str(it) for words in page.expected_errors)] == []
 
 
 def on_screen(page, column, row):
@@ -196,3 +197,29 @@ def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
     assert report.StudyInstanceUID == photo.StudyInstanceUID
     assert report.VerifyingObserverSequence[0].VerifyingObserverName.family_name == REVIEWER
     assert any(it.SOPInstanceUID in words_of(report) for it in reports if it.VerificationFlag == "UNVERIFIED")
+
+
+def test_draft_is_kept_on_top_of_a_colleagues_sign_off(site, reviewer, page):
+    case = analyzed(site, picture(rows=ROWS, columns=COLUMNS), "PATCHWORK")
+    page.goto(f"{site.home}/revisions/{case.revision}/review")
+    sign_in(page)
+    sign = page.get_by_role("button", name="Sign off")
+    expect(sign).to_be_enabled()
+    drag(page, (500, 500), (700, 500))
+    page.get_by_label("Comment").fill("Mine")
+    theirs = {"steps": [DAB | {"points": [[700, 100]]}], "findings": {"Burn depth": "full-thickness"}}
+    assert reviewer.sign_off(case, **theirs).ok
+
+    page.expected_errors.append("409")
+    sign.click()
+    expect(page.get_by_role("alert")).to_contain_text("signed this off meanwhile")
+    page.reload()
+    expect(page.get_by_text("Your unsigned edits")).to_be_visible()
+    expect(page.get_by_label("Burn depth")).to_have_value("full-thickness")
+    expect(page.get_by_label("Comment")).to_have_value("Mine")
+    page.get_by_label("The outline is").select_option("Wound")
+    expect(page.get_by_label("Burn depth")).to_be_hidden()
+    sign.click()
+    expect(page.locator(".result", has_text="Signed off")).to_contain_text("Wound area")
+    mask = reviewer.downloads(case, "seg.dcm")[0].pixel_array
+    assert [mask[500, 600], mask[100, 700], mask[50, 50], mask[400, 100]] == [1, 1, 1, 0]

@@ -7,7 +7,7 @@ import pytest
 
 from burnnode.api import Tissue
 from burnnode.research.manifest import read_manifest
-from tests.support.console import DAB, ERASE_ALL, analyzed, analyzed_again
+from tests.support.console import ERASE_ALL, analyzed, analyzed_again
 from tests.support.moody import picture
 
 PATIENT = {"PatientID": "TEST-EXPORT-7", "PatientName": "Testexport^Probe"}
@@ -25,7 +25,7 @@ def cases(site, reviewer):
         "erased": analyzed(site, picture(), "PATCHWORK"),
         "unreviewed": analyzed(site, picture()),
         "classified later": analyzed(site, picture()),
-        "painted, then not": analyzed(site, picture(), "CLASSIFIER"),
+        "wound": analyzed(site, picture(), "PATCHWORK"),
     }
     for name, edits in {
         "accepted": {},
@@ -33,13 +33,11 @@ def cases(site, reviewer):
         "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
         "erased": {"steps": [ERASE_ALL]},
         "classified later": {},
-        "painted, then not": {"steps": [DAB]},
+        "wound": {"wound_label": "Wound"},
     }.items():
         assert reviewer.sign_off(cases[name], **edits).ok
     for name in ("classified later", "erased"):
         assert reviewer.sign_off(analyzed_again(site, reviewer, cases[name], "classifier")).ok
-    painted = cases["painted, then not"]
-    assert reviewer.sign_off(painted, after=reviewer.last_review(painted)).ok
     return cases
 
 
@@ -81,9 +79,9 @@ def test_later_review_of_a_class_adds_its_label_to_the_reviewed_outline(examples
     assert examples["classified later"].label == "partial-thickness"
 
 
-def test_outline_that_a_second_review_took_back_is_not_exported(examples):
-    assert examples["painted, then not"].read_mask is None
-    assert examples["painted, then not"].label == "partial-thickness"
+def test_other_wound_is_not_among_the_burns(folder, cases, examples):
+    [wound] = [it for it in read_manifest(folder / "wounds.csv") if it.path.stem == str(cases["wound"].image)]
+    assert (examples["wound"], wound.label, (wound.read_mask() == Tissue.BURN).sum()) == (None, None, 768)
 
 
 def test_patients_are_grouped_and_not_named(folder, cases, examples):
@@ -101,7 +99,17 @@ def test_measurements_count_days_under_the_same_pseudonym(reviewer, cases, examp
         row for row in table if row["patient"] == examples["accepted"].patient and row["name"] == "Burn area"
     ]
     areas = [(row["day"], bool(row["review"]), float(row["value"])) for row in rows]
-    assert areas == [("0", False, 192), ("7", False, 768), ("0", True, 192), ("7", True, 1536)]
+    assert areas == [("0", True, 192), ("7", True, 1536)]
+
+
+def test_superseded_results_are_in_a_table_of_their_own(folder, cases):
+    with (folder / "revisions.csv").open(encoding="utf-8-sig") as file:
+        rows = [
+            it
+            for it in csv.DictReader(file)
+            if (it["image"], it["name"]) == (str(cases["clusters"].image), "Burn area")
+        ]
+    assert [(bool(row["review"]), float(row["value"])) for row in rows] == [(False, 768), (True, 1536)]
 
 
 @pytest.mark.filterwarnings("ignore:Invalid value for VR CS")

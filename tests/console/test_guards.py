@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from burnnode.console.attempts import PER_ADDRESS, PER_USERNAME, WINDOW_SECONDS, Attempts
 from burnnode.console.server import PAGES
-from burnnode.store.review_tables import Account, SignIn
+from burnnode.store.account_tables import Account, SignIn
 from burnnode.store.tables import AuditEvent
 from tests.support.console import PASSWORD, Client, analyzed, bare_console, console_node
 from tests.support.moody import picture
@@ -123,7 +123,7 @@ def test_markup_in_a_name_stays_text(site, reviewer):
     case = analyzed(site, picture(), PatientName=markup, StudyDescription=markup, BodyPartExamined="HAND")
     study = f"/studies/{case.study}"
     assert reviewer.sign_off(case, comment=f"</textarea>{markup}").ok
-    for path in ("/", f"/?q={markup}", study, f"{study}/healing", f"/analyses/{case.analysis}/review"):
+    for path in ("/", f"/?q={markup}", study, f"{study}/healing", f"/revisions/{case.revision}/review"):
         response = reviewer.get(path)
         assert "&#34;&gt;&lt;em&gt;" in response.text
         assert "<em>" not in response.text

@@ -1,14 +1,9 @@
 import numpy as np
 import pytest
-from fastapi import HTTPException
 
-from burnnode.console.sites import Site
-from tests.support.console import ERASE_ALL, analyzed, analyzed_again
+from burnnode.dicom.site import Site
+from tests.support.console import ERASE_ALL, analyzed, analyzed_again, calibrated, case_of
 from tests.support.moody import picture
-
-
-def calibrated(millimetres):
-    return {"PixelSpacing": [millimetres] * 2, "PixelSpacingCalibrationType": "FIDUCIAL"}
 
 
 def test_healing_curve_compares_only_one_sites_calibrated_areas(site, reviewer):
@@ -25,6 +20,7 @@ def test_healing_curve_compares_only_one_sites_calibrated_areas(site, reviewer):
     assert reviewer.get(healing).text.count("<circle") == 2
 
     reviewer.submit(f"/images/{unnamed.image}/site", part="left hand")
+    unnamed = case_of(site, unnamed.source)
     page = reviewer.get(healing).text
     assert "7.68 → 1.92 cm² in 10 days" in page
     assert page.count("<circle") == 3
@@ -81,5 +77,5 @@ def test_spellings_of_a_site_agree(typed):
 
 @pytest.mark.parametrize("typed", [("left hand", "R"), ("=hand", ""), ("a very long name of a site", "")])
 def test_unclear_site_is_refused(typed):
-    with pytest.raises(HTTPException):
+    with pytest.raises(ValueError, match="body site"):
         Site.typed(*typed)

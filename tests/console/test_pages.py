@@ -8,48 +8,44 @@ from pydicom import uid
 from sqlalchemy import text
 
 from burnnode.console.pages.studies import PAGE_SIZE
-from burnnode.store.tables import Analysis, Report, Study
+from burnnode.store.tables import Report
 from tests.support.console import PASSWORD, analyzed, bare_console, png
 from tests.support.moody import picture
 from tests.support.objects import photo_object
+from tests.support.records import arrive
 from tests.support.waiting import wait_until
-
-
-def listed(reviewer, **query):
-    return {int(it) for it in re.findall(r'href="/studies/(\d+)"', reviewer.get("/", params=query).text)}
 
 
 def test_search_takes_words_as_people_type_them(site, reviewer):
     case = analyzed(site, picture(), PatientName="TESTMÜLLER^Probe", StudyDate="20190304")
     for typed in ("testmüller", "Probe, Testmüller", "2019-03-04", case.source.StudyInstanceUID):
-        assert listed(reviewer, q=typed) == {case.study}
-    assert listed(reviewer, q=case.source.PatientID.lower()) == {case.study}
-    assert listed(reviewer, q="%") == listed(reviewer, q="probe nobody") == set()
+        assert reviewer.listed(q=typed) == {case.study}
+    assert reviewer.listed(q=case.source.PatientID.lower()) == {case.study}
+    assert reviewer.listed(q="%") == reviewer.listed(q="probe nobody") == set()
 
 
 def test_older_studies_follow_on_the_next_page(tmp_path):
-    blank = dict.fromkeys(["patient_key", "patient_id", "patient_name", "date", "description"], "")
     with bare_console(tmp_path) as (client, token, store):
         client.submit("/first-run", token=token, username="first", full_name="First", password=PASSWORD)
         assert "Nothing has arrived yet" in client.get("/").text
-        with store.writing() as session:
-            session.add_all(Study(uid=str(n), quiet_at=0, trial=False, **blank) for n in range(PAGE_SIZE + 2))
+        for _ in range(PAGE_SIZE + 2):
+            arrive(store)
         before = re.search(r'before=(\d+)">Older', client.get("/").text)[1]
-        assert listed(client) == set(range(3, PAGE_SIZE + 3))
-        assert listed(client, before=before) == {1, 2}
+        assert client.listed() == set(range(3, PAGE_SIZE + 3))
+        assert client.listed(before=before) == {1, 2}
 
 
 def test_signing_off_moves_a_study_between_the_lists(site, reviewer):
     case = analyzed(site, picture())
-    assert case.study in listed(reviewer, show="unreviewed") - listed(reviewer, show="reviewed")
+    assert case.study in reviewer.listed(show="unreviewed") - reviewer.listed(show="reviewed")
     reviewer.sign_off(case)
-    assert case.study in listed(reviewer, show="reviewed") - listed(reviewer, show="unreviewed")
+    assert case.study in reviewer.listed(show="reviewed") - reviewer.listed(show="unreviewed")
 
 
 def test_failure_shows_its_cause_and_can_go_to_another_analyzer(site, reviewer):
     case = analyzed(site, picture("raise"), states=["failed"])
     study = f"/studies/{case.study}"
-    assert case.study in listed(reviewer, show="problems")
+    assert case.study in reviewer.listed(show="problems")
     assert "no skin to divide by" in reviewer.get(study).text
     assert reviewer.sign_off(case).status_code == 409
 
@@ -60,17 +56,19 @@ def test_failure_shows_its_cause_and_can_go_to_another_analyzer(site, reviewer):
     assert reviewer.submit(f"/images/{case.image}/analyze", analyzer="unknown").status_code == 422
     assert reviewer.submit(f"/images/{case.image}/analyze", analyzer="patchwork").ok
     wait_until(lambda: "768 px" in reviewer.get(study).text)
-    assert reviewer.get(study).text.count("<photo-viewer>") == 2
+    assert reviewer.get(study).text.count("<photo-viewer>") == 1
 
 
 def test_study_whose_report_could_not_be_written_is_among_the_problems(site, reviewer):
     case = analyzed(site, picture())
-    assert case.study not in listed(reviewer, show="problems")
+    assert case.study not in reviewer.listed(show="problems")
     with site.store() as store, store.writing() as session:
-        failure = {"status": "failed", "reason": "the report could not be written"}
-        report = Report(study_id=case.study, analyzer="moody", conclusion=failure)
-        session.get(Analysis, case.analysis).report = report
-    assert case.study in listed(reviewer, show="problems")
+        columns = {"covers_study": True, "is_verified": False, "contents_key": "", "summaries": {}}
+        session.add(Report(study_id=case.study, problem="the report could not be written", **columns))
+    assert case.study in reviewer.listed(show="problems")
+    assert reviewer.submit(f"/studies/{case.study}/retry").ok
+    site.wait_for(case.source, "delivered")
+    assert case.study not in reviewer.listed(show="problems")
 
 
 def test_unrouted_image_says_why(site, reviewer):
@@ -113,23 +111,25 @@ def test_document_has_a_plain_thumbnail_under_the_number_that_remarks_give_it(si
     del document.Rows, document.PhotometricInterpretation, document.PixelData
     assert site.push(document) == [0]
     number = re.search(r"Image (\d+) is kept", reviewer.get("/", params={"q": case.source.PatientID}).text)[1]
-    assert f"Image {number}, kept" in reviewer.get(f"/studies/{case.study}").text
+    assert re.search(rf"Image {number}\s+<span.*>Kept<", reviewer.get(f"/studies/{case.study}").text)
     assert "No picture" in reviewer.get(f"/images/{number}/thumbnail.jpg").text
 
 
 def test_overlay_lies_on_the_outlined_pixels(site, reviewer):
     case = analyzed(site, picture())
-    overlay = PIL.Image.open(io.BytesIO(reviewer.get(f"/analyses/{case.analysis}/mask.png?filled=1").content))
+    overlay = PIL.Image.open(
+        io.BytesIO(reviewer.get(f"/revisions/{case.revision}/mask.png?filled=1").content)
+    )
     assert np.array_equal(np.array(overlay.convert("RGBA"))[..., 3] > 0, picture()[..., 0] == 220)
 
 
 def test_one_bad_file_stops_the_whole_upload(reviewer):
-    before = listed(reviewer)
+    before = reviewer.listed()
     files = [("photos", ("good.png", png(picture()))), ("photos", ("notes.jpg", b"not a picture"))]
     response = reviewer.submit("/upload", files)
     assert response.status_code == 422
     assert "notes.jpg: this is not a JPEG, PNG or HEIC" in response.text
-    assert listed(reviewer) == before
+    assert reviewer.listed() == before
 
 
 def test_upload_is_delivered_only_once_assigned_and_only_once(reviewer, pacs):
@@ -164,8 +164,10 @@ def test_upload_is_not_assigned_to_an_id_that_has_another_name(site, reviewer):
     refused = reviewer.submit(f"{trial}/assign", given_name="Other", **fields)
     assert refused.status_code == 409
     assert "belongs to Test, Known" in refused.text
-    assert listed(reviewer, q=known.source.PatientID) == {known.study}
-    assert reviewer.submit(f"{trial}/assign", given_name="KNOWN", **fields).ok
+    assert reviewer.listed(q=known.source.PatientID) == {known.study}
+    reviewer.settled_page(
+        reviewer.submit(f"{trial}/assign", given_name="KNOWN", **fields).url.rpartition("/")[2]
+    )
     assert reviewer.get(f"/studies/{known.study}/healing").text.count("thumbnail.jpg") == 2
 
 

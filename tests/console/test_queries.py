@@ -43,6 +43,6 @@ def test_more_reviews_cost_no_more_queries(site, reviewer, tmp_path):
             with counting_queries() as queries:
                 page = client.get(f"/studies/{case.study}/healing")
                 export_reviews(store, tmp_path / str(seed), TerminalProgress())
-            assert page.text.count("Signed off") == seed + 1
+            assert page.text.count("Burn, signed off") == seed + 1
             counts.append(len(queries))
     assert counts[1] <= counts[0]

@@ -57,7 +57,7 @@ def test_cluster_depth_and_line_give_new_measurements(site, reviewer):
     assert "61.44 cm²" in page  # the top half: 24 x 64 pixels of 2 mm
     assert "0.34 %" in page
     assert "<dd>full-thickness</dd>" in page
-    assert "<dd>superficial</dd>" in page
+    assert "<dd>superficial, if a burn</dd>" in page
 
 
 def test_second_review_must_have_seen_the_first_and_cites_it(site, reviewer):
@@ -68,15 +68,15 @@ def test_second_review_must_have_seen_the_first_and_cites_it(site, reviewer):
     assert unaware.status_code == 409
     assert REVIEWER in unaware.json()["problem"]
 
-    editor = reviewer.get(f"/analyses/{case.analysis}/review").text
-    assert '"points": [[50.0, 40.0]]' in editor
+    painted = reviewer.downloads(case, "seg.dcm")[0].pixel_array
     assert reviewer.sign_off(case, after=reviewer.last_review(case)).ok
     assert predecessor_of(reviewer.downloads(case, "report.dcm")[0]) == first.SOPInstanceUID
+    assert np.array_equal(reviewer.downloads(case, "seg.dcm")[0].pixel_array, painted)
 
 
 def test_one_frame_of_a_clip_is_signed_off_alone(site, reviewer):
     case = analyzed(site, np.stack([picture(), picture()[::-1]]))
-    assert reviewer.get(f"/analyses/{case.analysis}/review?frame=2").ok
+    assert reviewer.get(f"/revisions/{case.revision}/review?frame=2").ok
     assert reviewer.sign_off(case, frame=2).ok
     assert len(reviewer.downloads(case, "seg.dcm", frame=1)) == 1
     signed, _ = reviewer.downloads(case, "seg.dcm", frame=2)

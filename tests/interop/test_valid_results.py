@@ -7,10 +7,9 @@ import pydicom
 import pytest
 
 import burnnode as bn
-from burnnode.runner.pipeline import write_report
 from tests.support import dciodvfy
 from tests.support.requirements import program
-from tests.support.results import Scripted, box, plain_photo, run
+from tests.support.results import Scripted, box, plain_photo, report_on, run
 
 LONG_NAME = "é" * 32
 TYPE_2 = "PatientID PatientName PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime"
@@ -53,9 +52,9 @@ def test_results_are_valid(tmp_path, source):
     photo, out = SOURCES[source](), tmp_path / "out"
     result = everything((photo.Rows, photo.Columns))
     entry = run(Scripted(result, result), out, photo)
-    write_report([entry], None, out / "report.dcm", "key")
+    report_on([entry], out / "report.dcm")
     refused = run(Scripted(*[bn.CannotAnalyze("")] * 2), tmp_path / "refused", photo)
-    write_report([refused], None, out / "revised-report.dcm", "later", out / "report.dcm")
+    report_on([refused], out / "revised-report.dcm", key="later", predecessors=[out / "report.dcm"])
 
     assert entry[1].status == "ok"
     assert {path.name: found for path in out.glob("*.dcm") if (found := dciodvfy.errors(path))} == {}

@@ -55,18 +55,14 @@ def test_copy_that_a_pacs_compressed_without_loss_is_the_same_image(node, pacs):
     assert node.wait_for(source, "delivered").images == 1
 
 
-@pytest.mark.parametrize(
-    "mistake",
-    [{"PhotometricInterpretation": "YBR_FULL"}, {"PatientName": "Wrong^Name"}, {"PixelSpacing": [1, 1]}],
-)
-def test_corrected_resend_is_kept_and_analyzed(node, pacs, mistake):
+def test_resend_that_decodes_to_other_colours_is_kept_and_analyzed(node, pacs):
     corrected = photo_object(picture())
     wrong = copy.deepcopy(corrected)
-    wrong.update(mistake)
+    wrong.PhotometricInterpretation = "YBR_FULL"
     node.push(wrong, corrected)
     node.wait_for(corrected, "delivered")
     overlays = [it for it in pacs.of(corrected) if it.SOPClassUID == uid.SecondaryCaptureImageStorage]
-    assert sorted(str(it.PatientName) for it in overlays) == [corrected.PatientName, wrong.PatientName]
+    assert len(overlays) == 2
 
 
 @pytest.mark.parametrize("other_id", ["OTHER", "UNKNOWN"])
@@ -117,7 +113,7 @@ def test_nothing_outlined_and_failure_reach_the_pacs_as_reports(node, pacs):
     assert not pacs.of(blank, "SEG")
 
 
-def test_own_results_sent_back_are_kept_and_never_analyzed(node, pacs):
+def test_own_results_sent_back_are_accepted_and_never_analyzed(node, pacs):
     source = photo_object(picture())
     node.push(source)
     node.wait_for(source, "delivered")

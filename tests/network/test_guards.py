@@ -19,8 +19,8 @@ from pynetdicom.dsutils import encode, split_dataset
 from burnnode.config import Peer
 from burnnode.dicom.visit import Visit
 from burnnode.imaging.wrapping import wrap_photo
-from burnnode.jobs.progress import totals
 from burnnode.network.sender import VERIFICATION, store_files
+from burnnode.records.progress import totals
 from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object, save

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from burnnode.config import Sender
 from burnnode.network.listener import Origin, is_allowed
-from burnnode.store.tables import ReceivedImage
+from burnnode.store.tables import Version
 from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object, save
@@ -17,9 +17,7 @@ from tests.support.requirements import program
 
 def kept_copies(node, source):
     with node.store() as store, store.reading() as session:
-        digests = session.scalars(
-            select(ReceivedImage.digest).filter_by(sop_instance_uid=source.SOPInstanceUID)
-        )
+        digests = session.scalars(select(Version.digest).filter_by(sop_instance_uid=source.SOPInstanceUID))
         return [dcmread(store.files.path(digest)) for digest in digests]
 
 

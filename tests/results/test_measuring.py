@@ -3,12 +3,11 @@ import pydicom
 import pytest
 
 import burnnode as bn
-from burnnode.dicom.overlay import SCALE_COLOUR
-from burnnode.runner.pipeline import write_report
-from burnnode.wording import SAME_PLANE
+from burnnode.measure.shapes import SAME_PLANE
+from burnnode.results.overlay import SCALE_COLOUR
 from tests.support import dciodvfy
 from tests.support.objects import photo_object
-from tests.support.results import Scripted, burn, report_lines, run
+from tests.support.results import Scripted, burn, report_lines, report_on, run
 from tests.support.scenes import Marker, Scene
 
 
@@ -23,7 +22,7 @@ def analyze(tmp_path):
     def analyze(scene, **attributes):
         analyzer = Outlining(burn(scene.mask(), findings=[bn.Finding("Burn depth", "partial-thickness")]))
         entry = run(analyzer, tmp_path / "out", photo_object(scene.photo(), **attributes))
-        write_report([entry], None, tmp_path / "report.dcm", "key")
+        report_on([entry], tmp_path / "report.dcm")
         return analyzer.scale, entry[1], " ".join(report_lines(tmp_path / "report.dcm"))
 
     return analyze

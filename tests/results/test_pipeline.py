@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from pydicom.encaps import encapsulate, generate_frames
 
 import burnnode as bn
-from burnnode.dicom import codes, overlay
+from burnnode.dicom import codes
 from burnnode.dicom.header import is_own_result
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Outcome
+from burnnode.results import overlay
 from burnnode.runner.pipeline import analyze_object
-from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, run
+from tests.support.results import Scripted, Summarizing, box, burn, file_names, plain_photo, run
 
 GRADE = bn.Finding("Grade", "2", {"1": 0.25, "2": 0.75})
 PICTURE = bn.Picture("../Enhanced frame", np.full((30, 20, 3), 90, np.uint8))
@@ -44,7 +45,9 @@ def test_outlined_burn_is_measured_and_written(out):
     assert outcome.status == "ok"
     assert outcome.measurements == [bn.Measurement("Burn area", 200, "px")]
     assert outcome.findings == [GRADE]
-    assert sorted(outcome.outputs) == names(out) == ["outline.dcm", "overlay.dcm", "overlay.png", "seg.dcm"]
+    assert (
+        sorted(file_names(outcome)) == names(out) == ["outline.dcm", "overlay.dcm", "overlay.png", "seg.dcm"]
+    )
     assert (read_masks(out / "seg.dcm")["Burn"] == box()).all()
     assert Outcome.model_validate_json(outcome.model_dump_json()) == outcome
 
@@ -85,7 +88,7 @@ def test_empty_result_gives_only_an_overlay(out, result):
 def test_faulty_or_declining_analyzer_gives_its_reason_and_no_files(out, answer, status, reason):
     _, outcome = run(Scripted(answer), out)
     stated = re.sub(r"line \d+", "line N", outcome.reason)
-    assert (outcome.status, stated, outcome.outputs, names(out)) == (status, reason, [], [])
+    assert (outcome.status, stated, file_names(outcome), names(out)) == (status, reason, [], [])
 
 
 @pytest.mark.parametrize(("unit", "written"), [("cm²", ("cm2", "UCUM")), ("°", (None, "99BURNNODE"))])
@@ -216,7 +219,7 @@ def test_overlay_outlines_the_mask_and_keeps_the_wounds_colour(out):
     picture = pydicom.dcmread(out / "overlay.dcm").pixel_array
     with PIL.Image.open(out / "overlay.png") as png:
         assert (np.array(png) == picture).all()
-    rows, columns = np.nonzero((picture[:768] == overlay.BURN_COLOUR).all(axis=2))
+    rows, columns = np.nonzero((picture[:768] == overlay.WOUND_COLOURS[bn.BURN]).all(axis=2))
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (99, 300, 499, 900)
     assert tuple(picture[200, 700]) == (200, 150, 130)
     assert picture[768:].any()  # the caption
@@ -244,7 +247,7 @@ def test_regions_are_kept_for_a_reviewer_but_are_not_dicom(out):
     tissues = np.array([bn.Tissue.BURN, bn.Tissue.BACKGROUND, bn.Tissue.SKIN])
     _, outcome = run(Scripted(bn.Result(regions=bn.Regions(numbers, tissues))), out)
 
-    assert [name for name in outcome.outputs if "regions" in name] == ["regions.png"]
+    assert [name for name in file_names(outcome) if "regions" in name] == ["regions.png"]
     assert np.array_equal(cv2.imread(out / "regions.png", cv2.IMREAD_UNCHANGED), numbers)
     assert outcome.frames[0].region_tissues == [2, 0, 1]
 

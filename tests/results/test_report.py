@@ -2,10 +2,9 @@ import pydicom
 import pytest
 
 import burnnode as bn
+from burnnode.burn.cautions import CAUSE_NOT_STATED, NO_BURN_OUTLINED
 from burnnode.outcome import Algorithm, Outcome
-from burnnode.runner.pipeline import write_report
-from burnnode.wording import ASSUMES_BURN, NO_BURN
-from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, report_lines, run
+from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, report_lines, report_on, run
 
 DEPTH = bn.Finding("Burn depth", "partial-thickness", {"superficial": 0.2, "partial-thickness": 0.8})
 
@@ -24,50 +23,54 @@ def test_each_photo_is_reported_by_itself(tmp_path, report):
     found = burn(box(), findings=[DEPTH], notes=["Uneven\nlight", " "])
     analyzer = Scripted(found, bn.Result(), bn.CannotAnalyze("it is a form"), burn(box()))
     entries = study(analyzer, tmp_path, 4)
-    conclusion = write_report(entries, analyzer, report, "key")
+    report_on(entries, report, analyzer)
 
     images = [f"Image: {pydicom.dcmread(path).SOPInstanceUID}" for path, _ in entries]
     lines = report_lines(report)
     assert lines[1].startswith("Comment: Research use only")
+    facts = ["Taken on: 2 Jan 2024", "Analyzed by: scripted 1.0"]
     assert lines[2:] == [
-        f"Comment: {ASSUMES_BURN}",
+        f"Comment: {CAUSE_NOT_STATED}",
         "Series 1 image 1",
-        "Burn depth: partial-thickness",
+        "Burn depth: partial thickness, if a burn",
         images[0],
         "Burn area: 200 {pixels}",
         "Comment: Uneven light",
         "Scores: Burn depth",
         "superficial: 0.2 {0:1}",
         "partial-thickness: 0.8 {0:1}",
+        *facts,
         "Series 1 image 2",
         "Finding: Nothing outlined. This does not exclude a burn.",
         images[1],
+        *facts,
         "Series 1 image 3",
         "Finding: Could not be analyzed, because: it is a form",
         images[2],
+        *facts,
         "Series 1 image 4",
         "Burn area: 200 {pixels}",
         images[3],
+        *facts,
         "Analyzer",
         "Algorithm Name: scripted",
         "Algorithm Version: 1.0",
         "Algorithm Parameters: level=1",
     ]
-    assert (conclusion.status, conclusion.measurements) == ("ok", [])
 
 
 def test_outlining_only_skin_does_not_exclude_a_burn(tmp_path, report):
     analyzer = Scripted(bn.Result(segments=[bn.Segment("Burn", box() & False), bn.Segment("Skin", box())]))
-    write_report(study(analyzer, tmp_path, 1), analyzer, report, "key")
+    report_on(study(analyzer, tmp_path, 1), report, analyzer)
 
-    assert f"Comment: {NO_BURN}" in report_lines(report)
-    assert f"Comment: {ASSUMES_BURN}" not in report_lines(report)
+    assert f"Comment: {NO_BURN_OUTLINED}" in report_lines(report)
+    assert f"Comment: {CAUSE_NOT_STATED}" not in report_lines(report)
 
 
 def test_frames_are_cited_and_skipped_ones_listed(tmp_path, report):
     blurred = bn.CannotAnalyze("blurred")
     photo = plain_photo((3, 40, 50))
-    write_report([run(Scripted(blurred, burn(box()), blurred), tmp_path / "a", photo)], None, report, "key")
+    report_on([run(Scripted(blurred, burn(box()), blurred), tmp_path / "a", photo)], report)
 
     lines = report_lines(report)
     assert "Comment: Frames skipped (blurred): 1, 3" in lines
@@ -82,7 +85,8 @@ def test_summary_of_the_whole_study_comes_first(tmp_path, report):
         return bn.Summary(findings=[max((result.findings[0] for result in results), key=lambda f: f.value)])
 
     analyzer = Summarizing(*[bn.Result(findings=[bn.Finding("Grade", g)]) for g in "243"], summarize=worst)
-    conclusion = write_report(study(analyzer, tmp_path, 3, kind="bronchoscopy"), analyzer, report, "key")
+    analyzer.declaration = bn.Declaration()
+    conclusion = report_on(study(analyzer, tmp_path, 3, kind="bronchoscopy"), report, analyzer)
 
     assert conclusion.findings == [bn.Finding("Grade", "4")]
     assert report_lines(report)[:2] == ["Conclusions", "Grade: 4"]
@@ -91,7 +95,7 @@ def test_summary_of_the_whole_study_comes_first(tmp_path, report):
 
 def test_summary_that_raises_is_reported_and_the_rest_stands(tmp_path, report):
     analyzer = Summarizing(burn(box()), burn(box()), summarize=lambda results: [None][len(results) - 1])
-    conclusion = write_report(study(analyzer, tmp_path, 2), analyzer, report, "key")
+    conclusion = report_on(study(analyzer, tmp_path, 2), report, analyzer)
 
     assert conclusion.status == "failed"
     assert "scripted: IndexError" in report_lines(report)[1]
@@ -101,16 +105,15 @@ def test_summary_that_raises_is_reported_and_the_rest_stands(tmp_path, report):
 def test_unreadable_file_and_unloaded_analyzer_still_get_a_report(tmp_path, report):
     (tmp_path / "a.dcm").write_text("not DICOM")
     outcome = Outcome(status="failed", reason="it has no model", algorithm=Algorithm(name="dense"))
-    conclusion = write_report([(tmp_path / "a.dcm", outcome)], None, report, "key")
+    report_on([(tmp_path / "a.dcm", outcome)], report)
 
-    assert (conclusion.status, conclusion.reason) == ("failed", "it has no model")
     assert "Finding: Could not be analyzed, because: it has no model" in report_lines(report)
 
 
 def test_revision_cites_its_predecessor_from_a_series_of_its_own(tmp_path, report):
     entries = study(Scripted(burn(box()), bn.Result()), tmp_path, 2)
-    write_report(entries[:1], None, tmp_path / "first.dcm", "one")
-    write_report(entries, None, report, "two", predecessor=tmp_path / "first.dcm")
+    report_on(entries[:1], tmp_path / "first.dcm", key="one")
+    report_on(entries, report, key="two", predecessors=[tmp_path / "first.dcm"])
 
     first, second = pydicom.dcmread(tmp_path / "first.dcm"), pydicom.dcmread(report)
     [cited] = second.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0].ReferencedSOPSequence

@@ -1,26 +1,36 @@
 import subprocess
 
-import cv2
 import numpy as np
 import pydicom
 import pytest
 
 import burnnode as bn
 from burnnode.dicom.seg import read_masks
-from burnnode.outcome import Correction, Line
-from burnnode.runner.pipeline import write_report
-from burnnode.runner.review import sign_off
-from burnnode.wording import UNCHECKED
+from burnnode.outcome import Line
+from burnnode.results.edits import Correction, Edits
+from burnnode.results.review import sign_off
+from burnnode.results.wording import UNCHECKED
 from tests.support import dciodvfy
+from tests.support.console import ERASE_ALL
 from tests.support.objects import photo_object
 from tests.support.requirements import program
-from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, report_lines, run
+from tests.support.results import (
+    Scripted,
+    Summarizing,
+    box,
+    burn,
+    file_names,
+    plain_photo,
+    report_lines,
+    report_on,
+    run,
+)
 from tests.support.scenes import Scene
 
 DEPTH = bn.Finding("Burn depth", "superficial", {"superficial": 0.7, "full-thickness": 0.3})
 GRADE = bn.Finding("Inhalation injury grade", "1", {"1": 0.6, "3": 0.4})
 FOUND = burn(box(), findings=[DEPTH], measurements=[bn.Measurement("Redness", 0.4)], notes=["Dim light"])
-LARGER = box(rows=slice(5, 25))
+DOT = {"tool": "brush", "label": "Burn", "radius": 0.5, "points": [[2.5, 30.5]]}
 LINE = Line(start=(0, 0), end=(30, 40), millimetres=100)
 
 
@@ -31,16 +41,22 @@ def out(tmp_path):
 
 @pytest.fixture
 def review(tmp_path, out):
-    def review(analyzer, mask=None, photo=None, kind="photo", reviewer="reviewer", **correction):
-        source, original = run(analyzer, tmp_path / "first", photo, kind)
-        write_report([(source, original)], None, tmp_path / "report.dcm", "key")
-        if mask is not None:
-            cv2.imwrite(tmp_path / "mask.png", mask.astype(np.uint8))
-            correction["masks"] = {"Burn": tmp_path / "mask.png"}
+    def review(analyzer, photo=None, kind="photo", reviewer="reviewer", frame=None, **edits):
+        source, start = run(analyzer, first := tmp_path / "first", photo, kind)
+        correction = Correction(
+            start=start,
+            frame=frame,
+            segs=list(first.glob("seg*.dcm")),
+            predecessors=list(first.glob("outline.dcm")),
+            edits=Edits(**edits),
+            reviewer=reviewer,
+            signed_at=1e9,
+        )
         out.mkdir()
-        correction = Correction(reviewer=reviewer, **correction)
-        outcome = sign_off(source, original, correction, out, "review", tmp_path / "report.dcm")
-        assert sorted(outcome.outputs) == sorted(path.name for path in out.iterdir())
+        outcome = sign_off(source, correction, None, out, "review", "full")
+        assert sorted(file_names(outcome)) == sorted(path.name for path in out.iterdir())
+        if outcome.succeeded:
+            report_on([(source, outcome)], out / "report.dcm")
         return outcome
 
     return review
@@ -55,7 +71,7 @@ def algorithm_type(out):
 
 
 def test_accepted_result_is_verified_and_cites_its_predecessor(review, out, tmp_path):
-    outcome = review(Scripted(FOUND), box(), findings={"Burn depth": "superficial"}, comment="Agreed")
+    outcome = review(Scripted(FOUND), findings={"Burn depth": "superficial"}, comment="Agreed")
 
     assert (outcome.findings, outcome.review.changed) == ([DEPTH], [])
     assert values(outcome) == {"Burn area": (200, "px"), "Redness": (0.4, "1")}
@@ -64,23 +80,23 @@ def test_accepted_result_is_verified_and_cites_its_predecessor(review, out, tmp_
         report = pydicom.dcmread(out / name)
         assert report.VerificationFlag == "VERIFIED"
         assert report.VerifyingObserverSequence[0].VerifyingObserverName == "reviewer"
-        cited = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0].ReferencedSOPSequence[0]
-        assert cited.ReferencedSOPInstanceUID == pydicom.dcmread(tmp_path / "report.dcm").SOPInstanceUID
+    cited = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0].ReferencedSOPSequence[0]
+    assert cited.ReferencedSOPInstanceUID == pydicom.dcmread(tmp_path / "first/outline.dcm").SOPInstanceUID
     lines = report_lines(out / "report.dcm")
-    assert {"Comment: Reviewer's comment: Agreed", "Comment: Dim light"} <= set(lines)
+    assert {"Comment: Comment by reviewer: Agreed", "Comment: Dim light"} <= set(lines)
     assert UNCHECKED not in " ".join(lines)
 
 
 def test_mended_mask_is_measured_again_without_the_analyzers_stale_numbers(review, out):
-    outcome = review(Scripted(FOUND), LARGER, mended=True)
+    outcome = review(Scripted(FOUND), steps=[DOT])
 
-    assert values(outcome) == {"Burn area": (400, "px")}
-    assert (read_masks(out / "seg.dcm")["Burn"] == LARGER).all()
+    assert values(outcome) == {"Burn area": (201, "px")}
+    assert np.argwhere(read_masks(out / "seg.dcm")["Burn"] != box()).tolist() == [[30, 2]]
     assert algorithm_type(out) == "SEMIAUTOMATIC"
 
 
 def test_changed_finding_is_the_reviewers_and_has_no_score(review, out):
-    outcome = review(Scripted(FOUND), box(), findings={"Burn depth": "full-thickness"})
+    outcome = review(Scripted(FOUND), findings={"Burn depth": "full-thickness"})
 
     assert outcome.findings == [bn.Finding("Burn depth", "full-thickness")]
     lines = report_lines(out / "report.dcm")
@@ -93,7 +109,7 @@ def test_drawn_line_replaces_the_scale_and_typed_height_the_headers(review):
         PixelSpacing=[1, 1], PixelSpacingCalibrationType="FIDUCIAL", PatientSize=170, PatientWeight=20
     )
     outcome = review(
-        Scripted(FOUND), box(), photo, line=LINE, height_cm=110, findings={"Burn depth": "full-thickness"}
+        Scripted(FOUND), photo, line=LINE, height_cm=110, findings={"Burn depth": "full-thickness"}
     )
 
     assert values(outcome)["Burn area"] == (8, "cm2")
@@ -102,42 +118,58 @@ def test_drawn_line_replaces_the_scale_and_typed_height_the_headers(review):
     assert "calibrated" not in " ".join(outcome.notes)
 
 
-def test_mended_mask_is_measured_by_the_marker_in_the_photo(review):
+def test_signed_mask_is_measured_by_the_marker_in_the_photo(review):
     scene = Scene(tilt=20)
-    outcome = review(Scripted(bn.Result()), scene.mask(), photo_object(scene.photo()), mended=True)
+    outcome = review(
+        Scripted(burn(scene.mask())), photo_object(scene.photo()), steps=[DOT | {"tool": "eraser"}]
+    )
 
     assert values(outcome)["Burn area"] == (pytest.approx(scene.area_cm2, 0.03), "cm2")
     assert outcome.scale_source == "30 mm marker"
 
 
-def test_emptied_mask_leaves_a_report_that_excludes_nothing(review, out):
-    outcome = review(Scripted(burn(box())), box() & False, mended=True)
+def test_emptied_mask_is_reported_as_no_burn(review, out):
+    outcome = review(Scripted(burn(box())), steps=[ERASE_ALL])
 
-    assert (outcome.status, outcome.outputs) == ("no-finding", ["overlay.dcm", "overlay.png", "report.dcm"])
-    assert "Finding: Nothing outlined. This does not exclude a burn." in report_lines(out / "report.dcm")
+    assert (outcome.status, file_names(outcome)) == ("no-finding", ["overlay.dcm", "overlay.png"])
+    assert {"Finding: No burn: the reviewer outlined none.", "Burn area: 0 {pixels}"} <= set(
+        report_lines(out / "report.dcm")
+    )
 
 
 def test_erased_burn_has_no_depth(review, out):
-    outcome = review(Scripted(FOUND), box() & False, mended=True, findings={DEPTH.name: DEPTH.value})
+    outcome = review(Scripted(FOUND), steps=[ERASE_ALL], findings={DEPTH.name: DEPTH.value})
 
     assert (outcome.status, outcome.findings) == ("no-finding", [])
     assert DEPTH.value not in " ".join(report_lines(out / "report.dcm"))
 
 
-@pytest.mark.parametrize("answer", [bn.Result(), bn.CannotAnalyze("a form"), RuntimeError()])
-def test_mask_can_be_drawn_where_the_analyzer_gave_none(review, answer):
-    outcome = review(Scripted(answer), box(), mended=True)
-    assert (outcome.status, values(outcome)) == ("ok", {"Burn area": (200, "px")})
+def test_mask_can_be_drawn_where_the_analyzer_gave_none(review):
+    outcome = review(Scripted(bn.Result()), steps=[DOT])
+    assert (outcome.status, values(outcome)) == ("ok", {"Burn area": (1, "px")})
+
+
+def test_burn_is_changed_into_a_wound_and_loses_its_depth(review, out):
+    outcome = review(Scripted(FOUND), wound_label="Wound")
+    assert (values(outcome), outcome.findings) == ({"Wound area": (200, "px")}, [])
+    assert np.array_equal(read_masks(out / "seg.dcm")["Wound"], box())
+
+
+def test_wound_is_changed_into_a_burn_whose_depth_is_then_stated_plainly(review, out):
+    wound = bn.Result([bn.Segment(bn.WOUND, box())], findings=[DEPTH])
+    outcome = review(Scripted(wound), wound_label="Burn", findings={DEPTH.name: "full-thickness"})
+    assert values(outcome) == {"Burn area": (200, "px")}
+    assert "Burn depth: full-thickness" in report_lines(out / "report.dcm")
+    assert "not excluded" not in " ".join(outcome.notes)
 
 
 def test_grade_of_a_clip_is_changed_on_one_frame(review, out):
     analyzer = Summarizing(*[bn.Result()] * 3, summarize=lambda _: bn.Summary([GRADE], key_images=[1]))
-    outcome = review(
-        analyzer, None, plain_photo((3, 40, 50)), "bronchoscopy", frame=2, findings={GRADE.name: "3"}
-    )
+    analyzer.declaration = bn.Declaration()
+    outcome = review(analyzer, plain_photo((3, 40, 50)), "bronchoscopy", frame=2, findings={GRADE.name: "3"})
 
     assert outcome.findings == [bn.Finding(GRADE.name, "3")]
-    assert "frame-0002-overlay.dcm" in outcome.outputs
+    assert "frame-0002-overlay.dcm" in file_names(outcome)
     assert report_lines(out / "report.dcm").count("Inhalation injury grade: 3") == 1
     assert dciodvfy.errors(out / "report.dcm") == []
 
@@ -145,21 +177,20 @@ def test_grade_of_a_clip_is_changed_on_one_frame(review, out):
 @pytest.mark.parametrize(
     ("correction", "reason"),
     [
-        ({"mask": box((41, 50))}, "is 41x50 but the image is 40x50"),
-        ({}, "has no mask"),
-        ({"mask": box(), "frame": 7}, "frame 7"),
+        ({"steps": [DOT | {"label": "Mole"}]}, "another result"),
+        ({"findings": {DEPTH.name: "banana"}}, "choose one of: superficial, full-thickness, indeterminate"),
+        ({"wound_label": "Wound", "frame": 7}, "no result to review"),
     ],
 )
 def test_correction_that_does_not_fit_is_refused(review, correction, reason):
     outcome = review(Scripted(FOUND), **correction)
-    assert (outcome.status, outcome.outputs) == ("refused", [])
+    assert (outcome.status, file_names(outcome)) == ("refused", [])
     assert reason in outcome.reason
 
 
 @pytest.mark.parametrize(
     "wrong",
     [
-        {"reviewer": " "},
         {"findings": {"Burn depth": "a\\b"}},
         {"weight_kg": float("nan")},
         {"line": {"start": (3, 3), "end": (3, 3), "millimetres": 10}},
@@ -167,13 +198,18 @@ def test_correction_that_does_not_fit_is_refused(review, correction, reason):
 )
 def test_senseless_correction_cannot_be_made(wrong):
     with pytest.raises(ValueError, match="validation error"):
-        Correction(**{"reviewer": "reviewer", **wrong})
+        Edits(**wrong)
 
 
 def test_verified_results_are_valid(review, out):
     odd = "é^=\\<b>\n" * 20
     review(
-        Scripted(FOUND), LARGER, reviewer=odd, comment=odd, mended=True, line=LINE, findings={"Site": "hand"}
+        Scripted(FOUND),
+        steps=[DOT],
+        reviewer=odd,
+        comment=odd,
+        line=LINE,
+        findings={DEPTH.name: "indeterminate"},
     )
 
     assert {path.name: found for path in out.glob("*.dcm") if (found := dciodvfy.errors(path))} == {}

@@ -1,7 +1,9 @@
 import pytest
 
+from burnnode.api import Finding
 from burnnode.config import Config, NodeSettings
-from burnnode.outcome import Algorithm, Correction, Outcome
+from burnnode.outcome import Algorithm, Facts, Outcome
+from burnnode.results.edits import Correction
 from burnnode.runner.pool import AnalyzerPool
 from tests.support import plugins
 from tests.support.moody import picture
@@ -111,10 +113,13 @@ def test_photos_go_to_the_first_burn_analyzer_that_loads(pool):
 
 def test_result_is_signed_off_though_its_analyzer_is_gone(pool, tmp_path):
     source = save(photo_object(picture("calm")), tmp_path / "source.dcm")
-    original = Outcome(status="no-finding", algorithm=Algorithm(name="absent"))
-    correction = Correction(reviewer="reviewer", findings={"Burn depth": "superficial"})
+    found = {"status": "ok", "findings": [Finding("Risk", "low")]}
+    start = Outcome(**found, frames=[found], algorithm=Algorithm(name="absent"))
+    correction = Correction(
+        start=start, edits={"findings": {"Risk": "high"}}, reviewer="reviewer", signed_at=1e9
+    )
     (out := tmp_path / "out").mkdir()
-    outcome = pool.review(source, original, correction, out, "key", None)
+    outcome = pool.review(source, correction, Facts(), out, "key")
 
-    assert (outcome.status, outcome.review.changed) == ("ok", ["Burn depth"])
-    assert sorted(outcome.outputs) == sorted(path.name for path in out.iterdir())
+    assert (outcome.status, outcome.review.changed) == ("ok", ["Risk"])
+    assert sorted(file.name for file in outcome.files) == sorted(path.name for path in out.iterdir())

@@ -1,37 +1,151 @@
-"""What each release stored: a killed node with a result to deliver, an analysis under way and one waiting."""
+"""What each release stored: a killed node with accounts, reviews and pending jobs, and what it exported."""
 
+import csv
 import json
+import re
 import tarfile
 from collections import Counter
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
+import alembic.command
+import alembic.config
+import numpy as np
 import PIL.Image
 import pytest
+from sqlalchemy import MetaData, create_engine, text
 
 from burnnode.demo.synthetic import draw_burn
-from tests.support.archive import Archive
-from tests.support.node import Node
+from tests.support.archive import Archive, text_reports
+from tests.support.console import Case, Client, console_node
+from tests.support.postgres import postgres
+from tests.support.rejection import rejected_uids
+from tests.support.results import lines_of
 from tests.support.waiting import wait_until
 
+SAMPLES = sorted(Path(__file__).with_name("released").iterdir())
+MENDED, ERASED, CLIP = 1, 2, 3  # the numbers of studies, and of their images
 
-@pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda it: it.name
+
+def copy_to_postgres(folder, url):
+    """As if that release had run on PostgreSQL."""
+    old = create_engine(f"sqlite:///{folder}/data/burnnode.sqlite")
+    new = create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
+    (tables := MetaData()).reflect(old)
+    with old.connect() as source, new.begin() as target:
+        config = alembic.config.Config(attributes={"connection": target})
+        config.set_main_option("script_location", "burnnode.store:migrations")
+        alembic.command.upgrade(config, source.scalar(text("SELECT version_num FROM alembic_version")))
+        for table in (it for it in tables.sorted_tables if "id" in it.c):
+            for row in source.execute(table.select()):
+                target.execute(table.insert(), row._asdict())
+            target.execute(
+                text(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
+            )
+    old.dispose()
+    new.dispose()
+    for path in (folder / "data").glob("*.sqlite*"):
+        path.unlink()
+
+
+@pytest.fixture(
+    scope="module",
+    params=[*((it, False) for it in SAMPLES), (SAMPLES[0], True)],
+    ids=lambda it: it[0].name + " on PostgreSQL" * it[1],
 )
-def test_pending_jobs_finish_and_the_model_works(tmp_path, stored):
-    with tarfile.open(stored) as archive:
-        archive.extractall(tmp_path, filter="data")
-    (tmp_path / "gate").touch()
-    analyzers = {"moody": {"gate": str(tmp_path / "gate")}, "tensor": {"model": "model"}}
-    with Archive() as pacs, Node(tmp_path, destinations=[pacs.destination], analyzers=analyzers) as node:
-        wait_until(lambda: len(pacs.received) >= 12, explain=lambda: node.log)
-    assert Counter(it.PatientID for it in pacs.received) == {
-        "TEST-calm": 4,
+def opened(request, tmp_path_factory):
+    """The node once its pending jobs are done, with what the PACS got from them."""
+    (sample, on_postgres), folder = request.param, tmp_path_factory.mktemp("released")
+    with tarfile.open(sample) as archive:
+        archive.extractall(folder, filter="data")
+    (folder / "gate").touch()
+    analyzers = {"moody": {"gate": str(folder / "gate")}, "tensor": {"model": "model"}}
+    with ExitStack() as stack:
+        if url := stack.enter_context(postgres() if on_postgres else nullcontext()):
+            copy_to_postgres(folder, url)
+        pacs, database = stack.enter_context(Archive()), {"database": url} if url else {}
+        node = stack.enter_context(
+            console_node(folder, node=database, destinations=[pacs.destination], analyzers=analyzers)
+        )
+        wait_until(lambda: len(pacs.received) >= 16, explain=lambda: node.log)
+        node.pending = list(pacs.received)
+        client = stack.enter_context(Client(re.search(r"console: (\S+)", node.log)[1]))
+        assert client.sign_in().ok
+        yield node, pacs, client
+
+
+def test_pending_jobs_finish_and_nothing_else_is_sent(opened):
+    node, _, _ = opened
+    assert Counter(it.PatientID for it in node.pending) == {
+        "TEST-calm": 8,
         "TEST-gated": 4,
         "TEST-chatter": 4,
     }
 
-    PIL.Image.fromarray(draw_burn(300, 400, 0)[0]).save(tmp_path / "a.png")
-    run = node.command(
-        "analyze", tmp_path / "a.png", "--analyzer", "tensor", "--out", tmp_path / "out", "--json"
-    )
+
+def test_model_works(opened):
+    node, _, _ = opened
+    PIL.Image.fromarray(draw_burn(300, 400, 0)[0]).save(photo := node.folder / "a.png")
+    run = node.command("analyze", photo, "--analyzer", "tensor", "--out", node.folder / "out", "--json")
     assert json.loads(run.stdout)["status"] == "ok"
+
+
+def test_export_gives_the_same_cases_under_the_same_pseudonyms(opened):
+    node, _, _ = opened
+    assert node.command("export", "--out", node.folder / "again").returncode == 0
+    before, after = (
+        sorted(csv.DictReader((node.folder / name / "manifest.csv").read_text().splitlines()), key=str)
+        for name in ("export", "again")
+    )
+    assert (after, len(after)) == (before, 4)
+    for name in (row[column] for row in before for column in ("image", "mask")):
+        assert np.array_equal(*(PIL.Image.open(node.folder / it / name) for it in ("export", "again")))
+
+
+def test_lists_curve_and_pages_show_what_stood(opened):
+    _, _, client = opened
+    assert "61.44 → 0 cm² in 10 days" in client.get(f"/studies/{MENDED}/healing").text
+    assert (client.listed(show="reviewed"), client.listed(show="problems")) == (
+        {MENDED, ERASED, CLIP, 8},
+        {6, 7},
+    )
+    assert "has been assigned" in client.get("/studies/4").text
+    for study in client.listed():
+        page = client.get(f"/studies/{study}")
+        assert page.ok
+        assert all(client.get(path).ok for path in re.findall(r'"(/(?:files|revisions)/[^"]+)"', page.text))
+
+
+def test_review_goes_on_from_the_stored_one(opened):
+    _, pacs, client = opened
+    case = Case(
+        None,
+        MENDED,
+        MENDED,
+        int(re.search(r"/revisions/(\d+)/review", client.get(f"/studies/{MENDED}").text)[1]),
+    )
+    setup = client.editor_setup(case)
+    assert client.sign_off(case, after=setup["after"], **setup["edits"]).ok
+    client.settled_page(MENDED)
+    assert {
+        "Burn area: 61.44 cm2",
+        "Burn depth: full-thickness",
+        "Comment: Comment by Test Colleague: Looks clean",
+    } <= set(lines_of(text_reports(pacs.received)[-1]))
+
+
+def test_stored_results_are_withdrawn_and_their_patient_is_erased(opened):
+    node, pacs, client = opened
+    assert node.command("withdraw", CLIP, "--reason", "A test").returncode == 0
+    client.settled_page(CLIP)
+    assert len(rejected_uids(pacs.received)) >= 11
+
+    assert "2 studies" in node.command("erase", "--patient-id", "TEST-assigned", "--yes").stdout
+    assert not {4, 5} & client.listed()
+    folders = [node.data_dir]
+    with node.store() as store, store.reading() as session:
+        if store.is_shared:
+            session.execute(text("CHECKPOINT"))
+            folders.append(Path(session.scalar(text("SHOW data_directory")), "base"))
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    assert not [path for path in files if b"TEST-assigned" in path.read_bytes()]

@@ -32,7 +32,8 @@ class Archive:
         entity.maximum_pdu_size = 131072
         for context in AllStoragePresentationContexts:
             if any(
-                word in context.abstract_syntax.name for word in ("Secondary", "SR", "Segm", "VL", "Video")
+                word in context.abstract_syntax.name
+                for word in ("Secondary", "SR", "Key Object", "Segm", "VL", "Video")
             ):
                 entity.add_supported_context(context.abstract_syntax, ALL_TRANSFER_SYNTAXES)
         entity.add_supported_context("1.2.840.10008.1.1")

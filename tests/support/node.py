@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,8 +13,8 @@ import tomli_w
 from pynetdicom import AE, build_context, evt
 
 from burnnode.config import read_config
-from burnnode.jobs.progress import latest_studies
 from burnnode.network.sockets import guard_connection
+from burnnode.records.progress import latest_studies
 from burnnode.store.database import Store
 from tests.support import plugins
 from tests.support.waiting import wait_until
@@ -78,8 +79,11 @@ class Node:
         self.process.send_signal(how)
         return self.process.wait(60)
 
-    def command(self, *arguments):
-        return burnnode(*arguments, "--config", self.config, env=self.environment)
+    def reconfigure(self, **tables):
+        self.config.write_text(tomli_w.dumps(tomllib.loads(self.config.read_text()) | tables))
+
+    def command(self, *arguments, **keywords):
+        return burnnode(*arguments, "--config", self.config, env=self.environment, **keywords)
 
     @contextmanager
     def association(self, datasets, called="BURNNODE", calling="WARD"):
@@ -109,4 +113,4 @@ class Node:
                     studies = [it for it in latest_studies(session, 100) if it.uid == source.StudyInstanceUID]
                 return studies and all(study.state in states for study in studies) and studies[0]
 
-            return wait_until(reached, explain=lambda: self.log)
+            return wait_until(reached, explain=lambda: self.log[-3000:])

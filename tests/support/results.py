@@ -4,7 +4,9 @@ import numpy as np
 import pydicom
 
 import burnnode as bn
-from burnnode.runner.pipeline import analyze_object
+from burnnode.results.contents import Contents, Entry
+from burnnode.results.report import write_report
+from burnnode.runner.pipeline import analyze_object, study_summary
 from tests.support.objects import photo_object, save
 
 
@@ -12,6 +14,7 @@ class Scripted(bn.Analyzer):
     """Gives its answers in turn, and raises those that are exceptions."""
 
     name, version, accepts = "scripted", "1.0", frozenset({"photo"})
+    declaration = bn.Declaration(segments=[bn.BURN])
 
     class Options(bn.Options):
         level: int = 1
@@ -59,9 +62,28 @@ def run(analyzer, folder, dataset=None, kind="photo", key="key", **settings):
     return source, analyze_object(source, analyzer, kind, folder, key, **settings)
 
 
+def report_on(entries, path, analyzer=None, key="key", predecessors=()):
+    """Write the text report on what `run` gave. Returns the summary of `analyzer`, if there is one."""
+    summary = analyzer and study_summary(analyzer, [outcome for _, outcome in entries])
+    contents = Contents(
+        entries=[Entry(source=source, outcome=outcome) for source, outcome in entries],
+        summaries={analyzer.name: summary} if summary else {},
+    )
+    write_report(contents, path, key, predecessors)
+    return summary
+
+
+def file_names(outcome):
+    return [file.name for file in outcome.files]
+
+
 def report_lines(path):
     """A structured report as "name: value" lines, with a container as its name alone."""
-    return list(_lines(pydicom.dcmread(path)))
+    return lines_of(pydicom.dcmread(path))
+
+
+def lines_of(report):
+    return list(_lines(report))
 
 
 def _lines(parent):

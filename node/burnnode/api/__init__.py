@@ -1,6 +1,7 @@
 """What a plugin author uses. Every name is also available as `burnnode.NAME`."""
 
 from burnnode.api.analyzer import Analyzer, CannotAnalyze, Options, Unavailable, hookimpl
+from burnnode.api.declaration import Code, Declaration
 from burnnode.api.image import Image, Kind, Mask, Pixels, Scale
 from burnnode.api.model import Model
 from burnnode.api.result import (
@@ -26,6 +27,8 @@ __all__ = [
     "Analyzer",
     "CannotAnalyze",
     "CannotTrain",
+    "Code",
+    "Declaration",
     "Example",
     "Experiment",
     "Finding",

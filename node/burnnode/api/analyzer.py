@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pluggy
 from pydantic import BaseModel, ConfigDict
 
+from burnnode.api.declaration import Declaration
 from burnnode.api.image import Image, Kind
 from burnnode.api.result import Result, Summary
 from burnnode.api.training import CannotTrain, Example, Experiment, Training
@@ -52,6 +53,9 @@ class Analyzer(ABC):
     """Whether `train` goes on from `Training.start`. `Options` must then take a `model` folder."""
     shipped_model: ClassVar[Path | None] = None
     """The folder of the model that is used by default, and that `train --from shipped` starts from."""
+
+    declaration: Declaration = Declaration()
+    """What its results can hold. If that depends on the model, set it again in `load`."""
 
     model: Model | None = None
     """Set this in `load`, and every result names the model's checksum."""

@@ -16,7 +16,7 @@ BURN_DEPTH = "Burn depth"
 INDETERMINATE = "indeterminate"
 
 MAX_NAME_LENGTH = 64  # DICOM's LO, which holds segment labels and code meanings
-MAX_UNIT_LENGTH = 16  # DICOM's SH, which holds code values
+MAX_CODE_LENGTH = 16  # DICOM's SH, which holds code values
 MAX_ITEMS = 255
 
 
@@ -47,7 +47,7 @@ class Measurement:
 
     def __post_init__(self) -> None:
         require_name(self.name, "a measurement's name")
-        require_name(self.unit, f'the unit of "{self.name}"', MAX_UNIT_LENGTH)
+        require_name(self.unit, f'the unit of "{self.name}"', MAX_CODE_LENGTH)
         object.__setattr__(self, "value", _finite(self.value, f'measurement "{self.name}"'))
 
 

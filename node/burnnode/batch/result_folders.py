@@ -31,7 +31,10 @@ class ResultFolder:
             for name in json.loads(record.read_bytes())["outputs"]:
                 (self.path / Path(name).name).unlink(missing_ok=True)
         names = sorted(path.name for path in scratch.iterdir())
-        described = outcome.model_dump(mode="json") | {"outputs": names, "owner": self.owner}
+        described = outcome.model_dump(mode="json", exclude={"files"}) | {
+            "outputs": names,
+            "owner": self.owner,
+        }
         record.write_text(json.dumps(described, indent=2), encoding="utf-8")
         return [(scratch / name).replace(self.path / name) for name in names]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 from pydicom import Dataset
@@ -20,12 +20,13 @@ from burnnode.batch.result_folders import ResultFolder, ResultFolders
 from burnnode.config import Config
 from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
-from burnnode.dicom.patient import patient_of
+from burnnode.dicom.patient import Demographics
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.photo import is_photo
 from burnnode.imaging.wrapping import is_video
-from burnnode.outcome import REPORT_FILE, Conclusion, Outcome, Status
-from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT, Route, Router
+from burnnode.outcome import Conclusion, Outcome, Status
+from burnnode.results.contents import REPORT_FILE, Contents, Entry
+from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT, Route
 from burnnode.runner.pool import WRAPPED_PHOTO, AnalyzerPool
 
 IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
@@ -52,6 +53,8 @@ class Analyzed(BaseModel):
     measurements: list[Measurement] = []
     notes: list[str] = []
     outputs: list[Path] = []
+    subject: str = ""
+    burn_stated: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,11 @@ class _Task:
     route: Route
     analyzer: str
     folder: ResultFolder
+
+
+class _Reported(NamedTuple):
+    summary: Conclusion | None
+    problem: str | None
 
 
 def analyze(
@@ -109,9 +117,11 @@ class Batch:
         self._folders = ResultFolders(out)
         self._outcomes: dict[tuple[Path, str], Outcome] = {}
         self.studies: list[StudyReport] = []
-        node = pool.config.node
-        self._router = Router(node.ae_title, pool.config.routes, pool.listings, lambda: pool.burn_analyzer)
-        self._steps = [step for found in inputs for step in self._plan(*found)]
+        inputs = list(inputs)
+        routes = pool.map(self._route, (found.path for found in inputs))
+        self._steps = [
+            step for found, routed in zip(inputs, routes, strict=True) for step in self._plan(found, *routed)
+        ]
         for name in {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}:
             if problem := pool.problem(name):
                 raise Unavailable(f"{name}: {problem}")
@@ -125,16 +135,22 @@ class Batch:
         )
         self.studies = [self._report_on(tasks) for tasks in self._tasks_by_study() if len(tasks) > 1]
 
-    def _plan(self, path: Path, name: Path, named: bool) -> Sequence[_Task | Analyzed]:
+    def _route(self, path: Path) -> tuple[Dataset | None, Route]:
         try:
             video = is_video(path)
             header = None if video or is_photo(path) else read_header(path)
             if video and not self._chosen:
                 raise UnreadableImage(UNNAMED_VIDEO)
-            seen = PHOTO_HEADER if header is None else header
-            route = self._router.route(seen, self._router.own_title, chosen=self._chosen)
         except UnreadableImage as error:
-            header, route = None, Route((), str(error))
+            return None, Route((), str(error))
+        router = self._pool.router
+        route = router.route(
+            PHOTO_HEADER if header is None else header, router.own_title, chosen=self._chosen
+        )
+        return header, self._pool.route_by_pixels(path) if route.by_pixels else route
+
+    def _plan(self, found: Input, header: Dataset | None, route: Route) -> Sequence[_Task | Analyzed]:
+        path, name, named = found
         if route.reason == OWN_RESULT and not named:  # a study pulled from a PACS holds earlier results
             return []
         if not route.analyzers:
@@ -163,10 +179,10 @@ class Batch:
             )
             started = time.perf_counter()
             source = scratch / WRAPPED_PHOTO if task.header is None else task.path
-            if source.exists():
-                report = self._pool.report([(source, outcome)], scratch / REPORT_FILE, key)
-                if not (scratch / REPORT_FILE).exists():
-                    outcome = outcome.model_copy(update={"status": "failed", "reason": report.reason})
+            if source.exists() and (
+                problem := self._report([Entry(source=source, outcome=outcome)], scratch, key).problem
+            ):
+                outcome = outcome.model_copy(update={"status": "failed", "reason": problem})
             outputs = task.folder.fill(scratch, outcome)
         self._outcomes[task.path, task.analyzer] = outcome
         return Analyzed(
@@ -174,7 +190,7 @@ class Batch:
             analyzer=task.analyzer,
             seconds=round(seconds + time.perf_counter() - started, 3),
             outputs=outputs,
-            **outcome.model_dump(include={"status", "reason", "findings", "measurements", "notes"}),
+            **outcome.model_dump(include=Analyzed.model_fields.keys() & Outcome.model_fields.keys()),
         )
 
     def _tasks_by_study(self) -> list[list[_Task]]:
@@ -184,15 +200,31 @@ class Batch:
             if isinstance(task, _Task) and task.header and self._pool.listings[task.analyzer].summarizes:
                 study, image = text(task.header, "StudyInstanceUID"), text(task.header, "SOPInstanceUID")
                 if study:
-                    studies[task.analyzer, study, *patient_of(task.header)][image or str(task.path)] = task
+                    studies[task.analyzer, study, *Demographics.of(task.header).key][
+                        image or str(task.path)
+                    ] = task
         return [list(tasks.values()) for tasks in studies.values()]
 
     def _report_on(self, tasks: Sequence[_Task]) -> StudyReport:
-        entries = [(task.path, self._outcomes[task.path, task.analyzer]) for task in tasks]
-        inputs = [task.path for task in tasks]
+        entries = [
+            Entry(source=task.path, outcome=self._outcomes[task.path, task.analyzer]) for task in tasks
+        ]
+        inputs, first = [task.path for task in tasks], entries[0].outcome
         folder = self._folders.claim("study-report", tasks[0].analyzer, inputs)
         with folder.scratch() as scratch:
-            conclusion = self._pool.report(entries, scratch / REPORT_FILE, uuid.uuid4().hex)
-            first = entries[0][1]
+            summary, problem = self._report(entries, scratch, uuid.uuid4().hex)
+            # Areas in photos that may overlap cannot be added, so without a summary there is only a status.
+            best = min((entry.outcome for entry in entries), key=lambda it: get_args(Status).index(it.status))
+            conclusion = (
+                Conclusion(status="failed", reason=problem)
+                if problem
+                else summary or Conclusion(status=best.status, reason=best.reason)
+            )
             folder.fill(scratch, Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind))
         return StudyReport(tasks[0].analyzer, inputs, conclusion, folder.path)
+
+    def _report(self, entries: list[Entry], folder: Path, key: str) -> _Reported:
+        name = entries[0].outcome.algorithm.name
+        summary = self._pool.summarize(name, [entry.outcome for entry in entries])
+        contents = Contents(entries=entries, summaries={name: summary} if summary else {})
+        return _Reported(summary, self._pool.report(contents, folder / REPORT_FILE, key))

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from burnnode.api import INDETERMINATE, Finding
+from burnnode.api import BURN_DEPTH, INDETERMINATE, Finding, Measurement
 
-DEPTH = "Burn depth"
 SHARE = "Share of body surface in this view"
 
 # From the most premature newborn to the largest adult. Outside them, the unit is most likely wrong.
@@ -53,8 +52,20 @@ def share(area_cm2: float, findings: Sequence[Finding], body: Body) -> float:
     return float(f"{percent:.2g}")
 
 
+def stated_share(area_cm2: float, findings: Sequence[Finding], body: Body) -> tuple[list[Measurement], str]:
+    """The share, if there is one, and the note that explains it or its absence."""
+    try:
+        percent = share(area_cm2, findings, body)
+    except NoShare as reason:
+        return [], f"No share of body surface: {reason}."
+    return [Measurement(SHARE, percent, "%")], (
+        f"Body surface: {body.surface_m2():.2f} m² (Haycock; {body.height_cm:g} cm, {body.weight_kg:g} kg). "
+        "The share is this view's alone, not a total %TBSA, and the outline may include erythema."
+    )
+
+
 def _require_counted_depth(findings: Sequence[Finding]) -> None:
-    depth = next((finding.value for finding in findings if finding.name.lower() == DEPTH.lower()), None)
+    depth = next((finding.value for finding in findings if finding.name.lower() == BURN_DEPTH.lower()), None)
     if depth is None:
         raise NoShare("superficial burns do not count toward it, and no depth is stated")
     words = " ".join(re.findall("[a-z0-9]+", depth.lower()))

@@ -9,7 +9,7 @@ from burnnode.cli.status import open_store
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from burnnode.store.review_tables import Account
+    from burnnode.store.account_tables import Account
 
 accounts = typer.Typer(help="Who can sign in to the console.", no_args_is_help=True)
 
@@ -21,7 +21,7 @@ def list_accounts(config: arguments.ConfigFile = None) -> None:
     """Show every account."""
     from sqlalchemy import select
 
-    from burnnode.store.review_tables import Account
+    from burnnode.store.account_tables import Account
 
     with open_store(config) as store, store.reading() as session:
         for account in session.scalars(select(Account).order_by(Account.username)):

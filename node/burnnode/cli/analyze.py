@@ -39,7 +39,8 @@ def analyze(
             else:
                 source = f"{line.input} [{line.analyzer}]" if line.analyzer else line.input
                 terminal.stdout.print(
-                    f"{source} {terminal.describe(line)}", style="red" if line.reason else None
+                    f"{source} {terminal.describe(line, line.subject, line.burn_stated)}",
+                    style="red" if line.reason else None,
                 )
     for study in batch.studies:
         all_went_well &= study.conclusion.status != "failed"

@@ -27,6 +27,6 @@ def audit(
         for event in session.scalars(query.filter_by(study_uid=study) if study else query):
             time = datetime.fromtimestamp(event.created_at).astimezone().isoformat(timespec="seconds")
             fields = {"time": time} | {
-                key: getattr(event, key) for key in ("action", "actor", "study_uid", "detail")
+                key: getattr(event, key) for key in ("action", "actor", "study_uid", "detail", "reason")
             }
             typer.echo(jsonlib.dumps(fields) if json else " ".join(map(terminal.as_field, fields.values())))

@@ -36,7 +36,10 @@ def demo(
     ):
         names = [str(photo) for photo in photos or []] or ["The synthetic picture"]
         for name, (outcome, pictures) in zip(names, running.results, strict=True):
-            show(f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome)}", style="bold")
+            show(
+                f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome, outcome.subject)}",
+                style="bold",
+            )
             for picture in pictures:
                 show(f"Overlay:      {picture}")
         show(f"DICOM files:  {folder / 'dicom'} (photo, seg, outline, overlay and report, for any viewer)")

@@ -51,13 +51,13 @@ def _running_node(config: "Config") -> Iterator[Check]:
 
 
 def _storage(config: "Config") -> Iterator[Check]:
-    from burnnode.jobs.progress import latest_studies
-    from burnnode.jobs.retry import stranded
+    from burnnode.records.progress import latest_studies
+    from burnnode.records.retry import stranded
     from burnnode.store.database import Store, StoreError
 
     try:
         with Store(config.node) as store, store.files.scratch(), store.reading() as session:
-            troubled = latest_studies(session, 1, troubled_only=True)
+            troubled = latest_studies(session, 1, problems_only=True)
             lost = stranded(session, config.destination_names)
     except (StoreError, OSError) as error:
         yield "data folder", str(error)

@@ -13,12 +13,13 @@ def export(
 ) -> None:
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
     from burnnode.dicom.unreadable import UnreadableImage
-    from burnnode.research.export import MEASUREMENTS, ExportError, export_reviews
+    from burnnode.research.export import MEASUREMENTS, REVISIONS, ExportError, export_reviews
 
     with open_store(config) as store, terminal.failing_on(ExportError, UnreadableImage, OSError):
         manifests = export_reviews(store, out, terminal.TerminalProgress())
     show = terminal.stdout.print
-    show(f"{out / MEASUREMENTS}: every measurement and finding")
+    show(f"{out / MEASUREMENTS}: the measurements and findings that stand")
+    show(f"{out / REVISIONS}: those of every analyzer and review")
     for manifest, cases in manifests.items():
         show(f"{manifest}: {cases} reviewed, for `burnnode train NAME --data`")
     if manifests:

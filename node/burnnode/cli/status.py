@@ -7,7 +7,10 @@ import typer
 from burnnode.cli import arguments, terminal
 
 if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
     from burnnode.store.database import Store
+    from burnnode.store.tables import Study
 
 STATE_STYLES = {"failed": "red", "delivered": "green", "analyzed": "green", "kept": "yellow"}
 
@@ -17,19 +20,19 @@ def status(
     limit: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many of the latest studies to list.")
     ] = 20,
-    problems: Annotated[
-        bool, typer.Option("--problems", help="Only studies with failed or stuck work.")
-    ] = False,
+    problems: Annotated[bool, typer.Option("--problems", help="Only studies that need a person.")] = False,
     json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
     """Show what the node has received, and how far each study has come."""
-    from burnnode.jobs.progress import latest_studies, totals
+    from burnnode.records.progress import latest_studies, totals
 
     with open_store(config) as store, store.reading() as session:
         counts, studies = totals(session), latest_studies(session, limit, problems)
     if json:
         typer.echo(
-            jsonlib.dumps({"totals": counts.model_dump(), "studies": [it.model_dump() for it in studies]})
+            jsonlib.dumps(
+                {"totals": counts.model_dump(), "studies": [it.model_dump(mode="json") for it in studies]}
+            )
         )
         return
     show = terminal.stdout.print
@@ -44,7 +47,7 @@ def status(
     for study in studies:
         received = f"{datetime.fromtimestamp(study.received_at):%Y-%m-%d %H:%M:%S}"
         line = f"{study.id:<8}{received:<21}{study.images:<8}{study.state:<12}{', '.join(study.analyzers)}"
-        show(line, style=STATE_STYLES.get(study.state))
+        show(line, style="red" if study.is_problem else STATE_STYLES.get(study.state))
         for remark in study.remarks:
             show(f"{'':<8}{remark}")
 
@@ -59,28 +62,47 @@ def retry(
     config: arguments.ConfigFile = None,
 ) -> None:
     """Run failed analyses again, and send undelivered results now."""
-    from burnnode.jobs.retry import requeue, send_missing, stranded
-    from burnnode.store.tables import Study
+    from burnnode.records.retry import requeue, send_missing, stranded
 
     settings = arguments.load_config(config)
     destinations = settings.destination_names
     if to and to not in destinations:
         terminal.fail(f"no destination is named {to}; the config has: {', '.join(destinations) or 'none'}")
-    with open_store(config) as store, store.writing() as session:
-        if study is not None and not session.get(Study, study):
-            terminal.fail(f"there is no study {study}; `burnnode status` gives their numbers")
+    with open_store(config) as store:
+        if study is not None:
+            with store.reading() as session:
+                find_study(session, str(study))
         if to:
-            send_missing(session, settings.destinations[destinations.index(to)], destinations, study)
-        analyses, deliveries = requeue(session, study)
-        if problem := stranded(session, destinations):
-            terminal.stderr.print(problem, style="yellow")
+            send_missing(store, settings.destinations[destinations.index(to)], destinations, study)
+        with store.writing() as session:
+            analyses, deliveries = requeue(session, study)
+            if problem := stranded(session, destinations):
+                terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:
         terminal.stdout.print(
             f"Queued {terminal.counted(analyses, 'analysis', 'analyses')} and "
             f"{terminal.counted(deliveries, 'delivery', 'deliveries')} for the node."
         )
     else:
-        terminal.stdout.print("There is nothing to retry.")
+        terminal.stdout.print(
+            f"The node sends {to} all that it has not had." if to else "There is nothing to retry."
+        )
+
+
+def find_study(session: "Session", name: str) -> "Study":
+    """By its number or its UID."""
+    from sqlalchemy import select
+
+    from burnnode.store.tables import Study
+
+    key = {"id": int(name)} if name.isdecimal() and len(name) < 10 else {"uid": name}
+    studies = session.scalars(select(Study).filter_by(**key)).all()
+    if len(studies) > 1:
+        numbers = " or ".join(str(study.id) for study in studies)
+        terminal.fail(f"that study holds several patients; give the number {numbers}")
+    if not studies:
+        terminal.fail(f"there is no study {name}; `burnnode status` gives their numbers")
+    return studies[0]
 
 
 def open_store(config: arguments.ConfigFile) -> "Store":

@@ -97,10 +97,18 @@ class TerminalProgress:
         stderr.print(message)
 
 
-def describe(conclusion: "Conclusion | Analyzed") -> str:
+def describe(conclusion: "Conclusion | Analyzed", subject: str = "", burn_stated: bool = False) -> str:
     """A result in one line."""
-    parts = [f"{finding.name}: {finding.value}" for finding in conclusion.findings]
+    from burnnode.api import BURN
+    from burnnode.burn.cautions import NOTHING_OUTLINED
+    from burnnode.burn.depths import in_prose
+
+    parts = [f"{finding.name}: {in_prose(finding, burn_stated)}" for finding in conclusion.findings]
     parts += [f"{it.name}: {round(it.value, 2):,.10g} {it.unit}" for it in conclusion.measurements]
     if conclusion.reason:
         return f"{conclusion.status}: {conclusion.reason}"
-    return "; ".join(parts) or " ".join(conclusion.notes) or "nothing outlined, which does not exclude a burn"
+    return (
+        "; ".join(parts)
+        or " ".join(conclusion.notes)
+        or (NOTHING_OUTLINED if subject == BURN else "Nothing outlined.")
+    )

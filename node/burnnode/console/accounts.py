@@ -13,7 +13,7 @@ from argon2.profiles import RFC_9106_LOW_MEMORY
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from burnnode.store.review_tables import Account, SignIn
+from burnnode.store.account_tables import Account, SignIn
 
 MIN_PASSWORD, MAX_PASSWORD = 12, 256
 SIGN_IN_SECONDS = 12 * 3600  # a shift

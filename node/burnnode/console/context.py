@@ -20,8 +20,8 @@ from burnnode.intake.receiver import Intake
 from burnnode.network.spool import MB
 from burnnode.runner.decoder import Decoder
 from burnnode.runner.pool import AnalyzerPool
+from burnnode.store.account_tables import Account
 from burnnode.store.database import Store
-from burnnode.store.review_tables import Account
 from burnnode.store.tables import AuditEvent, Row, Study
 
 MAX_ID = 2**31 - 1
@@ -88,7 +88,9 @@ Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
 
 def found(session: Session, table: type[R], row_id: int) -> R:
     if (row := session.get(table, row_id)) is None:
-        raise HTTPException(404, "That is not here. It may have been deleted at the end of its retention.")
+        raise HTTPException(
+            404, "That is not here. It may have been erased, or removed at the end of its retention."
+        )
     return row
 
 
@@ -107,9 +109,14 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
+def actor_of(request: Request) -> str:
+    return f"{request.state.account.username}@{address_of(request)}"
+
+
 def event(request: Request, action: str, study: Study | None = None, detail: str = "") -> AuditEvent:
-    actor = f"{request.state.account.username}@{address_of(request)}"
-    return AuditEvent(action=action, actor=actor, study_uid=study.uid if study else None, detail=detail)
+    return AuditEvent(
+        action=action, actor=actor_of(request), study_uid=study.uid if study else None, detail=detail
+    )
 
 
 def record(request: Request, action: str, study: Study | None = None, detail: str = "") -> None:

@@ -4,19 +4,14 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from burnnode.console.sites import Site
-from burnnode.review.days import parse_day
-from burnnode.wording import number, quantity
+from burnnode.burn.depths import in_prose
+from burnnode.dicom.days import day_in_words, parse_day
+from burnnode.results.wording import number, quantity
 
 
-def person(name: str) -> str:
-    family, *others = name.split("=")[0].split("^")
-    return ", ".join(filter(None, [family.strip(), " ".join(others).strip()]))
-
-
-def day(digits: str) -> str:
+def iso_day(digits: str) -> str:
     date = parse_day(digits)
-    return f"{date.day} {date:%b %Y}" if date else digits
+    return date.date().isoformat() if date else ""
 
 
 def moment(seconds: float) -> str:
@@ -30,6 +25,6 @@ def sentence(words: object) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "site": Site.stored,
-    **{write.__name__: write for write in (person, day, moment, number, quantity, sentence)},
+    "day": day_in_words,
+    **{write.__name__: write for write in (in_prose, iso_day, moment, number, quantity, sentence)},
 }

@@ -14,8 +14,8 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from burnnode.api import Mask, Segment
-from burnnode.dicom import overlay
 from burnnode.measure.shapes import as_bytes
+from burnnode.results import overlay
 from burnnode.runner.decoder import Decoder
 
 THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096

@@ -14,9 +14,21 @@ from starlette.exceptions import HTTPException
 
 from burnnode.console import accounts, guards
 from burnnode.console.context import Console
-from burnnode.console.pages import assign, files, healing, monitoring, review, sign_in, studies, study, upload
+from burnnode.console.formats import sentence
+from burnnode.console.pages import (
+    changes,
+    files,
+    healing,
+    monitoring,
+    review,
+    sign_in,
+    studies,
+    study,
+    upload,
+)
+from burnnode.records import BadValue, ChangeRefused
 
-PAGES = (sign_in, studies, study, files, upload, assign, review, healing, monitoring)
+PAGES = (sign_in, studies, study, files, upload, changes, review, healing, monitoring)
 STOP_SECONDS = 5
 
 
@@ -74,6 +86,10 @@ def create_app(console: Console) -> FastAPI:
     @app.exception_handler(HTTPException)
     def refuse(request: Request, error: HTTPException) -> Response:
         return guards.refusal(request, error.status_code, error.detail)
+
+    @app.exception_handler(ChangeRefused)
+    def refuse_change(request: Request, error: ChangeRefused) -> Response:
+        return guards.refusal(request, 422 if isinstance(error, BadValue) else 409, sentence(error))
 
     @app.exception_handler(RequestValidationError)
     def refuse_value(request: Request, error: RequestValidationError) -> Response:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import PIL.Image
+from sqlalchemy import select
 
 from burnnode.api import Progress
 from burnnode.config import Config, Destination, NodeSettings, Peer
@@ -20,15 +21,15 @@ from burnnode.dicom.header import read_header
 from burnnode.dicom.provenance import Series
 from burnnode.dicom.visit import Visit
 from burnnode.imaging.wrapping import wrap_photo
-from burnnode.jobs.progress import progress_of
 from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files
 from burnnode.node import Node, running_node
-from burnnode.outcome import REGIONS_FILE, Outcome
-from burnnode.store.tables import Study
+from burnnode.outcome import Outcome, Role
+from burnnode.records.current import current
+from burnnode.records.progress import State, with_progress
+from burnnode.store.tables import Revision, Study
 
 LOOPBACK = "127.0.0.1"
-ENDED_STATES = {"delivered", "failed", "kept"}
 STUDY_ID = 1  # the node is new, and all photos are of one visit
 FILE_NAMES: dict[int, str] = {
     Series.REPORT: "report",
@@ -102,22 +103,18 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
 def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
     while True:
         with node.store.reading() as session:
-            study = session.get_one(Study, STUDY_ID)
-            if (state := progress_of(study)).state in ENDED_STATES:
-                if state.state != "delivered":
-                    raise DemoFailed("; ".join(state.remarks))
-                return [
-                    (
-                        Outcome.model_validate(analysis.outcome),
-                        [
-                            shutil.copyfile(
-                                node.store.files.path(file.digest), out / f"{image.id}-{file.name}"
-                            )
-                            for file in analysis.files
-                            if file.name.endswith(".png") and file.name != REGIONS_FILE
-                        ],
-                    )
-                    for image in study.images
-                    for analysis in image.analyses
-                ]
+            [(study, progress)] = with_progress(session, select(Study).filter_by(id=STUDY_ID)).items()
+            if progress.state is State.DELIVERED:
+                standing = [it.revision or it.failures[0] for image in study.images for it in current(image)]
+                return [(it.outcome, _copy_pictures(it, node, out)) for it in standing]
+            if not progress.state.is_busy:
+                raise DemoFailed("; ".join(progress.remarks))
         time.sleep(0.05)
+
+
+def _copy_pictures(revision: Revision, node: Node, out: Path) -> list[Path]:
+    return [
+        shutil.copyfile(node.store.files.path(file.digest), out / f"{revision.image_id}-{file.name}")
+        for file in revision.files
+        if file.role is Role.PREVIEW
+    ]

@@ -25,6 +25,19 @@ def text(dataset: Dataset, keyword: str) -> str:
         return ""
 
 
+def indexable(dataset: Dataset, keyword: str) -> str:
+    """An attribute's text as any database will index it."""
+    return text(dataset, keyword).replace("\0", "")[:256]
+
+
+def items(dataset: Dataset, keyword: str) -> list[Dataset]:
+    """A sequence's items, or none if it is absent or malformed."""
+    try:
+        return [item for item in dataset.get(keyword) or () if isinstance(item, Dataset)]
+    except Exception:  # noqa: BLE001 - as in `text`
+        return []
+
+
 def whole_number(dataset: Dataset, keyword: str, default: int = 0) -> int:
     """A positive attribute such as Rows, or the default if it is absent, zero or malformed."""
     digits = re.fullmatch(r"\+?0*([1-9][0-9]{0,11})(\.0*)?", text(dataset, keyword))

@@ -5,7 +5,7 @@ import hashlib
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from burnnode.api import BURN
+from burnnode.api import BURN, WOUND, Declaration
 from burnnode.measure.shapes import PIXELS
 
 PRIVATE_SCHEME = "99BURNNODE"
@@ -21,6 +21,7 @@ _AS_UCUM = str.maketrans({"²": "2", "³": "3", "\N{MICRO SIGN}": "u", "\N{GREEK
 
 _SEGMENTS = {
     BURN.lower(): (codes.SCT.MorphologicallyAbnormalStructure, Code("48333001", "SCT", "Burn")),
+    WOUND.lower(): (codes.SCT.MorphologicallyAbnormalStructure, Code("416462003", "SCT", "Wound")),
     "skin": (codes.SCT.Tissue, Code("39937001", "SCT", "Skin")),
 }
 
@@ -32,9 +33,15 @@ def private(meaning: str) -> Code:
     return Code(value, PRIVATE_SCHEME, meaning)
 
 
-def segment(label: str) -> tuple[Code, Code]:
+def concept(name: str, declaration: Declaration) -> Code:
+    declared = declaration.codes.get(name)
+    return Code(declared.value, declared.scheme, declared.meaning) if declared else private(name)
+
+
+def segment(label: str, declaration: Declaration) -> tuple[Code, Code]:
     """The category and the type of what a segment shows."""
-    return _SEGMENTS.get(label.lower(), (codes.SCT.SpatialAndRelationalConcept, private(label)))
+    known = None if label in declaration.codes else _SEGMENTS.get(label.lower())
+    return known or (codes.SCT.SpatialAndRelationalConcept, concept(label, declaration))
 
 
 def area_name(label: str) -> str:

@@ -1,25 +1,43 @@
-"""Whose image this is."""
+"""Whom an object names."""
 
 import re
-from typing import NamedTuple
+import unicodedata
+from typing import NamedTuple, Self
 
 from pydicom import Dataset
 
-from burnnode.dicom.attributes import text
+from burnnode.dicom.attributes import indexable
+
+KEYWORDS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate", "PatientSex")
 
 
-class Patient(NamedTuple):
-    """`key` follows a patient between studies. Within one, `name` must agree too: an id may be UNKNOWN."""
+class Demographics(NamedTuple):
+    patient_id: str = ""
+    issuer: str = ""
+    name: str = ""
+    birth_date: str = ""
+    sex: str = ""
 
-    key: str
-    name: str
+    @classmethod
+    def of(cls, header: Dataset) -> Self:
+        return cls(*(indexable(header, keyword) for keyword in KEYWORDS))
 
+    def write_to(self, header: Dataset) -> None:
+        for keyword, value in zip(KEYWORDS, self, strict=True):
+            setattr(header, keyword, value)
 
-def patient_of(header: Dataset) -> Patient:
-    issuer, patient_id, name = (field(header, it) for it in ("IssuerOfPatientID", "PatientID", "PatientName"))
-    return Patient(f"{issuer}\\{patient_id}" if patient_id else name, re.sub(r"\W", "", name).casefold())
+    @property
+    def name_words(self) -> list[str]:
+        """Of the first way in which the name is written, without case or punctuation."""
+        written = next((group for group in self.name.split("=") if group.strip("^ ")), "")
+        return re.findall(r"\w+", unicodedata.normalize("NFKC", written).casefold())
 
+    @property
+    def name_in_words(self) -> str:
+        family, *others = self.name.split("=")[0].split("^")
+        return ", ".join(filter(None, [family.strip(), " ".join(" ".join(others).split())]))
 
-def field(header: Dataset, keyword: str) -> str:
-    """An attribute as any database will index it."""
-    return text(header, keyword).replace("\0", "")[:256]
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """Equal for those who are named alike."""
+        return self.patient_id, self.issuer, "".join(self.name_words)

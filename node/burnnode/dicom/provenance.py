@@ -1,7 +1,7 @@
 """What every result shares: repeatable UIDs, its maker's name, and its place in the source's study."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from importlib.metadata import version
 from pathlib import Path
@@ -11,12 +11,14 @@ import highdicom as hd
 from pydicom.sr.codedict import codes
 from pydicom.uid import UID, SegmentationStorage, generate_uid
 
+from burnnode.api import Declaration
 from burnnode.dicom.codes import PRIVATE_SCHEME
 from burnnode.dicom.header import MANUFACTURER
 from burnnode.dicom.source import Source
 from burnnode.outcome import Algorithm, Review
 
 SOFTWARE_VERSION = version("burnnode")
+NODE = Algorithm(name=MANUFACTURER, version=SOFTWARE_VERSION)  # makes what no analyzer has a part in
 
 
 class Series(IntEnum):
@@ -26,6 +28,7 @@ class Series(IntEnum):
     PICTURES = 9002
     MASK = 9003
     OUTLINE = 9004
+    REJECTION_NOTE = 9005
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Provenance:
     algorithm: Algorithm
     key: str
     review: Review | None = None
+    declaration: Declaration = field(default_factory=Declaration)
 
     def uid(self, *role: object) -> UID:
         return _uid(self.key, self.algorithm.model_dump(), *role, *(["reviewed"] if self.review else []))
@@ -53,20 +57,20 @@ class Provenance:
 
     @property
     def signature(self) -> str:
-        return f"{self.name} {self.version}" + (", reviewed" if self.review else "")
+        return printable(self.algorithm.title) + (", reviewed" if self.review else "")
 
     @property
     def parameters(self) -> dict[str, str]:
         options = self.algorithm.options.items()
         parameters = {name: json.dumps(value).strip('"') for name, value in options if value is not None}
+        if self.algorithm.model_name:
+            parameters["model"] = self.algorithm.model_name
         if self.algorithm.model_checksum:
             parameters["model_sha256"] = self.algorithm.model_checksum
         return parameters
 
-    def new_instance(
-        self, series: Series, description: str, *role: object, number: int = 1
-    ) -> dict[str, Any]:
-        """Arguments for highdicom's SOP classes. Instances of one series and `role` share a series UID."""
+    @property
+    def equipment(self) -> hd.ContributingEquipment:
         equipment = hd.ContributingEquipment(
             manufacturer=MANUFACTURER,
             purpose_of_reference=codes.DCM.ProcessingEquipment,
@@ -74,6 +78,12 @@ class Provenance:
             software_versions=self.version,
         )
         equipment.DeviceUID = self.device_uid
+        return equipment
+
+    def new_instance(
+        self, series: Series, description: str, *role: object, number: int = 1
+    ) -> dict[str, Any]:
+        """Arguments for highdicom's SOP classes. Instances of one series and `role` share a series UID."""
         scheme = hd.coding_schemes.CodingSchemeIdentificationItem(
             PRIVATE_SCHEME, name="Names given by burnnode's analyzers", responsible_organization=MANUFACTURER
         )
@@ -88,7 +98,7 @@ class Provenance:
             "manufacturer_model_name": self.name,
             "software_versions": SOFTWARE_VERSION,
             "device_serial_number": self.device_uid,
-            "contributing_equipment": [equipment],
+            "contributing_equipment": [self.equipment],
             "coding_schemes": [scheme],
             "specific_character_set": "ISO_IR 192",
         }

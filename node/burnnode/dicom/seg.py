@@ -1,6 +1,6 @@
 """Masks as DICOM Segmentations that viewers lay on a photo."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import highdicom as hd
@@ -14,7 +14,6 @@ from burnnode.api import Mask, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.attributes import text
-from burnnode.dicom.overlay import colours
 from burnnode.dicom.provenance import Provenance, Series, person_name, save
 from burnnode.dicom.source import Source
 
@@ -26,12 +25,16 @@ _LOOKED_FOR_IN_EACH_FRAME = [
 
 
 def write_segs(
-    segments: Sequence[Segment], source: Source, provenance: Provenance, stem: Path, geometry: SegGeometry
+    segments: Sequence[Segment],
+    palette: Mapping[str, tuple[int, int, int]],
+    source: Source,
+    provenance: Provenance,
+    stem: Path,
+    geometry: SegGeometry,
 ) -> list[Path]:
     """Write STEM.dcm, and STEM-2.dcm and so on if the segments cannot share it. No mask may be empty."""
     # OHIF misreads a frame that starts within a byte, so such frames each get a file.
     groups = [segments] if segments[0].mask.size % 8 == 0 else [[segment] for segment in segments]
-    palette = colours(segments)
     paths = []
     for number, group in enumerate(groups, 1):
         descriptions = [
@@ -68,7 +71,7 @@ def _describe(
     return hd.seg.SegmentDescription(
         number,
         label,
-        *codes.segment(label),
+        *codes.segment(label, provenance.declaration),
         algorithm_type="SEMIAUTOMATIC" if provenance.review and provenance.review.mended else "AUTOMATIC",
         algorithm_identification=algorithm,
         display_color=hd.color.CIELabColor.from_rgb(*colour),

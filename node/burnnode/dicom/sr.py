@@ -1,29 +1,35 @@
 """The document around a structured report's content."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import highdicom as hd
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 
+from burnnode.dicom.header import read_header
 from burnnode.dicom.provenance import Provenance, person_name, printable
 from burnnode.dicom.source import Source
 from burnnode.outcome import Review
 
 
 def document(
-    root: Dataset, sources: Sequence[Source], review: Review | None, predecessor: Path | None, **instance: Any
+    root: Dataset,
+    sources: Sequence[Source],
+    reviews: Sequence[Review],
+    predecessors: Sequence[Path],
+    **instance: Any,
 ) -> hd.sr.ComprehensiveSR:
-    """Complete, but preliminary and unverified without a review: only a person verifies."""
+    """Complete, but preliminary and unverified without `reviews`: only a person verifies."""
     # highdicom deep-copies the tree that it is given, which costs more than building it.
     content, root.ContentSequence = root.ContentSequence, []
     report = hd.sr.ComprehensiveSR(
         evidence=[source.stand_in() for source in sources],
         content=root,
         is_complete=True,
-        is_final=review is not None,
-        previous_versions=[dcmread(predecessor)] if predecessor else None,
+        is_final=bool(reviews),
+        previous_versions=[read_header(path) for path in predecessors] or None,
         **instance,
     )
     report.ContentSequence = content
@@ -31,19 +37,21 @@ def document(
     for series in report.CurrentRequestedProcedureEvidenceSequence[0].ReferencedSeriesSequence:
         for item in series.ReferencedSOPSequence:
             item.ReferencedSOPClassUID = classes[item.ReferencedSOPInstanceUID]
-    if review:
-        _verify(report, review.reviewer)
+    if reviews:
+        last_of_each = {it.reviewer: it for it in sorted(reviews, key=lambda it: it.signed_at)}
+        report.VerificationFlag = "VERIFIED"
+        report.VerifyingObserverSequence = [_observer(review) for review in last_of_each.values()]
     return report
 
 
-def _verify(report: Dataset, reviewer: str) -> None:
+def _observer(review: Review) -> Dataset:
     """By hand, as highdicom warns of any name that is not in family^given form."""
     observer = Dataset()
-    observer.VerifyingObserverName = person_name(reviewer)
+    observer.VerifyingObserverName = person_name(review.reviewer)
     observer.VerifyingOrganization = "Not stated"
-    observer.VerificationDateTime = f"{report.ContentDate}{report.ContentTime}"
+    observer.VerificationDateTime = f"{datetime.fromtimestamp(review.signed_at):%Y%m%d%H%M%S}"
     observer.VerifyingObserverIdentificationCodeSequence = []
-    report.VerificationFlag, report.VerifyingObserverSequence = "VERIFIED", [observer]
+    return observer
 
 
 def algorithm_identification(provenance: Provenance) -> hd.sr.AlgorithmIdentification:

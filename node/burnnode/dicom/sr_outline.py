@@ -17,7 +17,7 @@ def write_outlines(
     source: Source,
     provenance: Provenance,
     path: Path,
-    predecessor: Path | None = None,
+    predecessors: Sequence[Path] = (),
 ) -> None:
     """`regions` are keyed by their segment's label."""
     observer = hd.sr.ObserverContext(
@@ -38,7 +38,8 @@ def write_outlines(
     measurements = root.ContentSequence[-1]
     measurements.ContentSequence = [*sr.algorithm_identification(provenance), *measurements.ContentSequence]
     instance = provenance.new_instance(Series.OUTLINE, f"outline {source.short_name}", source.frame)
-    save(sr.document(root, [source], provenance.review, predecessor, **instance), source, path)
+    reviews = [provenance.review] if provenance.review else []
+    save(sr.document(root, [source], reviews, predecessors, **instance), source, path)
 
 
 def _group(
@@ -52,6 +53,6 @@ def _group(
     return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(provenance.uid("region", source.frame, label, number), f"{label} {number}"),
         referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
-        finding_type=codes.segment(label)[1],
+        finding_type=codes.segment(label, provenance.declaration)[1],
         measurements=[hd.sr.Measurement(name, region.area.value, codes.unit(region.area.unit))],
     )

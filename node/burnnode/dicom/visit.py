@@ -10,6 +10,7 @@ from pydicom.dataset import Dataset, FileMetaDataset
 
 from burnnode.api import Kind
 from burnnode.dicom.header import MANUFACTURER
+from burnnode.dicom.patient import Demographics
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,7 @@ class Visit:
     time: datetime = field(default_factory=datetime.now)
 
     def __post_init__(self) -> None:
-        if not self.patient_id.strip():
-            raise ValueError("the patient id is empty; give the one that the PACS knows the patient by")
-        for what, value in [("id", self.patient_id), ("name", self.patient_name)]:
-            if len(value.encode()) > 64 or "\\" in value or not value.isprintable():
-                raise ValueError(
-                    f"a patient {what} must be one line of up to 64 characters, with no backslash"
-                )
+        require_fits_dicom(Demographics(self.patient_id, name=self.patient_name))
 
     @classmethod
     def for_patient(cls, patient_id: str, name: str = "") -> Self:
@@ -42,6 +37,15 @@ class Visit:
         return cls(
             f"TEST-{secrets.token_hex(4).upper()}", "TEST^NOT A PATIENT", "burnnode test, not a patient"
         )
+
+
+def require_fits_dicom(typed: Demographics) -> None:
+    """Raises `ValueError`."""
+    if not typed.patient_id.strip():
+        raise ValueError("the patient id is empty; give the one that the PACS knows the patient by")
+    for what, value in {"id": typed.patient_id, "id's issuer": typed.issuer, "name": typed.name}.items():
+        if len(value.encode()) > 64 or "\\" in value or not value.isprintable():
+            raise ValueError(f"a patient {what} must be one line of up to 64 characters, with no backslash")
 
 
 def describe(visit: Visit, number: int, kind: Kind) -> Dataset:

@@ -3,26 +3,30 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pydicom import Dataset
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
+from burnnode.config import Config
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import read_whole_header
+from burnnode.dicom.header import read_header, read_whole_header
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.limits import MAX_FRAMES, MAX_PIXELS
-from burnnode.intake.records import Arrival, Recorded, record
-from burnnode.intake.resends import is_same_image
+from burnnode.intake.pixels import has_same_pixels
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
+from burnnode.records.arrivals import Arrival, Recorded, add_image, namesakes_of
+from burnnode.records.changes import obey_rejection_note
+from burnnode.records.resends import record_resend, record_returned_result
 from burnnode.routing import Router
 from burnnode.runner.decoder import Decoder
 from burnnode.store.database import Store
 from burnnode.store.files import start_sync
-from burnnode.store.tables import Study
+from burnnode.store.tables import Study, Version
 
 log = logging.getLogger(__name__)
 
@@ -34,16 +38,17 @@ RETRY_SECONDS = 2
 
 class Intake:
     def __init__(
-        self, store: Store, router: Router, decoder: Decoder, quiet_seconds: float, wake: Callable[[], None]
+        self, config: Config, store: Store, router: Router, decoder: Decoder, wake: Callable[[], None]
     ) -> None:
         self._store = store
         self._router = router
         self._decoder = decoder
-        self._quiet_seconds = quiet_seconds
+        self._destinations = config.destinations
+        self._quiet_seconds = config.node.quiet_seconds
         self._wake = wake
         self._held: defaultdict[Origin, set[int]] = defaultdict(set)
         with store.writing() as session:
-            quiet_at = time.time() + quiet_seconds
+            quiet_at = time.time() + self._quiet_seconds
             session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
 
     def receive(self, spooled: Path, origin: Origin) -> Recorded:
@@ -53,28 +58,83 @@ class Intake:
         _require_acceptable(header)
         with self._store.files.keeping(spooled, syncing) as digest:
             route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
-            arrival = Arrival.of(header, digest, origin, route)
-        path = self._store.files.path
-        with self._store.writing_rows() as connection:
-            path(digest).stat()  # retention may just have removed an earlier copy
-            recorded = record(
-                connection,
-                arrival,
-                quiet_at=time.time() + HOLD_SECONDS + self._quiet_seconds,
-                is_same_as=lambda earlier: is_same_image(path(earlier), path(digest), self._decoder),
-            )
-            self._held[origin].add(recorded.study_id)
-        if recorded.digest != digest:
-            self._store.remove_unused([digest])
-        unqueued = "already analyzed" if route.analyzers else "kept without analysis"
+            arrival = Arrival(header, digest, route, origin.calling_ae, origin.address, origin.trial)
+        recorded = self._record_new(arrival, origin) or self._record_known(arrival, origin)
         log.info(
-            "study %d, image %d from %s: %s (%s)",
-            *(recorded.study_id, recorded.image_id, origin.calling_ae),
-            *(", ".join(recorded.queued) or unqueued, route.reason),
+            "study %d, image %s from %s: %s (%s)",
+            *(recorded.study_id, recorded.image_id or "-", origin.calling_ae, recorded.what, route.reason),
         )
-        if recorded.queued:
+        if route.analyzers or arrival.rejection:
             self._wake()
         return recorded
+
+    def _record_new(self, arrival: Arrival, origin: Origin) -> Recorded | None:
+        """The usual case, at the least cost. None if the object is any other."""
+        if arrival.is_own_result or arrival.rejection:
+            return None
+        with self._store.writing_rows() as connection:
+            if namesakes_of(connection, arrival):
+                return None
+            self._store.files.path(arrival.digest).stat()  # an earlier copy may just have been removed
+            recorded = add_image(connection, arrival, self._held_until())
+            self._held[origin].add(recorded.study_id)
+            return recorded
+
+    def _record_known(self, arrival: Arrival, origin: Origin) -> Recorded:
+        """Pixels are compared before the writer's lock is taken, and again if a namesake came meanwhile."""
+        try:
+            while True:
+                with self._store.reading() as session:
+                    namesakes = session.scalars(select(Version).filter_by(sop_instance_uid=arrival.uid)).all()
+                headers = self._headers_of_same_image(arrival, namesakes)
+                with self._store.writing() as session:
+                    if namesakes_of(session.connection(), arrival) == {it.id for it in namesakes}:
+                        self._store.files.path(arrival.digest).stat()
+                        return self._record(session, arrival, origin, headers, bool(namesakes))
+        finally:
+            self._store.remove_unused([arrival.digest])
+
+    def _headers_of_same_image(self, arrival: Arrival, namesakes: Sequence[Version]) -> dict[int, Dataset]:
+        """By version, of the image that has its pixels. Empty if none has."""
+        path = self._store.files.path
+        differing = set()
+        for version in sorted(namesakes, key=lambda it: it.digest != arrival.digest):
+            if version.image_id not in differing:
+                if has_same_pixels(path(version.digest), path(arrival.digest), self._decoder):
+                    return {
+                        it.id: read_header(path(it.digest))
+                        for it in namesakes
+                        if it.image_id == version.image_id
+                    }
+                differing.add(version.image_id)
+        return {}
+
+    def _record(
+        self,
+        session: Session,
+        arrival: Arrival,
+        origin: Origin,
+        headers: dict[int, Dataset],
+        shares_uid: bool,
+    ) -> Recorded:
+        if arrival.is_own_result and (recorded := record_returned_result(session, arrival)):
+            return recorded
+        if headers:
+            image = session.get_one(Version, next(iter(headers))).image
+            self._hold(session, origin, image.study_id)
+            recorded = record_resend(session, arrival, image, headers, self._destinations)
+        else:
+            recorded = add_image(session.connection(), arrival, self._held_until(), shares_uid)
+            obey_rejection_note(session, arrival)
+        self._hold(session, origin, recorded.study_id)
+        return recorded
+
+    def _hold(self, session: Session, origin: Origin, study_id: int) -> None:
+        session.get_one(Study, study_id).quiet_at = self._held_until()
+        self._held[origin].add(study_id)
+
+    def _held_until(self) -> float:
+        return time.time() + HOLD_SECONDS + self._quiet_seconds
 
     def close(self, origin: Origin) -> None:
         """Start the quiet time of the studies that no other open association has touched."""

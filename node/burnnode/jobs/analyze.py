@@ -1,18 +1,26 @@
-"""The job that analyzes one received image."""
+"""The job that makes one image's results: an analyzer's, or its reviews again after a correction."""
 
 import logging
+from collections.abc import Sequence
+from pathlib import Path
 from typing import cast
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from burnnode.api import Kind
+from burnnode.outcome import Algorithm, Outcome
+from burnnode.records.current import refresh
+from burnnode.records.reviews import add_review, carried_over, left_behind
+from burnnode.records.revisions import add_revision, facts_of, keep_files
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, Analysis, ResultFile
+from burnnode.store.states import AnalysisStatus
+from burnnode.store.tables import Analysis, Revision
 
 log = logging.getLogger(__name__)
 
+WAITING = AnalysisStatus.WAITING
 _DUE = select(Analysis.id).filter_by(status=WAITING).order_by(Analysis.id).limit(bindparam("limit"))
 
 
@@ -21,24 +29,110 @@ def due_analyses(session: Session, limit: int) -> list[int]:
 
 
 def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:
-    """Safe to repeat: only the first run to finish is recorded."""
+    """Safe to repeat: only the first run to finish is recorded, and only if its version still stands."""
     with store.reading() as session:
-        analysis = session.get(Analysis, analysis_id)
-        if analysis is None or analysis.status != WAITING:
+        analysis = _waiting(session, analysis_id)
+        if analysis is None:
             return
-        image = analysis.image
-    with store.files.scratch() as out:
-        source = store.files.path(image.digest)
-        outcome, seconds = pool.analyze(analysis.analyzer, source, cast(Kind, image.kind), out, analysis.key)
-        files = [ResultFile(name=name, digest=store.files.keep(out / name)) for name in outcome.outputs]
-    with store.writing() as session:
-        analysis = session.get_one(Analysis, analysis_id)
-        if analysis.status == WAITING:
-            analysis.status, analysis.outcome = outcome.status, outcome.model_dump(mode="json")
-            analysis.files += files
-    log.log(
-        logging.WARNING if outcome.reason else logging.INFO,
-        "study %d, image %d: %s %s in %.2f s%s",
-        *(image.study_id, image.id, analysis.analyzer, outcome.status, seconds),
-        f" ({outcome.reason})" if outcome.reason else "",
-    )
+        job = _Job(store, pool, session, analysis)
+    if analysis.by_pixels:
+        if job.route():
+            analyze_image(store, pool, analysis_id)
+    elif analysis.analyzer:
+        job.analyze(analysis.analyzer)
+    else:
+        job.carry_reviews_over()
+
+
+def _waiting(session: Session, analysis_id: int, version_id: int | None = None) -> Analysis | None:
+    analysis = session.get(Analysis, analysis_id)
+    is_due = analysis and analysis.status is WAITING and version_id in (None, analysis.image.version.id)
+    return analysis if is_due else None
+
+
+class _Job:
+    """Reads all that it needs when it is made, so that no transaction stays open while a child works."""
+
+    def __init__(self, store: Store, pool: AnalyzerPool, session: Session, analysis: Analysis) -> None:
+        self._store, self._pool, self._id = store, pool, analysis.id
+        self._image = image = analysis.image
+        self._version = image.version.id
+        self._source: Path = store.files.path(image.version.digest)
+        self._key = f"{analysis.key} {self._version}"
+        self._facts = facts_of(session, image)
+        reviews = [] if analysis.analyzer else left_behind(image)
+        self._reviews = {review: carried_over(review, store.files) for review in reviews}
+
+    def route(self) -> bool:
+        """Replace the header's guess by what the pixels show. False if there is nothing to analyze."""
+        route = self._pool.route_by_pixels(self._source)
+        with self._store.writing() as session:
+            if analysis := _waiting(session, self._id, self._version):
+                image = analysis.image
+                image.kind, image.route_reason, analysis.by_pixels = route.kind, route.reason, False
+                if route.analyzers:
+                    analysis.analyzer = route.analyzers[0]
+                else:
+                    session.delete(analysis)
+                    refresh(image)
+        log.info("study %d, image %d: %s", self._image.study_id, self._image.id, route.reason)
+        return bool(analysis and route.analyzers)
+
+    def analyze(self, analyzer: str) -> None:
+        kind, files = cast(Kind, self._image.kind), self._store.files
+        with files.scratch() as out:
+            outcome, seconds = self._pool.analyze(analyzer, self._source, kind, out, self._key, self._facts)
+            kept = keep_files(files, out, outcome.files)
+        with self._store.recording([file.digest for file in kept]) as session:
+            if analysis := _waiting(session, self._id, self._version):
+                image = analysis.image
+                earlier = [it.id for it in image.revisions if it.analyzer == analyzer and not it.reviewer]
+                rank = _place_in(self._pool.config.node.burn_analyzers, analyzer)
+                add_revision(
+                    session,
+                    image,
+                    outcome,
+                    kept,
+                    analysis=analysis,
+                    rank=rank,
+                    supersedes_id=max(earlier, default=None),
+                )
+                analysis.status = AnalysisStatus(outcome.status)
+                refresh(image)
+        log.log(
+            logging.WARNING if outcome.reason else logging.INFO,
+            "study %d, image %d: %s %s in %.2f s%s",
+            *(self._image.study_id, self._image.id, analyzer, outcome.status, seconds),
+            f" ({outcome.reason})" if outcome.reason else "",
+        )
+
+    def carry_reviews_over(self) -> None:
+        made = {}
+        for review, (correction, _) in self._reviews.items():
+            with self._store.files.scratch() as out:
+                outcome = self._pool.review(
+                    self._source, correction, self._facts, out, f"{self._key} {review.id}"
+                )
+                made[review] = outcome, keep_files(self._store.files, out, outcome.files)
+        with self._store.recording([file.digest for _, kept in made.values() for file in kept]) as session:
+            if analysis := _waiting(session, self._id, self._version):
+                analysis.status = AnalysisStatus.OK
+                for review, (outcome, kept) in made.items():
+                    if not outcome.succeeded:
+                        add_revision(
+                            session, analysis.image, _failure(review, outcome), [], analysis=analysis
+                        )
+                        analysis.status = AnalysisStatus.FAILED
+                    elif session.get(Revision, review.id):  # unless its patient was erased meanwhile
+                        correction, is_draft = self._reviews[review]
+                        add_review(session, analysis.image, correction, outcome, kept, review.id, is_draft)
+                refresh(analysis.image)
+
+
+def _place_in(names: Sequence[str], name: str) -> int:
+    return names.index(name) if name in names else len(names)
+
+
+def _failure(review: Revision, outcome: Outcome) -> Outcome:
+    reason = f"the review by {review.reviewer} could not be carried over: {outcome.reason}"
+    return Outcome(status="failed", reason=reason, algorithm=Algorithm(name="review"), subject=review.subject)

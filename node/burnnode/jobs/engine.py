@@ -14,7 +14,7 @@ from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID, WorkflowStatus
 
-from burnnode.runner.worker import Stopped
+from burnnode.runner.process import Stopped
 from burnnode.store.database import Store, sqlite_engine
 
 log = logging.getLogger(__name__)

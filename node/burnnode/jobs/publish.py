@@ -1,40 +1,49 @@
-"""The job that reports on a study once it is quiet, and hands its results to delivery."""
+"""The job that reports on a study once it is quiet, and hands what stands to delivery."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Sequence
 
 from sqlalchemy import Select, bindparam, select
-from sqlalchemy.orm import Session, aliased, joinedload
+from sqlalchemy.orm import Session, selectinload
 
 from burnnode.config import AnyDestination
-from burnnode.jobs.deliver import queue_deliveries, queue_photos
-from burnnode.outcome import REPORT_FILE, Outcome
+from burnnode.outcome import OutputFile, Role
+from burnnode.records.current import WITH_REVISIONS
+from burnnode.records.deliveries import queue_missing
+from burnnode.records.publication import PlannedNote, PlannedReport, planned_notes, planned_reports
+from burnnode.records.revisions import keep_files
+from burnnode.results.contents import REPORT_FILE
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
-from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Report, ResultFile, Study
+from burnnode.store.files import Files
+from burnnode.store.states import AnalysisStatus
+from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile, Revision, Study
 
 log = logging.getLogger(__name__)
 
+_REPORT = OutputFile(name=REPORT_FILE, role=Role.REPORT)
+_NOTE = OutputFile(name="rejection-note.dcm", role=Role.REJECTION_NOTE)
 
-def _analyzed_studies() -> Select[int, float]:
-    """Studies with unpublished results and no analysis to wait for, each with the end of its quiet time."""
-    sibling, sibling_image = aliased(Analysis), aliased(ReceivedImage)
+
+def _changed_studies() -> Select[Study]:
+    """Studies with something to publish and no analysis to wait for."""
     unfinished = (
-        select(sibling.id)
-        .join(sibling_image, sibling.image)
-        .where(sibling_image.study_id == Study.id, sibling.status == WAITING)
+        select(Analysis.id)
+        .join(Image)
+        .where(Image.study_id == Study.id, Analysis.status == AnalysisStatus.WAITING)
     )
-    unpublished = (
-        select(ReceivedImage.study_id)
-        .join(Analysis)
-        .where(Analysis.report_id.is_(None), Analysis.status != WAITING)
-    )
-    return select(Study.id, Study.quiet_at).where(Study.id.in_(unpublished), ~unfinished.exists())
+    # As a range in a subquery, it is looked up in its own index, however many studies there are.
+    changed = select(Study.id).where(Study.unpublished_change > "").correlate(None)
+    return select(Study).where(Study.id.in_(changed), ~unfinished.exists())
 
 
-_NEXT = _analyzed_studies().order_by(Study.quiet_at).limit(bindparam("limit"))
+_NEXT = (
+    _changed_studies()
+    .with_only_columns(Study.id, Study.quiet_at)
+    .order_by(Study.quiet_at)
+    .limit(bindparam("limit"))
+)
 
 
 def publishable_studies(session: Session, limit: int) -> dict[int, float]:
@@ -45,61 +54,84 @@ def publishable_studies(session: Session, limit: int) -> dict[int, float]:
 def publish_study(
     store: Store, pool: AnalyzerPool, destinations: Sequence[AnyDestination], study_id: int
 ) -> None:
-    """Safe to repeat: a report and its deliveries are recorded together or not at all."""
+    """Safe to repeat: all is recorded together, and only if the study has not changed meanwhile."""
+    images = selectinload(Study.images).options(*WITH_REVISIONS)
+    due = _changed_studies().where(Study.id == study_id)
     with store.reading() as session:
         # An image may have come since this job was queued.
-        if not session.scalar(_analyzed_studies().where(Study.id == study_id, Study.quiet_at <= time.time())):
+        study = session.scalar(due.where(Study.quiet_at <= time.time()).options(images))
+        if study is None:
             return
-        analyses = session.scalars(
-            select(Analysis)
-            .join(ReceivedImage)
-            .where(ReceivedImage.study_id == study_id, Analysis.status != WAITING)
-            .options(joinedload(Analysis.image))
-            .order_by(Analysis.id)
-        ).all()
-    for analyzer in dict.fromkeys(analysis.analyzer for analysis in analyses if analysis.report_id is None):
-        _publish(store, pool, destinations, study_id, [it for it in analyses if it.analyzer == analyzer])
-
-
-def _publish(
-    store: Store,
-    pool: AnalyzerPool,
-    destinations: Sequence[AnyDestination],
-    study_id: int,
-    analyses: list[Analysis],
-) -> None:
-    analyzer = analyses[0].analyzer
-    with store.reading() as session:
-        predecessor = session.scalar(
-            select(ResultFile.digest)
-            .join(Report)
-            .where(Report.study_id == study_id, Report.analyzer == analyzer)
-            .order_by(Report.id.desc())
+        change, planned, notes = (
+            study.unpublished_change,
+            planned_reports(study, store.files),
+            planned_notes(session, study),
         )
-    newest = {analysis.image_id: analysis for analysis in analyses}.values()
-    entries = [(store.files.path(it.image.digest), Outcome.model_validate(it.outcome)) for it in newest]
-    key = hashlib.sha256(" ".join([predecessor or "", *(it.key for it in newest)]).encode()).hexdigest()
-    with store.files.scratch() as folder:
-        out = folder / REPORT_FILE
-        conclusion = pool.report(entries, out, key, store.files.path(predecessor) if predecessor else None)
-        file = ResultFile(name=REPORT_FILE, digest=store.files.keep(out)) if out.exists() else None
+        last = [report.file.digest for report in study.reports if report.file and report.covers_study][-1:]
 
-    with store.writing() as session:
-        fresh = [session.get_one(Analysis, it.id) for it in analyses if it.report_id is None]
-        if any(analysis.report_id is not None or analysis.status == WAITING for analysis in fresh):
+    note_files = [
+        _write_note(store.files, pool, note, f"{change} {place}") for place, note in enumerate(notes)
+    ]
+    reports: list[Report] = []
+    for plan in planned:
+        written = [it.file.digest for it in reports if it.file and plan.covers_study]
+        reports.append(_write_report(store.files, pool, plan, f"{change} {len(reports)}", [*last, *written]))
+    files = [*note_files, *(report.file for report in reports if report.file)]
+
+    with store.recording([file.digest for file in files]) as session:
+        with_files = images.options(
+            selectinload(Image.revisions).selectinload(Revision.files), selectinload(Image.files)
+        )
+        study = session.scalar(due.where(Study.unpublished_change == change).options(with_files))
+        if study is None:
             return
-        report = Report(
-            study_id=study_id, analyzer=analyzer, conclusion=conclusion.model_dump(mode="json"), file=file
-        )
-        session.add(report)
-        files = [file] if file else []
-        for analysis in fresh:
-            analysis.report = report
-            files += [result for result in analysis.files if result.name.endswith(".dcm")]
-        queue_deliveries(session, session.get_one(Study, study_id), files, [it.name for it in destinations])
-        for destination in destinations:
-            queue_photos(session, destination, study_id)
-    if file:
-        log.info("study %d: published %d objects from %s", study_id, len(files), analyzer)
-    else:
-        log.error("study %d: %s", study_id, conclusion.reason)
+        for file in files:
+            file.study_id = study_id
+        for note, file in zip(notes, note_files, strict=True):
+            _queue_note(session, note, file)
+        for plan, report in zip(planned, reports, strict=True):
+            study.reports.append(report)
+            report.revisions = [session.get_one(Revision, it) for it in plan.revision_ids]
+        session.flush()
+        queued = queue_missing(session, study, destinations)
+        study.unpublished_change = None
+    log.info("study %d: published, with %d deliveries and %d rejection notes", study_id, queued, len(notes))
+    for report in reports:
+        if report.problem:
+            log.error("study %d: %s", study_id, report.problem)
+
+
+def _write_report(
+    files: Files, pool: AnalyzerPool, plan: PlannedReport, key: str, earlier: list[str]
+) -> Report:
+    summaries = {
+        name: it for name, outcomes in plan.summarized.items() if (it := pool.summarize(name, outcomes))
+    }
+    contents = plan.contents.model_copy(update={"summaries": summaries})
+    predecessors = [files.path(digest) for digest in dict.fromkeys([*plan.superseded, *earlier])]
+    with files.scratch() as out:
+        problem = pool.report(contents, out / _REPORT.name, key, predecessors)
+        file = None if problem else keep_files(files, out, [_REPORT])[0]
+    return Report(
+        covers_study=plan.covers_study,
+        is_verified=contents.is_verified,
+        contents_key=plan.key,
+        summaries=contents.model_dump(mode="json", include={"summaries"})["summaries"],
+        problem=problem,
+        file=file,
+    )
+
+
+def _write_note(files: Files, pool: AnalyzerPool, note: PlannedNote, key: str) -> ResultFile:
+    with files.scratch() as out:
+        pool.rejection_note([files.path(it) for it in note.digests], note.rejection, key, out / _NOTE.name)
+        return keep_files(files, out, [_NOTE])[0]
+
+
+def _queue_note(session: Session, note: PlannedNote, file: ResultFile) -> None:
+    for destination in dict.fromkeys(delivery.destination for delivery in note.deliveries):
+        session.add(Delivery(study_id=file.study_id, file=file, destination=destination))
+    for delivery in session.scalars(
+        select(Delivery).where(Delivery.id.in_([it.id for it in note.deliveries]))
+    ):
+        delivery.is_revoked = True

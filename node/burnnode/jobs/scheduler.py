@@ -17,8 +17,8 @@ from burnnode.jobs.backoff import Setbacks
 from burnnode.jobs.deliver import deliver_waiting, next_attempt
 from burnnode.jobs.engine import Engine, Job, Queue, label
 from burnnode.jobs.publish import publish_study, publishable_studies
-from burnnode.jobs.retention import remove_expired
 from burnnode.jobs.workers import ANALYZE, Watch, analysis_queue
+from burnnode.records.retention import remove_expired
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 

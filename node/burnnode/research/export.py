@@ -12,21 +12,22 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
-from sqlalchemy.orm import joinedload, selectinload
+from sqlalchemy.orm import selectinload
 
-from burnnode.api import BURN, INDETERMINATE, Progress, Tissue
-from burnnode.burn.body_surface import DEPTH
+from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissue
+from burnnode.burn.depths import AIRWAY_GRADE
 from burnnode.imaging.pixels import read_frame
-from burnnode.review.edits import Edits, tissue_map
-from burnnode.review.pseudonyms import pseudonyms
-from burnnode.review.results import GRADE, FrameResult, last_outline, standing_reviews
-from burnnode.review.spreadsheet import write_measurements
+from burnnode.records.current import WITH_REVISIONS, current
+from burnnode.records.frames import FrameResult
+from burnnode.records.pseudonyms import pseudonyms
+from burnnode.records.spreadsheet import history, standing, write_measurements
+from burnnode.results.edits import Edits, tissue_map
 from burnnode.store.database import Store
 from burnnode.store.files import Files
-from burnnode.store.review_tables import Review
-from burnnode.store.tables import Analysis, AuditEvent, ReceivedImage
+from burnnode.store.tables import AuditEvent, Image, Revision
 
-PHOTOS, BRONCHOSCOPY, MEASUREMENTS = "manifest.csv", "bronchoscopy.csv", "measurements.csv"
+PHOTOS, WOUNDS, BRONCHOSCOPY = "manifest.csv", "wounds.csv", "bronchoscopy.csv"
+MEASUREMENTS, REVISIONS = "measurements.csv", "revisions.csv"
 PAINTED = 255
 MAX_THREADS = 4  # each holds a photo twice over
 
@@ -37,10 +38,10 @@ class ExportError(Exception):
 
 @dataclass(frozen=True)
 class _Case:
-    """One photo or frame. Its outline and its label may come from reviews of different analyzers."""
+    """One photo or frame. Its outline and its label may come from reviews of different subjects."""
 
     manifest: str
-    image: ReceivedImage
+    image: Image
     frame: int | None
     outline: FrameResult | None
     label: str
@@ -55,8 +56,10 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, in
         session.add(AuditEvent(action="exported", actor=getpass.getuser(), detail="reviews and measurements"))
     cases = [case for case in _cases(store) if case.outline or case.label]
     named = pseudonyms(store)
-    with (out / MEASUREMENTS).open("w", encoding="utf-8", newline="") as file:
-        write_measurements(store, named, file)
+    cases = [case for case in cases if case.image.study_id in named]  # unless it has left meanwhile
+    for name, results in {MEASUREMENTS: standing, REVISIONS: history}.items():
+        with (out / name).open("w", encoding="utf-8", newline="") as file:
+            write_measurements(store, named, file, results)
     manifests: dict[Path, list[dict[str, str]]] = {}
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
         written = threads.map(lambda case: _write_pictures(case, store.files, out), cases)
@@ -72,19 +75,27 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, in
 
 
 def _cases(store: Store) -> Iterator[_Case]:
-    analysis = joinedload(Review.analysis).options(joinedload(Analysis.image), selectinload(Analysis.files))
+    whole = (
+        selectinload(Image.revisions)
+        .undefer(Revision.edits)
+        .options(selectinload(Revision.files), selectinload(Revision.version))
+    )
+    reviewed = select(Image).where(Image.revisions.any(Revision.reviewer.is_not(None))).order_by(Image.id)
     with store.reading() as session:
-        by_image = standing_reviews(session, select(Review).options(analysis, selectinload(Review.files)))
-    for reviews in by_image.values():
-        image = reviews[0].analysis.image
-        for frame in dict.fromkeys(it.frame for it in reviews):
-            signed = [it for it in reviews if it.frame == frame]
-            if not signed[-1].is_photo:
-                yield _Case(BRONCHOSCOPY, image, frame, None, _last_value(signed, GRADE))
-            elif (outline := last_outline(signed)) and outline.is_burn_free:
-                yield _Case(PHOTOS, image, frame, outline, "")
+        images = session.scalars(reviewed.options(*WITH_REVISIONS, whole)).all()
+    for image in images:
+        reviews = sorted(
+            (review for it in current(image) for review in it.signed.values()), key=lambda it: it.id
+        )
+        for frame in dict.fromkeys(review.frame for review in reviews):
+            signed = [FrameResult.of(review) for review in reviews if review.frame == frame]
+            outline = next((it for it in signed if it.revision.subject == BURN), None)
+            if signed[-1].revision.outcome.kind != "photo":
+                yield _Case(BRONCHOSCOPY, image, frame, None, _last_value(signed, AIRWAY_GRADE))
+            elif outline and outline.wound_label != BURN:
+                yield _Case(WOUNDS if outline.wound_label == WOUND else PHOTOS, image, frame, outline, "")
             else:
-                yield _Case(PHOTOS, image, frame, outline, _last_value(signed, DEPTH))
+                yield _Case(PHOTOS, image, frame, outline, _last_value(signed, BURN_DEPTH))
 
 
 def _last_value(signed: Sequence[FrameResult], name: str) -> str:
@@ -96,7 +107,7 @@ def _write_pictures(case: _Case, files: Files, out: Path) -> dict[str, str]:
     """Gives their paths within `out`, by the manifest's column."""
     name = f"{case.image.id}.png" if case.frame is None else f"{case.image.id}-{case.frame}.png"
     paths = {"image": f"images/{name}"}
-    photo = read_frame(files.path(case.image.digest), case.frame).image.pixels
+    photo = read_frame(files.path(case.image.version.digest), case.frame).image.pixels
     _write_png(cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), out / paths["image"])
     if case.outline:
         paths["mask"] = f"masks/{name}"
@@ -110,11 +121,13 @@ def _write_png(picture: cv2.typing.MatLike, path: Path) -> None:
 
 
 def _mask(signed: FrameResult, files: Files) -> NDArray[np.uint8]:
-    assert signed.review
-    if signed.is_burn_free:
+    if not (signed.wound_label and signed.outcome):
         return np.zeros(signed.shape(files), np.uint8)
-    burn, tissues = signed.masks(files)[BURN], signed.original.region_tissues
-    edits = Edits.model_validate(signed.review.edits)
-    if edits.tissues_checked and tissues and Tissue.NOT_BURN not in tissues:
-        return tissue_map(edits, burn, signed.original.regions(files), tissues)
-    return burn * np.uint8(PAINTED)
+    wound, tissues = signed.masks(files)[signed.wound_label], signed.outcome.region_tissues
+    if (
+        Edits.model_validate(signed.revision.edits).tissues_checked
+        and tissues
+        and Tissue.NOT_BURN not in tissues
+    ):
+        return tissue_map(wound, signed.regions(files), tissues)
+    return wound * np.uint8(PAINTED)

@@ -19,13 +19,10 @@ from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import write_outlines
 from burnnode.measure import shapes
-from burnnode.outcome import REGIONS_FILE
+from burnnode.outcome import OutputFile, Role
+from burnnode.results import overlay
 
 MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
-
-
-def file_name(name: str, frame: int | None) -> str:
-    return name if frame is None else f"frame-{frame:04}-{name}"
 
 
 @dataclass
@@ -36,10 +33,10 @@ class ResultFiles:
     source: Source
     provenance: Provenance
     seg_geometry: SegGeometry
-    predecessor: Path | None = None
+    predecessors: Sequence[Path] = ()
 
     def __enter__(self) -> Self:
-        self.names: list[str] = []
+        self.written: list[OutputFile] = []
         self._pictures_written = 0
         self._thread = ThreadPoolExecutor(1)
         self._compressing: Future[None] | None = None
@@ -53,17 +50,19 @@ class ResultFiles:
 
     def write_masks(self, frame: int | None, segments: Sequence[Segment], scale: Scale | None) -> None:
         source = replace(self.source, frame=frame)
-        segs = write_segs(segments, source, self.provenance, self._path("seg", frame), self.seg_geometry)
+        stem, palette = self._path("seg", frame), overlay.colours(segments)
+        for seg in write_segs(segments, palette, source, self.provenance, stem, self.seg_geometry):
+            self._note(seg, Role.SEG, frame)
         limit = max(1, MAX_OUTLINES // len(segments))
         regions = {segment.label: shapes.regions(segment.mask, scale, limit) for segment in segments}
         outline = self._path("outline.dcm", frame)
-        write_outlines(regions, source, self.provenance, outline, self.predecessor)
-        self.names += [path.name for path in (*segs, outline)]
+        write_outlines(regions, source, self.provenance, outline, self.predecessors)
+        self._note(outline, Role.OUTLINE, frame)
 
     def write_regions(self, frame: int | None, regions: Regions) -> None:
-        path = self._path(REGIONS_FILE, frame)
+        path = self._path("regions.png", frame)
         path.write_bytes(cv2.imencode(".png", regions.numbers)[1].data)
-        self.names.append(path.name)
+        self._note(path, Role.REGIONS, frame)
 
     def write_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
         """The first picture is the overlay."""
@@ -76,7 +75,8 @@ class ResultFiles:
             self._pictures_written += 1
             source = replace(self.source, frame=frame)
             write_capture(picture, self._pictures_written, source, self.provenance, dicom)
-            self.names += [dicom.name, png.name]
+            self._note(dicom, Role.CAPTURE, frame, picture.label)
+            self._note(png, Role.PREVIEW, frame, picture.label)
 
     def shelve_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
         """Keep them on disk, not in memory, until it is known which frames are the key ones."""
@@ -90,11 +90,14 @@ class ResultFiles:
 
     def discard(self) -> None:
         self._finish_png()
-        while self.names:
-            (self.folder / self.names.pop()).unlink()
+        while self.written:
+            (self.folder / self.written.pop().name).unlink()
 
     def _path(self, name: str, frame: int | None) -> Path:
-        return self.folder / file_name(name, frame)
+        return self.folder / (name if frame is None else f"frame-{frame:04}-{name}")
+
+    def _note(self, path: Path, role: Role, frame: int | None, label: str = "") -> None:
+        self.written.append(OutputFile(name=path.name, role=role, frame=frame, label=label))
 
     def _finish_png(self) -> None:
         if self._compressing:

@@ -1,19 +1,16 @@
 """What the node itself states about a result: areas, lengths and the share of body surface."""
 
-from collections.abc import Sequence
-
 from pydicom import Dataset
 
-from burnnode import wording
-from burnnode.api import BURN, Finding, Mask, Measurement, Result, Scale
-from burnnode.burn import body_surface
-from burnnode.burn.body_surface import Body, NoShare
+from burnnode.api import BURN, Mask, Measurement, Result, Scale
+from burnnode.burn import body_surface, cautions
+from burnnode.burn.body_surface import Body
+from burnnode.burn.cause import LABELS
 from burnnode.dicom.attributes import text
 from burnnode.dicom.codes import area_name
 from burnnode.measure import shapes
-from burnnode.outcome import Conclusion, FrameOutcome
-
-LENGTH, WIDTH = f"{BURN} length", f"{BURN} width"
+from burnnode.outcome import FrameOutcome
+from burnnode.results import wording
 
 
 def body_of(header: Dataset) -> Body:
@@ -29,14 +26,17 @@ def measured(
     areas = {label: shapes.area(mask, scale) for label, mask in masks.items() if mask.any()}
     measurements = [Measurement(area_name(label), a.value, a.unit) for label, a in areas.items()]
     real = {label: a.value for label, a in areas.items() if a.unit == shapes.SQUARE_CM}
-    notes = [wording.NO_BURN] if areas and BURN in masks and BURN not in areas else []
+    notes = [cautions.NO_BURN_OUTLINED] if areas and BURN in masks and areas.keys().isdisjoint(LABELS) else []
     if scale and real:
         notes.append(wording.scale_used(scale))
+        measurements += [
+            it for label in LABELS if label in real for it in _extent(label, masks[label], scale)
+        ]
     if (unscaled := [label for label in areas if label not in real]) and (scale or scale_problem):
-        notes.append(f"{wording.NO_SCALE}{scale_problem or wording.out_of_reach(unscaled)}.")
-    if scale and BURN in real:
-        shares, remark = _share(real[BURN], result.findings, body)
-        measurements += [*_extent(masks[BURN], scale), *shares]
+        notes.append(f"No scale: {scale_problem or wording.out_of_reach(unscaled)}.")
+    if BURN in real:
+        shares, remark = body_surface.stated_share(real[BURN], result.findings, body)
+        measurements += shares
         notes.append(remark)
     # Measurements beside empty masks only describe that emptiness.
     found = areas or result.findings or (result.measurements and not result.segments)
@@ -48,30 +48,23 @@ def measured(
         measurements=[*measurements, *result.measurements],
         notes=[*result.notes, *notes],
         scale_source=scale.source if scale and real else None,
+        analyzer_measurements=list(result.measurements),
+        analyzer_notes=list(result.notes),
         region_tissues=[int(tissue) for tissue in result.regions.tissues] if result.regions else [],
     )
 
 
-def analyzers_own(conclusion: Conclusion, outlined: Sequence[str]) -> tuple[list[Measurement], list[str]]:
-    """The measurements and notes that the node did not add."""
-    added = {*map(area_name, outlined), *((LENGTH, WIDTH, body_surface.SHARE) if BURN in outlined else ())}
-    return (
-        [measurement for measurement in conclusion.measurements if measurement.name not in added],
-        [note for note in conclusion.notes if not note.startswith(wording.NODES_OWN_NOTES)],
-    )
+def no_burn(scale: Scale | None) -> Measurement:
+    """What a reviewer states by signing an empty outline. An analyzer's empty outline proves nothing."""
+    return Measurement(area_name(BURN), 0, shapes.SQUARE_CM if scale else shapes.PIXELS)
 
 
-def _extent(mask: Mask, scale: Scale) -> list[Measurement]:
+def _extent(label: str, mask: Mask, scale: Scale) -> list[Measurement]:
     length, width = shapes.length_and_width(mask, scale)
-    return [Measurement(LENGTH, length, shapes.CM), Measurement(WIDTH, width, shapes.CM)]
-
-
-def _share(area_cm2: float, findings: Sequence[Finding], body: Body) -> tuple[list[Measurement], str]:
-    try:
-        percent = body_surface.share(area_cm2, findings, body)
-    except NoShare as reason:
-        return [], f"{wording.NO_SHARE}{reason}."
-    return [Measurement(body_surface.SHARE, percent, "%")], wording.share_given(body)
+    return [
+        Measurement(f"{label} length", length, shapes.CM),
+        Measurement(f"{label} width", width, shapes.CM),
+    ]
 
 
 def _number(header: Dataset, keyword: str) -> float | None:

@@ -1,24 +1,31 @@
 """Which pictures a result gives, and what their captions say."""
 
-from burnnode.api import Finding, Kind, Measurement, Picture, Pixels, Result
-from burnnode.dicom import overlay
+from burnnode.api import Finding, Measurement, Picture, Pixels, Result, Scale
+from burnnode.burn.depths import in_prose
 from burnnode.dicom.provenance import printable
 from burnnode.measure.shapes import PIXELS
-from burnnode.outcome import FrameOutcome
-from burnnode.wording import SCALE, nothing_found, quantity
+from burnnode.outcome import FrameOutcome, Framing
+from burnnode.results import overlay
+from burnnode.results.wording import nothing_found, quantity, scale_used
 
 
 def illustrate(
-    photo: Pixels, result: Result, outcome: FrameOutcome, kind: Kind, signature: str
+    photo: Pixels,
+    result: Result,
+    outcome: FrameOutcome,
+    scale: Scale | None,
+    framing: Framing,
+    signature: str,
 ) -> list[Picture]:
     """The overlay, then the heat map, then the analyzer's own pictures. No mask in `result` is empty."""
     # Each segment's area comes first among the measurements; in its colour, it is also the legend.
     legend = list(overlay.colours(result.segments).values())
     legend += [overlay.TEXT_COLOUR] * (len(outcome.measurements) - len(legend))
     lines = list(zip(map(_measurement, outcome.measurements), legend, strict=True))
-    sentences = [*nothing_found(outcome, kind), *map(_finding, outcome.findings)]
+    sentences = [*nothing_found(outcome, framing), *(_finding(it, framing) for it in outcome.findings)]
     lines[len(result.segments) : len(result.segments)] = [(words, overlay.TEXT_COLOUR) for words in sentences]
-    lines += [(printable(note), _colour_of(note)) for note in outcome.notes]
+    colours = {scale_used(scale): overlay.SCALE_COLOUR} if scale else {}
+    lines += [(printable(note), colours.get(note, overlay.TEXT_COLOUR)) for note in outcome.notes]
     drawn = overlay.captioned(overlay.with_segments(photo, result.segments), lines, signature)
 
     others = [(picture.label, overlay.fitted(picture.pixels)) for picture in result.pictures]
@@ -30,16 +37,14 @@ def illustrate(
     ]
 
 
-def _colour_of(note: str) -> overlay.Colour:
-    return overlay.SCALE_COLOUR if note.startswith(SCALE) else overlay.TEXT_COLOUR
-
-
 def _measurement(measurement: Measurement) -> str:
     return f"{measurement.name}: {quantity(measurement)}" + (
         " (no scale)" if measurement.unit == PIXELS else ""
     )
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Finding, framing: Framing) -> str:
     score = finding.scores.get(finding.value)
-    return f"{finding.name}: {finding.value}" + ("" if score is None else f" (score {score:.2f})")
+    return f"{finding.name}: {in_prose(finding, framing.burn_stated)}" + (
+        "" if score is None else f" (score {score:.2f})"
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from burnnode.api import Analyzer, CannotAnalyze, Image, Result, Summary
+from burnnode.api import INDETERMINATE, Analyzer, CannotAnalyze, Finding, Image, Result, Summary
 from burnnode.outcome import Algorithm, Conclusion, FrameOutcome
 
 MAX_REASON_LENGTH = 1000
@@ -16,12 +16,20 @@ class AnalyzerFailed(Exception):
 
 
 def identify(analyzer: Analyzer) -> Algorithm:
+    given = analyzer.options.model_dump()
     return Algorithm(
         name=analyzer.name,
         version=analyzer.version,
-        options=analyzer.options.model_dump(mode="json"),
+        options={
+            name: _shown(given[name], it) for name, it in analyzer.options.model_dump(mode="json").items()
+        },
+        model_name=getattr(analyzer.model, "name", None) or None,
         model_checksum=getattr(analyzer.model, "checksum", None),
     )
+
+
+def _shown(option: object, as_json: object) -> object:
+    return option.name if isinstance(option, Path) else as_json
 
 
 def analyze(analyzer: Analyzer, image: Image) -> Result:
@@ -39,7 +47,18 @@ def analyze(analyzer: Analyzer, image: Image) -> Result:
                 f'{analyzer.name}: mask "{segment.label}" is {segment.mask.shape[0]}x{segment.mask.shape[1]} '
                 f"but the image is {rows}x{columns}; resize it to image.pixels.shape[:2]"
             )
+    _require_declared(analyzer, result.findings)
     return result
+
+
+def _require_declared(analyzer: Analyzer, findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        allowed = analyzer.declaration.findings.get(finding.name)
+        if allowed and finding.value not in (*allowed, INDETERMINATE):
+            raise AnalyzerFailed(
+                f'{analyzer.name}: "{finding.name}" is "{finding.value}", but its declared values are '
+                f"{', '.join(allowed)}; give one of those, or declare this one"
+            )
 
 
 def summarizes(analyzer_class: type[Analyzer]) -> bool:
@@ -64,6 +83,7 @@ def summarize(analyzer: Analyzer, frames: Sequence[FrameOutcome]) -> Summary | N
             f"{analyzer.name}: key_images is {list(summary.key_images)} but there are {len(frames)} results; "
             "count them from 0"
         )
+    _require_declared(analyzer, summary.findings)
     return summary
 
 
@@ -74,6 +94,8 @@ def conclusion_of(summary: Summary, frames: Sequence[FrameOutcome]) -> Conclusio
         findings=list(summary.findings),
         measurements=list(summary.measurements),
         notes=list(summary.notes),
+        analyzer_measurements=list(summary.measurements),
+        analyzer_notes=list(summary.notes),
     )
 
 

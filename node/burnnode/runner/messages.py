@@ -16,6 +16,7 @@ class Listing(BaseModel):
     accepts: list[Kind] = []
     description: str = ""
     summarizes: bool = False
+    segments: list[str] = []
     problem: str | None = None
 
 
@@ -24,11 +25,14 @@ class Choice(BaseModel):
 
     listing: Listing
     options: dict[str, Any] = {}
+    is_burn_analyzer: bool = False
+    """The config names it as one, so it counts as one unless it declares otherwise."""
 
 
 class Request(BaseModel):
-    call: str
-    arguments: dict[str, Any]
+    task: str
+    arguments: list[Any]
+    keywords: dict[str, Any]
     seconds: float
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 import pluggy
 from pydantic import BaseModel, ValidationError
 
-from burnnode.api import Analyzer, Kind, Unavailable
+from burnnode.api import Analyzer, Declaration, Kind, Unavailable
 
 GROUP = "burnnode"
 NAME_PATTERN = r"[a-z][a-z0-9_-]{0,15}"  # a name doubles as an AE title
@@ -93,5 +93,7 @@ def _check_declaration(offered: Any) -> None:
     accepts = set(getattr(offered, "accepts", ()))
     if not accepts or not accepts <= set(get_args(Kind)):
         raise Unavailable(f"{offered.__name__} needs `accepts`, a set drawn from {get_args(Kind)}")
+    if not isinstance(offered.declaration, Declaration):
+        raise Unavailable(f"{offered.__name__}.declaration must be a burnnode.Declaration")
     if not (inspect.isclass(offered.Options) and issubclass(offered.Options, BaseModel)):
         raise Unavailable(f"{offered.__name__}.Options must be a subclass of burnnode.Options")

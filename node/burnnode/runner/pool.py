@@ -12,12 +12,19 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from burnnode.api import Kind
+from burnnode.api import BURN, Kind
+from burnnode.burn.cause import subject_of
 from burnnode.config import Config
-from burnnode.outcome import Algorithm, Conclusion, Correction, Outcome, Status
+from burnnode.dicom.header import read_header
+from burnnode.dicom.rejection import Rejection
+from burnnode.outcome import Algorithm, Conclusion, Facts, Outcome, Status
+from burnnode.results.contents import Contents
+from burnnode.results.edits import Correction
+from burnnode.routing import Route, Router
+from burnnode.runner import tasks
 from burnnode.runner.messages import Choice, Listing
 from burnnode.runner.plugins import plugin_names
-from burnnode.runner.worker import Crashed, Worker, WorkFailed
+from burnnode.runner.process import ChildProcess, Crashed, WorkFailed
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +40,17 @@ class AnalyzerPool:
     def __init__(
         self, config: Config, options: Mapping[str, Any] | None = None, jobs: int | None = None
     ) -> None:
-        """`options` go to every analyzer, on top of the config's. `jobs` caps the number of workers."""
+        """`options` go to every analyzer, on top of the config's. `jobs` caps the number of children."""
         self.config = config
         self._options = dict(options or {})
-        self._workers = [Worker() for _ in range(config.node.workers)][:jobs]
+        self._children = [ChildProcess() for _ in range(config.node.workers)][:jobs]
         self._problems: dict[str, str | None] = {}
         self._loading = threading.Lock()
-        # Last in, first out: a quiet node keeps using its warmest worker.
-        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            worker.start()
-            self._idle.put(worker)
+        # Last in, first out: a quiet node keeps using its warmest child.
+        self._idle: queue.LifoQueue[ChildProcess] = queue.LifoQueue()
+        for child in self._children:
+            child.start()
+            self._idle.put(child)
         self.listings = self._list_analyzers()
 
     def __enter__(self) -> Self:
@@ -53,18 +60,16 @@ class AnalyzerPool:
         self.close()
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.close()
+        for child in self._children:
+            child.close()
 
     def _list_analyzers(self) -> dict[str, Listing]:
         """Every analyzer by name. A plugin that cannot be imported is listed too, with its problem."""
         listings: dict[str, Listing] = {}
         for plugin in plugin_names():
             try:
-                with self._worker() as worker:
-                    offered = [
-                        Listing(**it) for it in worker.call("list_plugin", IMPORT_SECONDS, plugin=plugin)
-                    ]
+                with self._child() as child:
+                    offered = child.call(IMPORT_SECONDS, tasks.list_plugin, plugin)
             except (WorkFailed, OSError) as error:
                 offered = [Listing(name=plugin.lower(), plugin=plugin, problem=str(error))]
             for listing in offered:
@@ -76,17 +81,17 @@ class AnalyzerPool:
         return listings
 
     def problem(self, name: str) -> str | None:
-        """Load the analyzer with its options, in all workers at once, and say why not if that fails."""
+        """Load the analyzer with its options, in all children at once, and say why not if that fails."""
         with self._loading, ExitStack() as held:
             if name not in self._problems:
-                workers = [held.enter_context(self._worker()) for _ in self._workers]
-                problems = list(self.map(partial(self._try_loading, name=name), workers))
+                children = [held.enter_context(self._child()) for _ in self._children]
+                problems = list(self.map(partial(self._try_loading, name=name), children))
                 self._problems[name] = problems[0] if all(problems) else None
         return self._problems[name]
 
     def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
-        """In order, from as many threads as there are workers. Ctrl-C waits for none of them."""
-        threads = ThreadPoolExecutor(len(self._workers))
+        """In order, from as many threads as there are children. Ctrl-C waits for none of them."""
+        threads = ThreadPoolExecutor(len(self._children))
         try:
             yield from threads.map(work, items)
         finally:
@@ -112,20 +117,28 @@ class AnalyzerPool:
                 log.warning("%s is unavailable: %s", name, problem)
 
     def analyze(
-        self, name: str, source: Path, kind: Kind, out: Path, key: str, *, is_photo: bool = False
+        self,
+        name: str,
+        source: Path,
+        kind: Kind,
+        out: Path,
+        key: str,
+        facts: Facts | None = None,
+        *,
+        is_photo: bool = False,
     ) -> tuple[Outcome, float]:
         """Write one object's results into the empty folder `out`. Also gives the seconds, without loading.
 
         A JPEG, PNG or HEIC file (`is_photo`) is first written there as DICOM.
         """
-        with self._worker() as worker:
+        with self._child() as child:
             # A crash may be the machine's doing, such as a kill for memory, so it earns a second try.
             for _ in range(2):
                 started = time.perf_counter()
                 try:
-                    choice = self._load(worker, name)
+                    choice = self._load(child, name)
                     started = time.perf_counter()
-                    outcome = self._analyze(worker, choice, source, kind, out, key, is_photo)
+                    outcome = self._analyze(child, choice, source, kind, out, key, facts, is_photo)
                     break
                 except WorkFailed as error:
                     outcome = self._without_result(name, "failed", f"{name}: {error}")
@@ -135,81 +148,105 @@ class AnalyzerPool:
                         break
         return outcome, time.perf_counter() - started
 
-    def report(
-        self, entries: Sequence[tuple[Path, Outcome]], out: Path, key: str, predecessor: Path | None = None
-    ) -> Conclusion:
-        """Write one analyzer's text report on one study. Its status is `failed` if none could be written."""
-        name = entries[0][1].algorithm.name
-        arguments = {"entries": entries, "out": out, "key": key, "predecessor": predecessor}
-        with self._worker() as worker:
-            listing = self.listings.get(name)
-            # The second try is without the plugin, so the images' own results are reported if it breaks.
-            for summarize in (bool(listing and listing.summarizes), False):
-                try:
-                    choice = self._load(worker, name) if summarize else None
-                    return Conclusion(**self._call(worker, "report", choice=choice, **arguments))
-                except WorkFailed as error:
-                    reason = f"the report could not be written: {error}"
-        out.unlink(missing_ok=True)
-        return Conclusion(status="failed", reason=reason)
+    @cached_property
+    def router(self) -> Router:
+        return Router(
+            self.config.node.ae_title, self.config.routes, self.listings, lambda: self.burn_analyzer
+        )
 
-    def review(
-        self,
-        source: Path,
-        original: Outcome,
-        correction: Correction,
-        out: Path,
-        key: str,
-        predecessor: Path | None,
-    ) -> Outcome:
+    def route_by_pixels(self, source: Path) -> Route:
+        """Settle a route that the header left open, by what the burn analyzer takes the picture for."""
+        shows = None
+        if name := self.burn_analyzer:
+            with self._child() as child, suppress(WorkFailed):  # then the header's guess stands
+                shows = child.call(self._seconds, tasks.kind_of, self._load(child, name), source)
+        return self.router.route(read_header(source), self.router.own_title, shows=shows)
+
+    def summarize(self, name: str, outcomes: Sequence[Outcome]) -> Conclusion | None:
+        """An analyzer's conclusion from its results on one study, if it draws one."""
+        if not (
+            name in self.listings and self.listings[name].summarizes and any(it.succeeded for it in outcomes)
+        ):
+            return None
+        with self._child() as child:
+            try:
+                return child.call(self._seconds, tasks.summarize, self._load(child, name), list(outcomes))
+            except WorkFailed as error:  # the images' own results are reported all the same
+                return Conclusion(status="failed", reason=f"{name}: {error}")
+
+    def report(
+        self, contents: Contents, out: Path, key: str, predecessors: Sequence[Path] = ()
+    ) -> str | None:
+        """Write the text report `out`, or say why that cannot be done."""
+        with self._child() as child:
+            for _ in range(2):  # as in `analyze`
+                try:
+                    child.call(self._seconds, tasks.report, contents, out, key, list(predecessors))
+                    return None
+                except WorkFailed as error:
+                    problem = f"the report could not be written: {error}"
+        out.unlink(missing_ok=True)
+        return problem
+
+    def rejection_note(self, rejected: Sequence[Path], rejection: Rejection, key: str, out: Path) -> None:
+        """Raises `WorkFailed`."""
+        with self._child() as child:
+            child.call(self._seconds, tasks.rejection_note, list(rejected), rejection, key, out)
+
+    def review(self, source: Path, correction: Correction, facts: Facts, out: Path, key: str) -> Outcome:
         """Write the results that a reviewer signs off into the empty folder `out`. Loads no plugin.
 
-        If that cannot be done, the outcome is `refused` or `failed`, and lists no outputs.
+        If that cannot be done, the outcome is `refused` or `failed`, and lists no files.
         """
-        arguments = {"source": source, "original": original, "correction": correction, "out": out, "key": key}
         geometry = self.config.node.seg_geometry
-        with self._worker() as worker:
+        with self._child() as child:
             try:
-                return Outcome(
-                    **self._call(worker, "review", predecessor=predecessor, geometry=geometry, **arguments)
-                )
+                return child.call(self._seconds, tasks.review, source, correction, facts, out, key, geometry)
             except WorkFailed as error:
-                return self._without_result(
-                    original.algorithm.name, "failed", f"the review could not be written: {error}"
-                )
+                reason = f"the review could not be written: {error}"
+                return self._without_result(correction.start.algorithm.name, "failed", reason)
+
+    @property
+    def _seconds(self) -> float:
+        return self.config.node.timeout_seconds
 
     def _analyze(
-        self, worker: Worker, choice: Choice, source: Path, kind: Kind, out: Path, key: str, is_photo: bool
+        self,
+        child: ChildProcess,
+        choice: Choice,
+        source: Path,
+        kind: Kind,
+        out: Path,
+        key: str,
+        facts: Facts | None,
+        is_photo: bool,
     ) -> Outcome:
         if kind not in choice.listing.accepts:
             kind = choice.listing.accepts[0]  # who names an analyzer knows what the image shows
         if is_photo:
-            if reason := self._call(worker, "wrap", photo=source, kind=kind, out=out / WRAPPED_PHOTO):
+            if reason := child.call(self._seconds, tasks.wrap, source, kind, out / WRAPPED_PHOTO):
                 return self._without_result(choice.listing.name, "refused", reason)
             source = out / WRAPPED_PHOTO
-        arguments = {"source": source, "kind": kind, "out": out, "key": key}
         geometry = self.config.node.seg_geometry
-        return Outcome(**self._call(worker, "analyze", choice=choice, geometry=geometry, **arguments))
+        return child.call(self._seconds, tasks.analyze, choice, source, kind, out, key, facts, geometry)
 
-    def _call(self, worker: Worker, call: str, **arguments: Any) -> Any:
-        return worker.call(call, self.config.node.timeout_seconds, **arguments)
-
-    def _load(self, worker: Worker, name: str) -> Choice:
+    def _load(self, child: ChildProcess, name: str) -> Choice:
         listing = self.listings.get(name)
         if listing is None:
             raise WorkFailed(f"no such analyzer; installed are: {', '.join(self.listings)}")
         if listing.problem:
             raise WorkFailed(listing.problem)
-        choice = Choice(listing=listing, options=self.config.analyzers.get(name, {}) | self._options)
-        worker.call("load", LOAD_SECONDS, choice=choice)
+        options = self.config.analyzers.get(name, {}) | self._options
+        choice = Choice(listing=listing, options=options, is_burn_analyzer=self._is_burn_analyzer(name))
+        child.call(LOAD_SECONDS, tasks.load, choice)
         return choice
 
-    def _try_loading(self, worker: Worker, name: str) -> str | None:
+    def _try_loading(self, child: ChildProcess, name: str) -> str | None:
         try:
             with suppress(Crashed):  # as in `analyze`, a crash earns a second try
-                self._load(worker, name)
+                self._load(child, name)
                 return None
-            self._load(worker, name)
+            self._load(child, name)
         except WorkFailed as error:
             return str(error)
         return None
@@ -217,12 +254,16 @@ class AnalyzerPool:
     def _without_result(self, name: str, status: Status, reason: str) -> Outcome:
         listing = self.listings.get(name)
         algorithm = Algorithm(name=name, version=(listing and listing.version) or "unknown")
-        return Outcome(status=status, reason=reason, algorithm=algorithm)
+        labels = (listing and listing.segments) or ([BURN] if self._is_burn_analyzer(name) else [])
+        return Outcome(status=status, reason=reason, algorithm=algorithm, subject=subject_of(name, labels))
+
+    def _is_burn_analyzer(self, name: str) -> bool:
+        return name in self.config.node.burn_analyzers
 
     @contextmanager
-    def _worker(self) -> Iterator[Worker]:
-        worker = self._idle.get()
+    def _child(self) -> Iterator[ChildProcess]:
+        child = self._idle.get()
         try:
-            yield worker
+            yield child
         finally:
-            self._idle.put(worker)
+            self._idle.put(child)

@@ -3,7 +3,7 @@
 import fcntl
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -11,13 +11,15 @@ from typing import Self
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, make_url, select, union
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from burnnode.config import NodeSettings
 from burnnode.store.files import Files
-from burnnode.store.tables import ReceivedImage, ResultFile
+from burnnode.store.tables import Removal, ResultFile, Row, Version
+
+PURGE_BATCH = 200  # files for each turn of the writer's lock
 
 
 class StoreError(Exception):
@@ -44,7 +46,7 @@ class Store:
         # SQLite's own wait for a writer sleeps in steps of milliseconds; a lock hands over at once.
         self._writer = threading.Lock()
         try:
-            self._migrate()
+            self._migrate(settings)
         except DBAPIError as error:
             raise StoreError(f"cannot open the database {self.engine.url}: {error.orig}") from None
 
@@ -81,9 +83,51 @@ class Store:
         """Delete those of the files that no row refers to."""
         with self.writing() as session:
             for digest in digests:
-                uses = (select(table.id).filter_by(digest=digest) for table in (ReceivedImage, ResultFile))
+                uses = (select(table.id).filter_by(digest=digest) for table in (Version, ResultFile))
                 if not any(map(session.scalar, uses)):
                     self.files.path(digest).unlink(missing_ok=True)
+
+    @contextmanager
+    def recording(self, digests: Collection[str]) -> Iterator[Session]:
+        """`writing`, for rows about files that were just kept. Those that get no row are deleted."""
+        try:
+            with self.writing() as session:
+                for digest in digests:
+                    self.files.path(digest).stat()  # an earlier copy may just have been removed
+                yield session
+                session.flush()
+                used = union(
+                    *(select(it.digest).where(it.digest.in_(digests)) for it in (Version, ResultFile))
+                )
+                digests = set(digests).difference(session.scalars(used))
+        finally:
+            if digests:
+                self.remove_unused(digests)
+
+    def files_without_rows(self) -> set[str]:
+        with self.reading() as session:
+            return self.files.digests() - set(
+                session.scalars(union(select(Version.digest), select(ResultFile.digest)))
+            )
+
+    def purge(self) -> None:
+        """Finish every `Removal`: delete the files, and leave no trace of the rows in the database.
+
+        Raises `StoreError` if a long query is in the way. Calling it again finishes the work.
+        """
+        with self.reading() as session:
+            removals = session.execute(select(Removal.id, Removal.digest)).all()
+        if not removals:
+            return
+        for start in range(0, len(removals), PURGE_BATCH):
+            self.remove_unused(it.digest for it in removals[start : start + PURGE_BATCH] if it.digest)
+        try:
+            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                (_compact_postgres if self.is_shared else _compact_sqlite)(connection)
+        except DBAPIError as error:
+            raise StoreError(f"cannot compact the database: {error.orig}") from None
+        with self.writing() as session:
+            session.execute(delete(Removal).where(Removal.id <= max(it.id for it in removals)))
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -98,17 +142,33 @@ class Store:
             self.files.clear_spool()
             yield
 
-    def _migrate(self) -> None:
+    def _migrate(self, settings: NodeSettings) -> None:
         config = alembic.config.Config()
         config.set_main_option("script_location", "burnnode.store:migrations")
         with self.writing_rows() as connection:
-            config.attributes["connection"] = connection
+            config.attributes.update(connection=connection, burn_analyzers=settings.burn_analyzers)
             try:
                 alembic.command.upgrade(config, "head")
             except alembic.util.CommandError as error:
                 raise StoreError(
                     f"{self.folder} was written by a newer burnnode ({error}); upgrade burnnode to open it"
                 ) from None
+
+
+def _compact_sqlite(connection: Connection) -> None:
+    """Deleted rows stay in free pages and in the write-ahead log, until both are written anew."""
+    connection.exec_driver_sql("VACUUM")
+    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+        raise StoreError("cannot empty the database's write-ahead log while a long query reads it")
+
+
+def _compact_postgres(connection: Connection) -> None:
+    # Everyone waits behind a request for this lock, so it gives way soon.
+    connection.exec_driver_sql("SET lock_timeout = '5s'")
+    try:
+        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(Row.metadata.tables)}")
+    finally:
+        connection.exec_driver_sql("RESET lock_timeout")
 
 
 def _postgres_engine(url: str) -> Engine:

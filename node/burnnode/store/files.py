@@ -23,6 +23,9 @@ class Files:
     def path(self, digest: str) -> Path:
         return self._root / digest[:2] / digest
 
+    def digests(self) -> set[str]:
+        return {path.name for path in self._root.glob("*/*")}
+
     def keep(self, spooled: Path) -> str:
         """Move a file in from the spool, and give its digest once it would survive a power cut."""
         with self.keeping(spooled, start_sync(spooled)) as digest:

@@ -1,24 +1,33 @@
 """The record of what arrived, what was made of it and where that went. Times are Unix seconds.
 
-These rows are the truth about pending work: the job queue is rebuilt from them. A change here needs a
-migration in `migrations/versions`.
+These rows are the truth about pending work: the job queue is rebuilt from them. No id is ever used again.
+A change here needs a migration in `migrations/versions`.
 """
 
 from __future__ import annotations
 
 import time
 import uuid
+from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy import JSON, Column, Double, Enum, ForeignKey, Index, MetaData, Table, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-WAITING = "waiting"
-DELIVERED = "delivered"
-REFUSED = "refused"
-FAILED = "failed"
+from burnnode.dicom.patient import Demographics
+from burnnode.dicom.rejection import Rejection
+from burnnode.dicom.site import Site
+from burnnode.outcome import Outcome, Role
+from burnnode.store.states import AnalysisStatus, Conflict, DeliveryStatus, ReviewState, Standing, Trouble
 
-FORWARDED_PHOTO = "photo"  # a `ResultFile` name. Only those that end in .dcm go to every destination
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+def _owner(table: str, on_delete: str | None = None) -> Any:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete=on_delete), index=True)
 
 
 class Row(DeclarativeBase):
@@ -30,115 +39,232 @@ class Row(DeclarativeBase):
             "pk": "pk_%(table_name)s",
         }
     )
-    type_annotation_map: ClassVar = {float: Double, dict[str, Any]: JSON(none_as_null=True)}
+    type_annotation_map: ClassVar = {
+        float: Double,
+        dict[str, Any]: JSON(none_as_null=True),
+        StrEnum: Enum(StrEnum, native_enum=False, length=32, values_callable=lambda it: list(map(str, it))),
+    }
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
+class Patient(Row):
+    """`identifier` is DICOM's Patient ID. If that is a placeholder, the row holds for one study alone."""
+
+    __tablename__ = "patients"
+    __table_args__ = (Index(None, "identifier", "only_in_study"),)
+
+    identifier: Mapped[str]
+    issuer: Mapped[str]
+    name: Mapped[str]
+    birth_date: Mapped[str]
+    sex: Mapped[str]
+    only_in_study: Mapped[str]
+
+    @property
+    def demographics(self) -> Demographics:
+        return Demographics(self.identifier, self.issuer, self.name, self.birth_date, self.sex)
+
+
 class Study(Row):
-    """One patient's part of a DICOM study: a study that holds two patient ids, or names, is two rows."""
+    """One patient's part of a DICOM study: a study that holds two patients is two rows."""
 
     __tablename__ = "studies"
-    __table_args__ = (UniqueConstraint("uid", "patient_key", "name_key"),)
+    __table_args__ = (UniqueConstraint("uid", "patient_id"),)
 
     uid: Mapped[str]
-    patient_key: Mapped[str] = mapped_column(index=True)
-    name_key: Mapped[str] = mapped_column(default="")
-    patient_id: Mapped[str]
-    patient_name: Mapped[str]
+    patient_id: Mapped[int] = _owner("patients")
     date: Mapped[str]
     description: Mapped[str]
     quiet_at: Mapped[float] = mapped_column(index=True)  # just after its last image, once that has come
     trial: Mapped[bool]  # an upload under a test identity: analyzed, but never delivered
+    assigned_to_id: Mapped[int | None] = _owner("studies", "SET NULL")
+    unpublished_change: Mapped[str | None] = mapped_column(index=True)  # a new key at each change
 
-    images: Mapped[list[ReceivedImage]] = relationship(back_populates="study", order_by="ReceivedImage.id")
+    patient: Mapped[Patient] = relationship(lazy="joined", innerjoin=True)
+    images: Mapped[list[Image]] = relationship(back_populates="study", order_by="Image.id")
+    versions: Mapped[list[Version]] = relationship(viewonly=True, order_by="Version.id")
     reports: Mapped[list[Report]] = relationship(back_populates="study", order_by="Report.id")
     deliveries: Mapped[list[Delivery]] = relationship(viewonly=True, order_by="Delivery.id")
 
 
-class ReceivedImage(Row):
-    """Any object that was received, whether or not it goes to an analyzer."""
+class Image(Row):
+    """One photo, clip or other object, whether or not it goes to an analyzer."""
 
     __tablename__ = "images"
 
-    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), index=True)
-    digest: Mapped[str] = mapped_column(unique=True)
+    study_id: Mapped[int] = _owner("studies")
+    part: Mapped[str]
+    side: Mapped[str]
+    taken: Mapped[str]  # YYYYMMDDHHMMSS, as far as it is known
+    kind: Mapped[str]
+    route_reason: Mapped[str]
+    is_aside: Mapped[bool]  # a result or a rejection note, which lists leave out
+    withdrawal: Mapped[str | None]  # the reason, for as long as it is withdrawn
+    # `records.current.refresh` derives these two, so that lists can filter by them.
+    review: Mapped[ReviewState | None] = mapped_column(index=True)
+    trouble: Mapped[Trouble | None] = mapped_column(index=True)
+
+    study: Mapped[Study] = relationship(back_populates="images")
+    versions: Mapped[list[Version]] = relationship(back_populates="image", order_by="Version.id")
+    analyses: Mapped[list[Analysis]] = relationship(back_populates="image", order_by="Analysis.id")
+    revisions: Mapped[list[Revision]] = relationship(back_populates="image", order_by="Revision.id")
+    files: Mapped[list[ResultFile]] = relationship(back_populates="image", order_by="ResultFile.id")
+
+    @property
+    def version(self) -> Version:
+        return next(it for it in self.versions if it.standing is Standing.STANDS)
+
+    @property
+    def site(self) -> Site:
+        return Site(self.part, self.side)
+
+
+class Version(Row):
+    """An image as it was received or corrected. `patient` is whom its file names."""
+
+    __tablename__ = "versions"
+
+    image_id: Mapped[int] = _owner("images")
+    study_id: Mapped[int] = _owner("studies")
+    patient_id: Mapped[int] = _owner("patients")
+    digest: Mapped[str] = mapped_column(index=True)
     sop_instance_uid: Mapped[str] = mapped_column(index=True)
     sop_class_uid: Mapped[str]
     calling_ae: Mapped[str]
-    body_part: Mapped[str]
-    taken: Mapped[str]  # YYYYMMDDHHMMSS, as far as the header gives it
-    kind: Mapped[str]
-    route_reason: Mapped[str]
-    warning: Mapped[str | None]
+    standing: Mapped[Standing] = mapped_column(default=Standing.STANDS)
+    conflict: Mapped[Conflict | None] = mapped_column(index=True)
+    notice: Mapped[str | None]  # why its results were withdrawn, if a destination had any
 
-    study: Mapped[Study] = relationship(back_populates="images")
-    analyses: Mapped[list[Analysis]] = relationship(back_populates="image", order_by="Analysis.id")
+    image: Mapped[Image] = relationship(back_populates="versions")
+    study: Mapped[Study] = relationship()
+    patient: Mapped[Patient] = relationship()
 
 
 class Analysis(Row):
-    """`status` is `WAITING`, then the outcome's. `key` seeds the results' UIDs."""
+    """A job on an image. With no `analyzer`, it carries the image's reviews over to a new version."""
 
     __tablename__ = "analyses"
 
-    image_id: Mapped[int] = mapped_column(ForeignKey("images.id"), index=True)
-    analyzer: Mapped[str]
-    key: Mapped[str] = mapped_column(default=lambda: uuid.uuid4().hex)
-    status: Mapped[str] = mapped_column(default=WAITING, index=True)
-    outcome: Mapped[dict[str, Any] | None]
-    report_id: Mapped[int | None] = mapped_column(ForeignKey("reports.id"), index=True)
+    image_id: Mapped[int] = _owner("images")
+    analyzer: Mapped[str | None]
+    by_pixels: Mapped[bool] = mapped_column(default=False)  # `analyzer` is a guess until they are looked at
+    key: Mapped[str] = mapped_column(default=new_key)  # seeds the results' UIDs
+    status: Mapped[AnalysisStatus] = mapped_column(default=AnalysisStatus.WAITING, index=True)
 
-    image: Mapped[ReceivedImage] = relationship(back_populates="analyses")
-    report: Mapped[Report | None] = relationship()
-    files: Mapped[list[ResultFile]] = relationship(back_populates="analysis", order_by="ResultFile.id")
+    image: Mapped[Image] = relationship(back_populates="analyses")
+
+
+class Revision(Row):
+    """One result, which never changes: an analyzer's on a whole image, or a `reviewer`'s on one `frame`."""
+
+    __tablename__ = "revisions"
+
+    image_id: Mapped[int] = _owner("images")
+    version_id: Mapped[int] = _owner("versions")
+    analysis_id: Mapped[int | None] = _owner("analyses")
+    supersedes_id: Mapped[int | None] = _owner("revisions", "SET NULL")
+    subject: Mapped[str]
+    analyzer: Mapped[str]
+    rank: Mapped[int] = mapped_column(default=0)  # the analyzer's place in `burn_analyzers` at the time
+    status: Mapped[AnalysisStatus]
+    frame: Mapped[int | None]
+    reviewer: Mapped[str | None]
+    is_draft: Mapped[bool] = mapped_column(default=False)  # it was signed for another patient
+    edits: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    stored_outcome: Mapped[dict[str, Any]] = mapped_column("outcome")
+
+    image: Mapped[Image] = relationship(back_populates="revisions")
+    version: Mapped[Version] = relationship()
+    analysis: Mapped[Analysis | None] = relationship()
+    files: Mapped[list[ResultFile]] = relationship(back_populates="revision", order_by="ResultFile.id")
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return Outcome.model_validate(self.stored_outcome)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in (AnalysisStatus.OK, AnalysisStatus.NO_FINDING)
+
+
+citations = Table(
+    "citations",
+    Row.metadata,
+    Column("report_id", ForeignKey("reports.id", ondelete="CASCADE"), primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
 
 
 class Report(Row):
-    """One publication of one analyzer's results on a study."""
+    """A text report on a study, or on one sign-off alone. It has a `file` or a `problem`."""
 
     __tablename__ = "reports"
 
-    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), index=True)
-    analyzer: Mapped[str]
-    conclusion: Mapped[dict[str, Any]]
+    study_id: Mapped[int] = _owner("studies")
+    covers_study: Mapped[bool]
+    is_verified: Mapped[bool]
+    contents_key: Mapped[str]  # equal for reports that would say the same
+    summaries: Mapped[dict[str, Any]]
+    problem: Mapped[str | None] = mapped_column(index=True)
 
     study: Mapped[Study] = relationship(back_populates="reports")
+    revisions: Mapped[list[Revision]] = relationship(secondary=citations)
     file: Mapped[ResultFile | None] = relationship(back_populates="report", lazy="joined")
 
 
 class ResultFile(Row):
+    """A file to show or to send. `study` is the one whose patient it names."""
+
     __tablename__ = "result_files"
 
-    analysis_id: Mapped[int | None] = mapped_column(ForeignKey("analyses.id"), index=True)
-    report_id: Mapped[int | None] = mapped_column(ForeignKey("reports.id"), index=True)
+    study_id: Mapped[int] = _owner("studies")
+    image_id: Mapped[int | None] = _owner("images")
+    revision_id: Mapped[int | None] = _owner("revisions")
+    report_id: Mapped[int | None] = _owner("reports")
+    role: Mapped[Role]
+    frame: Mapped[int | None]
+    label: Mapped[str] = mapped_column(default="")
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(index=True)
+    sop_instance_uid: Mapped[str | None] = mapped_column(index=True)
+    rejection: Mapped[Rejection | None]
 
-    analysis: Mapped[Analysis | None] = relationship(back_populates="files")
+    study: Mapped[Study] = relationship()
+    image: Mapped[Image | None] = relationship(back_populates="files")
+    revision: Mapped[Revision | None] = relationship(back_populates="files")
     report: Mapped[Report | None] = relationship(back_populates="file")
 
 
 class Delivery(Row):
-    """`status` is `WAITING`, then `DELIVERED` or `REFUSED`."""
-
     __tablename__ = "deliveries"
     __table_args__ = (Index(None, "status", "destination", "not_before"),)
 
-    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id"), index=True)
-    file_id: Mapped[int] = mapped_column(ForeignKey("result_files.id"), index=True)
+    study_id: Mapped[int] = _owner("studies")
+    file_id: Mapped[int] = _owner("result_files")
     destination: Mapped[str]
-    status: Mapped[str] = mapped_column(default=WAITING)
+    status: Mapped[DeliveryStatus] = mapped_column(default=DeliveryStatus.WAITING)
     attempts: Mapped[int] = mapped_column(default=0)
     not_before: Mapped[float] = mapped_column(default=0.0)
     reason: Mapped[str | None]
+    may_have_arrived: Mapped[bool] = mapped_column(default=False)  # set before sending, in case of a crash
+    is_revoked: Mapped[bool] = mapped_column(default=False)  # a rejection note to that destination lists it
 
     study: Mapped[Study] = relationship(viewonly=True)
     file: Mapped[ResultFile] = relationship()
 
 
+class Removal(Row):
+    """Rows were deleted, and `Store.purge` has yet to clear their traces and this file of theirs."""
+
+    __tablename__ = "removals"
+
+    digest: Mapped[str | None]
+
+
 class AuditEvent(Row):
-    """Who did what to which object. It outlives retention, and names UIDs rather than patients."""
+    """Who did what to which object. It names UIDs rather than patients, and outlives its study."""
 
     __tablename__ = "audit_events"
 
@@ -146,6 +272,7 @@ class AuditEvent(Row):
     actor: Mapped[str]
     study_uid: Mapped[str | None] = mapped_column(index=True)
     detail: Mapped[str] = mapped_column(default="")
+    reason: Mapped[str | None]  # a person's own words, which are removed with the study
 
 
 class Heartbeat(Row):

@@ -39,6 +39,7 @@ class Bam(bn.Analyzer):
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = BamOptions
     TrainingOptions = BamTrainingOptions
+    declaration = bn.Declaration(segments=[bn.BURN])
 
     def load(self) -> None:
         self.model = bn.Model.open(self.options.model, self.name)

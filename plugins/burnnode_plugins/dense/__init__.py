@@ -32,6 +32,7 @@ class Dense(bn.Analyzer):
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = DenseOptions
     TrainingOptions = DenseTrainingOptions
+    declaration = bn.Declaration(segments=[bn.BURN])
 
     def load(self) -> None:
         self.model = bn.Model.open(self.options.model, self.name)

@@ -7,6 +7,12 @@ import burnnode as bn
 from burnnode_plugins.inhalation import field, grading, nclahe, options, quality, scales
 
 
+def _declared(*offered: scales.Scale) -> bn.Declaration:
+    return bn.Declaration(
+        findings={grading.GRADE: sorted({it for scale in offered for it in scales.MEANINGS[scale]})}
+    )
+
+
 class Inhalation(bn.Analyzer):
     """Picks and enhances bronchoscopy key frames, and grades inhalation injury once you train a model."""
 
@@ -15,9 +21,11 @@ class Inhalation(bn.Analyzer):
     TrainingOptions = options.TrainingOptions
     StudyOptions = options.StudyOptions
     cross_validates = fine_tunes = True
+    declaration = _declared("ais", "degrees")
 
     def load(self) -> None:
         if self.options.model is None:
+            self.declaration = _declared(self.options.scale) if self.options.scale else self.declaration
             return
         self.model = bn.Model.open(self.options.model, self.name)
         if self.options.scale not in (None, scale := self.model.settings["scale"]):
@@ -28,6 +36,7 @@ class Inhalation(bn.Analyzer):
 
         from burnnode_plugins.inhalation.grader import Grader
 
+        self.declaration = _declared(scale)
         self.grader = Grader(self.model, self.options.check_airway)
 
     def analyze(self, image: bn.Image) -> bn.Result:

@@ -19,6 +19,7 @@ class Tensor(bn.Analyzer):
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = TensorOptions
     TrainingOptions = TrainingOptions
+    declaration = bn.Declaration(segments=[bn.BURN])
 
     def load(self) -> None:
         from burnnode_plugins.tensor.improved import Improved

@@ -14,9 +14,10 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from burnnode.console.context import ThisConsole
-from burnnode.jobs.progress import totals
+from burnnode.records.progress import totals
 from burnnode.store.database import Store
-from burnnode.store.tables import DELIVERED, FAILED, REFUSED, WAITING, Analysis, Delivery, Study
+from burnnode.store.states import AnalysisStatus, DeliveryStatus
+from burnnode.store.tables import Analysis, Delivery, Study
 
 router = APIRouter()
 
@@ -60,15 +61,15 @@ class _Metrics(Collector):
         with self.store.reading() as session:
             counts = totals(session)
             for job, table in (("analysis", Analysis), ("delivery", Delivery)):
-                since = session.scalar(select(func.min(table.created_at)).where(table.status == WAITING))
+                since = session.scalar(select(func.min(table.created_at)).where(table.status == "waiting"))
                 oldest.add_metric([job], time.time() - since if since else 0)
         analyses = Gauge("burnnode_analyses", "Analyses by status.", labels=["status"])
-        for status in (WAITING, "ok", "no-finding", REFUSED, FAILED):
+        for status in AnalysisStatus:
             analyses.add_metric([status], counts.analyses.get(status, 0))
         deliveries = Gauge("burnnode_deliveries", "Results by status.", labels=["destination", "status"])
         for name in sorted({*self.destinations, *counts.deliveries}):
-            for status in (WAITING, DELIVERED, REFUSED):
-                deliveries.add_metric([name, status], counts.deliveries.get(name, {}).get(status, 0))
+            for state in DeliveryStatus:
+                deliveries.add_metric([name, state], counts.deliveries.get(name, {}).get(state, 0))
         free = shutil.disk_usage(self.store.folder).free
         yield Gauge("burnnode_studies", "Studies in the store.", counts.studies)
         yield Gauge("burnnode_images", "Received objects in the store.", counts.images)

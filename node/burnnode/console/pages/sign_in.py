@@ -21,7 +21,7 @@ from burnnode.console.context import (
     redirect,
 )
 from burnnode.console.guards import cookie_name
-from burnnode.store.review_tables import Account
+from burnnode.store.account_tables import Account
 from burnnode.store.tables import AuditEvent
 
 router = APIRouter()

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import ColumnElement, and_, or_, select, true
+from sqlalchemy import ColumnElement, Text, and_, cast, or_, select, true
 
 from burnnode.console.context import MAX_ID, NO_NUL, Reading, page
-from burnnode.jobs.progress import is_troubled, progress_of, with_their_work
-from burnnode.store.review_tables import reviewed_study_ids
-from burnnode.store.tables import FAILED, REFUSED, WAITING, Analysis, ReceivedImage, Study
+from burnnode.records.progress import is_problem, with_progress
+from burnnode.store.states import ReviewState
+from burnnode.store.tables import Image, Patient, Study
 
 router = APIRouter()
 
@@ -28,24 +28,20 @@ def studies(
     show: Show = "all",
     before: Annotated[int, Query(ge=1, le=MAX_ID)] = MAX_ID,
 ) -> Response:
-    rows = with_their_work(
-        session,
-        select(Study)
-        .where(Study.id < before, _matching(q, session.get_bind().dialect.name), _shown(show))
-        .order_by(Study.id.desc())
-        .limit(PAGE_SIZE + 1),
+    matching = select(Study).where(
+        Study.id < before, _matching(q, session.get_bind().dialect.name), _shown(show)
     )
+    newest = matching.join(Study.patient).order_by(Study.id.desc()).limit(PAGE_SIZE + 1)
+    rows = list(with_progress(session, newest).items())
     listed = rows[:PAGE_SIZE]
-    reviewed = reviewed_study_ids().where(ReceivedImage.study_id.in_([study.id for study in listed]))
     return page(
         request,
         "studies",
-        studies=[(study, progress_of(study)) for study in listed],
-        reviewed=set(session.scalars(reviewed)),
+        studies=listed,
         q=q,
         show=show,
         is_first_page=before == MAX_ID,
-        older=urlencode({"q": q, "show": show, "before": listed[-1].id}) if rows[PAGE_SIZE:] else None,
+        older=urlencode({"q": q, "show": show, "before": listed[-1][0].id}) if rows[PAGE_SIZE:] else None,
     )
 
 
@@ -53,7 +49,7 @@ def _matching(search: str, dialect: str) -> ColumnElement[bool]:
     """Each word is part of the name, the patient id, the description or the date. A UID is matched whole."""
     if re.fullmatch(r"(\d+\.){4,}\d+", search.strip()):
         return Study.uid == search.strip()
-    line = Study.patient_name + " " + Study.patient_id + " " + Study.description + " " + Study.date
+    line = Patient.name + " " + Patient.identifier + " " + Study.description + " " + Study.date
     # SQLite's LIKE ignores the case of ASCII letters by itself, and nothing there knows the case of others.
     contains = line.contains if dialect == "sqlite" else line.icontains
     conditions = []
@@ -67,15 +63,16 @@ def _matching(search: str, dialect: str) -> ColumnElement[bool]:
 
 
 def _shown(show: Show) -> ColumnElement[bool]:
+    def has(state: ReviewState) -> ColumnElement[bool]:
+        # As text, the state cannot lure SQLite onto that column's index, which holds most images.
+        return Study.images.any(cast(Image.review, Text) == state.value)
+
     match show:
         case "reviewed":
-            return Study.id.in_(reviewed_study_ids())
+            signed = select(Image.study_id).filter_by(review=ReviewState.SIGNED)
+            return Study.id.in_(signed) & ~has(ReviewState.DUE)
         case "unreviewed":
-            # Written as "not any of the others", the status cannot lure SQLite onto that column's index.
-            has_result = Analysis.status.not_in([WAITING, FAILED, REFUSED])
-            own = ReceivedImage.study_id == Study.id
-            results = select(ReceivedImage.study_id).join(Analysis).where(has_result, own)
-            return results.exists() & ~reviewed_study_ids().where(own).exists()
+            return has(ReviewState.DUE)
         case "problems":
-            return is_troubled()
+            return is_problem()
     return true()

@@ -1,26 +1,40 @@
-"""One study: its photos with each analyzer's result, its route and its deliveries."""
+"""One study: its photos with what stands for each, its route and its deliveries."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import select
 
 from burnnode.console import previews
-from burnnode.console.context import Id, Reading, Text, ThisConsole, event, found, page, record_view, redirect
-from burnnode.console.sites import PARTS, Site
+from burnnode.console.context import (
+    Id,
+    Reading,
+    Text,
+    ThisConsole,
+    actor_of,
+    event,
+    found,
+    page,
+    record_view,
+    redirect,
+)
 from burnnode.dicom.codes import area_name
-from burnnode.dicom.overlay import Colour
-from burnnode.jobs import progress
-from burnnode.jobs.retry import requeue
-from burnnode.outcome import Conclusion
-from burnnode.review.results import FrameResult, newest_analyses, reviews_of, split_name
-from burnnode.store.review_tables import Assignment, Review
-from burnnode.store.tables import WAITING, Analysis, ReceivedImage, Study
-from burnnode.wording import ASSUMES_BURN, nothing_found
+from burnnode.dicom.site import PARTS
+from burnnode.outcome import Conclusion, Role
+from burnnode.records import progress
+from burnnode.records.current import current
+from burnnode.records.frames import FrameResult
+from burnnode.records.publication import last_report
+from burnnode.records.retry import requeue
+from burnnode.records.revisions import request_analysis
+from burnnode.results import wording
+from burnnode.results.overlay import Colour
+from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
+from burnnode.store.tables import Image, ResultFile, Revision, Study
 
 router = APIRouter()
 
@@ -33,39 +47,58 @@ class Sending:
     reasons: set[str] = field(default_factory=set)
 
 
+@dataclass(frozen=True)
+class Card:
+    """`stands` is false for a result that is shown only for comparison."""
+
+    result: FrameResult
+    stands: bool
+    has_review: bool = False
+
+
 @router.get("/studies/{study_id}")
 def show_study(
     request: Request, console: ThisConsole, session: Reading, study_id: Id, image: int = 0, frame: int = 0
 ) -> Response:
-    study = found(session, Study, study_id)
-    record_view(request, session, study)
-    progress.with_their_work(session, select(Study).filter_by(id=study_id))  # or each image costs a query
+    record_view(request, session, study := found(session, Study, study_id))
+    [state] = progress.with_progress(session, select(Study).filter_by(id=study_id)).values()
     images = progress.shown_images(study)
+    about_study: dict[str, Any] = {
+        "study": study,
+        "progress": state,
+        "departed": {it.image for it in study.versions if it.image.study is not study},
+        "can_retry": _can_retry(study),
+        "sendings": _sendings(study),
+    }
+    if not images:
+        return page(request, "emptied_study", **about_study)
     shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(images)
     frames, key_frames = _frames(shown)
     number = frame if frame in frames else next(iter(key_frames or frames), None)
-    reviews = reviews_of(session, shown.analyses)
     return page(
         request,
         "study",
-        study=study,
-        progress=progress.progress_of(study),
+        **about_study,
         images=images,
         image=shown,
         frame=number,
         frames=frames,
         key_frames=key_frames,
-        results=_side_by_side(shown, number, reviews),
-        reviews=reviews,
-        summaries=_summaries(study),
-        sendings=_sendings(study),
-        assigned_to=session.scalar(select(Assignment.study_id).filter_by(trial_id=study.id)),
+        cards=_cards(shown, number),
+        waiting=[it.analyzer for it in shown.analyses if it.status is AnalysisStatus.WAITING],
+        sign_offs=_sign_offs(study, shown),
+        summaries=_summaries(study, images),
+        is_reissued=any(
+            it.role is Role.REISSUED_PHOTO for it in shown.files if it.digest == shown.version.digest
+        ),
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
+        conflicts=progress.CONFLICTS,
         body_parts=PARTS,
         today=date.today(),
         area_colours=_area_colours,
-        assumes_burn=ASSUMES_BURN,
-        nothing_found=nothing_found,
+        downloads=lambda result: _downloads(study, result),
+        wording=wording,
+        Role=Role,
     )
 
 
@@ -89,72 +122,80 @@ def analyze_again(
     if analyzer not in console.analyzers:
         raise HTTPException(422, f"Choose one of these analyzers: {', '.join(console.analyzers)}.")
     with console.store.writing() as session:
-        image = found(session, ReceivedImage, image_id)
+        image = found(session, Image, image_id)
         others = [it for it in image.study.images if whole_study and it.analyses and it.kind == image.kind]
-        for each in dict.fromkeys([image, *others]):
-            if not any(it.analyzer == analyzer and it.status == WAITING for it in each.analyses):
-                each.analyses.append(Analysis(analyzer=analyzer))
-        session.add(event(request, "analysis requested", image.study, analyzer))
+        request_analysis(session, [image, *others], analyzer, actor_of(request))
     console.wake()
     return redirect(f"/studies/{image.study_id}?image={image.id}")
 
 
-@router.post("/images/{image_id}/site")
-def name_site(
-    request: Request,
-    console: ThisConsole,
-    image_id: Id,
-    part: Text = "",
-    side: Text = "",
-) -> Response:
-    with console.store.writing() as session:
-        image = found(session, ReceivedImage, image_id)
-        image.body_part = " ".join(Site.typed(part, side)).strip()
-        session.add(event(request, "site named", image.study, image.sop_instance_uid))
-    return redirect(f"/studies/{image.study_id}?image={image.id}")
+def _can_retry(study: Study) -> bool:
+    report = last_report(study)
+    return (
+        any(image.trouble is Trouble.FAILED for image in study.images)
+        or any(it.reason and it.status is not DeliveryStatus.DELIVERED for it in study.deliveries)
+        or bool(report and report.problem)
+    )
 
 
-def _first_analyzed(images: Sequence[ReceivedImage]) -> ReceivedImage:
-    return next((image for image in images if image.analyses), images[0])
+def _first_analyzed(images: Sequence[Image]) -> Image:
+    return next((image for image in images if image.analyses and image.withdrawal is None), images[0])
 
 
-def _frames(image: ReceivedImage) -> tuple[list[int], list[int]]:
+def _frames(image: Image) -> tuple[list[int], list[int]]:
     """The numbers of the analyzed frames, and of the key frames: those that were given a picture."""
-    analyses = newest_analyses(image)
-    analyzed = {frame["number"] for it in analyses for frame in (it.outcome or {}).get("frames", [])}
-    drawn = {split_name(file.name)[0] for it in analyses for file in it.files if "overlay" in file.name}
+    revisions = [revision for it in current(image) for revision in (*it.analyzed, *it.failures)]
+    analyzed = {frame.number for it in revisions for frame in it.outcome.frames}
+    drawn = {file.frame for it in revisions for file in it.files if file.role is Role.PREVIEW}
     return sorted(filter(None, analyzed)), sorted(filter(None, drawn if drawn != analyzed else ()))
 
 
-def _side_by_side(image: ReceivedImage, frame: int | None, reviews: Sequence[Review]) -> list[FrameResult]:
-    """Each analyzer's newest result, after its last review if it has one."""
-    signed = {review.analysis.analyzer: review for review in reviews if review.frame == frame}
-    results = []
-    for analysis in newest_analyses(image):
-        if review := signed.get(analysis.analyzer):
-            results.append(FrameResult.signed(review))
-        results.append(FrameResult(analysis, frame))
-    return results
+def _cards(image: Image, frame: int | None) -> list[Card]:
+    cards = []
+    for it in current(image):
+        review = it.reviews.get(frame)
+        standing = it.signed.get(frame) or next(iter(it.analyzed), None)
+        for revision in filter(None, [review, *it.analyzed, *it.failures]):
+            cards.append(Card(FrameResult(revision, frame), revision is standing, bool(review)))
+    return cards
+
+
+def _reports_on(study: Study, revision: Revision) -> list[ResultFile]:
+    """Those that cite it and are not rejected, oldest first. For a review, only verified ones."""
+    reports = (
+        it for it in study.reports if (it.is_verified or not revision.reviewer) and revision in it.revisions
+    )
+    return [report.file for report in reports if report.file and not report.file.rejection]
+
+
+def _downloads(study: Study, result: FrameResult) -> list[ResultFile]:
+    own = result.files(Role.CAPTURE, Role.PREVIEW, Role.SEG, Role.OUTLINE)
+    return [] if result.revision.is_draft else [*_reports_on(study, result.revision)[-1:], *own]
+
+
+def _sign_offs(study: Study, image: Image) -> list[tuple[Revision, ResultFile]]:
+    reviews = (it for it in image.revisions if it.reviewer and it.version is image.version)
+    return [(review, file) for review in reviews for file in _reports_on(study, review)[:1]]
 
 
 def _area_colours(labels: list[str]) -> dict[str, Colour]:
     return {area_name(label): colour for label, colour in previews.palette(labels).items()}
 
 
-def _summaries(study: Study) -> dict[str, Conclusion]:
-    """What each analyzer concluded from several images together. A report on one only repeats its result."""
-    images_reported = Counter(
-        name for image in study.images for name in {it.analyzer for it in image.analyses if it.report_id}
-    )
-    newest = {report.analyzer: Conclusion(**report.conclusion) for report in study.reports}
-    return {name: it for name, it in newest.items() if images_reported[name] > 1 and it.findings}
+def _summaries(study: Study, images: Sequence[Image]) -> dict[str, Conclusion]:
+    """What each analyzer concluded from several images together. From one, that only repeats its result."""
+    report = last_report(study)
+    if not report or (report.file and report.file.rejection) or sum(bool(it.review) for it in images) < 2:
+        return {}
+    return {name: summary for name, it in report.summaries.items() if (summary := Conclusion(**it)).findings}
 
 
 def _sendings(study: Study) -> dict[str, Sending]:
     sendings: dict[str, Sending] = {}
     for delivery in study.deliveries:
-        sending = sendings.setdefault(delivery.destination, Sending())
-        sending.counts[delivery.status] += 1
-        if delivery.reason:
-            sending.reasons.add(delivery.reason)
+        if delivery.status is not DeliveryStatus.CANCELLED:
+            sending = sendings.setdefault(delivery.destination, Sending())
+            sending.counts["withdrawn" if delivery.is_revoked else delivery.status] += 1
+            if delivery.reason:
+                sending.reasons.add(delivery.reason)
     return sendings

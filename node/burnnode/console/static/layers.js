@@ -4,9 +4,9 @@ export const BURN = 2;
 const TINTS = [[0, 0, 0, 110], [255, 214, 10, 70], [0, 0, 0, 0], [0, 0, 0, 0]]; // by tissue
 const BORDER = [255, 255, 255, 130];
 
-async function load(name, query = {}) {
+async function load(revision, name, query) {
   const image = new Image();
-  image.src = `${name}?${new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...query })}`;
+  image.src = `/revisions/${revision}/${name}?${new URLSearchParams(query)}`;
   await image.decode();
   return image;
 }
@@ -22,8 +22,9 @@ const packed = (rgba) => new Uint32Array(Uint8Array.from(rgba).buffer)[0];
 
 export class Layers {
   static async load(setup) {
-    const stencils = setup.layers.map(({ label, outlined }) => outlined && load("mask.png", { label, filled: 1 }));
-    const regions = setup.tissues.length && load("regions.png");
+    const frame = setup.frame ? { frame: setup.frame } : {};
+    const stencils = setup.layers.map(({ label, outlined }) => outlined && load(setup.masksOf, "mask.png", { ...frame, label, filled: 1 }));
+    const regions = setup.tissues.length && load(setup.regionsOf, "regions.png", frame);
     const [clusters, ...masks] = await Promise.all([regions, ...stencils]);
     return new Layers(setup, masks, clusters);
   }
@@ -70,7 +71,7 @@ export class Layers {
     this.#outlineSoon();
     if (step.tool === "cluster") {
       this.#fill(this.scratch, (at) => (this.numbers[at] === step.region ? 0xffffffff : 0));
-      this.#stamp(this.masks.get("Burn").pen, this.scratch.canvas, step.tissue === BURN ? "source-over" : "destination-out");
+      this.#stamp(this.masks.get(this.setup.wound).pen, this.scratch.canvas, step.tissue === BURN ? "source-over" : "destination-out");
       return;
     }
     const { pen } = this.masks.get(step.label);

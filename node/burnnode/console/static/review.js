@@ -15,10 +15,15 @@ const inputs = [...form.querySelectorAll("input, select, textarea")];
 const viewport = element("viewport");
 const setup = JSON.parse(form.dataset.setup);
 
-// A draft outlives a reload, or a sign-in that has run out.
-const draftKey = [location.pathname, location.search, form.dataset.reviewer, setup.after].join(" ");
+// A draft outlives a reload, a sign-in that has run out, and a colleague's sign-off. It holds only what
+// this reviewer changed, so that it can lie on top of the colleague's version.
+const draftKey = [setup.draftKey, form.dataset.reviewer].join(" ");
 const draft = JSON.parse(sessionStorage.getItem(draftKey));
-let { steps, line } = draft ?? setup.edits;
+const nameOf = (input) => input.dataset.finding ?? input.name;
+fields.millimetres.value = setup.edits.line?.millimetres ?? "";
+const untouched = new Map(inputs.map((input) => [input, input[stateOf(input)]]));
+let steps = (draft?.steps ?? []).flatMap(fitted);
+let line = draft && "line" in draft ? draft.line : setup.edits.line;
 let undone = [];
 let gesture = null; // what one pointer is doing: its id, and how it moves and ends
 let spaceHeld = false;
@@ -29,6 +34,13 @@ const layers = await Layers.load(setup).catch((error) => {
   complain("The result could not be loaded. Reload the page.");
   throw error;
 });
+
+/** A draft's step for the result as it is now, or none if what it changed is gone. */
+function fitted(step) {
+  if (step.tool === "cluster") return String(draft.regions) === String(setup.regions) ? [step] : [];
+  const label = step.label === draft.wound ? setup.wound : step.label;
+  return setup.layers.some((layer) => layer.label === label) ? [{ ...step, label }] : [];
+}
 
 function complain(words) {
   Object.assign(element("problem"), { textContent: words, hidden: !words });
@@ -56,12 +68,16 @@ function showState() {
   element("redo").disabled = !undone.length;
   element("no-line").hidden = Boolean(line);
   element("with-line").hidden = fields.millimetres.disabled = !line;
+  for (const part of form.querySelectorAll("[data-burn-only]")) part.hidden = fields.wound_label.value !== "Burn";
   showLine(line);
 }
 
 function changed() {
   showState();
-  sessionStorage.setItem(draftKey, JSON.stringify({ steps, line, typed: inputs.map((it) => it[stateOf(it)]) }));
+  const touched = inputs.filter((input) => input[stateOf(input)] !== untouched.get(input));
+  const typed = Object.fromEntries(touched.map((input) => [nameOf(input), input[stateOf(input)]]));
+  const drawn = line === setup.edits.line ? {} : { line };
+  sessionStorage.setItem(draftKey, JSON.stringify({ steps, typed, ...drawn, wound: setup.wound, regions: setup.regions }));
 }
 
 function add(step) {
@@ -186,9 +202,10 @@ addEventListener("keydown", (event) => {
 for (const type of ["keyup", "blur"]) addEventListener(type, () => (spaceHeld = false));
 
 function edits() {
-  const findings = [...form.querySelectorAll("[data-finding]")].map((it) => [it.dataset.finding, it.value.trim()]);
+  const findings = [...form.querySelectorAll(":not([hidden]) > [data-finding]")].map((it) => [it.dataset.finding, it.value.trim()]);
   return {
     steps,
+    wound_label: fields.wound_label?.value,
     line: line && { start: line.start, end: line.end, millimetres: fields.millimetres.valueAsNumber },
     findings: Object.fromEntries(findings.filter(([, value]) => value)),
     height_cm: fields.height_cm.valueAsNumber || null,
@@ -217,8 +234,7 @@ form.addEventListener("submit", async (event) => {
   }
 });
 
-fields.millimetres.value = line?.millimetres ?? "";
-draft?.typed.forEach((state, at) => (inputs[at][stateOf(inputs[at])] = state));
+for (const input of inputs) input[stateOf(input)] = draft?.typed[nameOf(input)] ?? input[stateOf(input)];
 element("restored").hidden = !draft;
 layers.redraw(steps);
 showState();

@@ -20,7 +20,6 @@ from burnnode.research import metrics
 from burnnode.research.evaluation.references import Reference
 from burnnode.research.manifest import ManifestError, label_key
 from burnnode.runner.pool import AnalyzerPool
-from burnnode.wording import NO_BURN
 
 Overlap = dict[str, float]
 
@@ -64,10 +63,11 @@ def run_cases(
             inputs = find_inputs([_input(reference, megapixels, folder)])
             [analyzed] = Batch(pool, inputs, folder / "out", [analyzer])
             record = next(folder.rglob(OUTCOME_FILE), None)
-            algorithm = Outcome.model_validate_json(record.read_bytes()).algorithm if record else None
+            outcome = Outcome.model_validate_json(record.read_bytes()) if record else None
+            algorithm = outcome.algorithm if outcome else None
             finding = max(analyzed.findings, key=lambda it: _labels_named(it, labels), default=None)
             case = Case(reference, analyzed.status, analyzed.reason, analyzed.seconds, algorithm, finding)
-            _compare_masks(case, analyzed, megapixels)
+            _compare_masks(case, analyzed, bool(outcome and outcome.subject == BURN), megapixels)
             return case
 
     return pool.map(run, references)
@@ -87,7 +87,7 @@ def _labels_named(finding: Finding, labels: Set[str]) -> int:
     return len(labels & set(map(label_key, [finding.value, *finding.scores])))
 
 
-def _compare_masks(case: Case, analyzed: Analyzed, megapixels: float | None) -> None:
+def _compare_masks(case: Case, analyzed: Analyzed, is_about_burn: bool, megapixels: float | None) -> None:
     reference = case.reference
     if not reference.example.read_mask:
         return
@@ -97,7 +97,7 @@ def _compare_masks(case: Case, analyzed: Analyzed, megapixels: float | None) -> 
     truth = reference.example.read_mask() == Tissue.BURN
     if megapixels:
         truth = resized(truth, _size(len(truth), truth.shape[1], megapixels))
-    case.segment, found = _outline(analyzed) or (None, np.zeros_like(truth))
+    case.segment, found = _outline(analyzed, is_about_burn) or (None, np.zeros_like(truth))
     case.overlap, case.burn_free = metrics.overlap(truth, found), not truth.any()
     sketch = resized(found, _size(len(found), found.shape[1], SKETCH_SIDE**2 / 1e6))
     case.sketch = cv2.imencode(".png", sketch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
@@ -106,13 +106,13 @@ def _compare_masks(case: Case, analyzed: Analyzed, megapixels: float | None) -> 
         case.scan_overlaps = {name: metrics.overlap(it, found) for name, it in potentials.items() if it.any()}
 
 
-def _outline(analyzed: Analyzed) -> tuple[str, Mask] | None:
-    """Burn and Wound together, or else the only segment. An empty Burn is in no SEG, but leaves a note."""
+def _outline(analyzed: Analyzed, is_about_burn: bool) -> tuple[str, Mask] | None:
+    """Burn and Wound together, or else the only segment. An empty Burn is in no SEG."""
     segs = [path for path in analyzed.outputs if path.match("seg*.dcm")]
     masks = {label: mask for path in segs for label, mask in read_masks(path).items()}
     if labels := [label for label in (BURN, WOUND) if label in masks]:
         return labels[0], np.any([masks[label] for label in labels], axis=0)
-    if not masks or NO_BURN in analyzed.notes:
+    if not masks or is_about_burn:
         return None
     if len(masks) > 1:
         raise Unavailable(f'{analyzed.analyzer} outlines {", ".join(masks)}; label the one to score "{BURN}"')

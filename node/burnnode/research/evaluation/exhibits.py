@@ -9,12 +9,12 @@ import numpy as np
 import PIL.Image
 
 from burnnode.api import BURN, Mask, Segment, Tissue
-from burnnode.dicom import overlay
 from burnnode.research.evaluation.cases import SKETCH_SIDE, Case, resized
 from burnnode.research.evaluation.laser_doppler import ALL_POTENTIALS
 from burnnode.research.evaluation.references import Reference
 from burnnode.research.evaluation.scores import Answers
 from burnnode.research.manifest import ManifestError
+from burnnode.results import overlay
 
 WORST_SHOWN = 8
 TINTS = [(255, 0, 0), (255, 255, 0), (0, 0, 255)]  # of the healing potentials

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import jinja2
 
-from burnnode.dicom import overlay
+from burnnode.api import BURN
+from burnnode.records.cells import as_text
 from burnnode.research.evaluation import exhibits, tables
 from burnnode.research.evaluation.cases import Case
 from burnnode.research.evaluation.plots import plots
 from burnnode.research.evaluation.scores import Scores
 from burnnode.research.evaluation.skin_tone import tone_of
-from burnnode.review.cells import as_text
+from burnnode.results import overlay
 
 SCORES_FILE, CASES_FILE, REPORT_FILE = "scores.json", "scores-per-image.csv", "report.html"
 
@@ -34,7 +35,7 @@ def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
         worst_classes=list(exhibits.worst_classes(cases)),
         worst_scans=list(exhibits.worst_scans(cases)),
         colours={
-            "found": overlay.BURN_COLOUR,
+            "found": overlay.WOUND_COLOURS[BURN],
             "true": overlay.OTHER_COLOURS[0],
             "potentials": dict(zip(tables.POTENTIALS.values(), exhibits.TINTS, strict=True)),
         },

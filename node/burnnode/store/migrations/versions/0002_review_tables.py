@@ -1,4 +1,4 @@
-"""Format 2: the console's accounts and reviews."""
+"""Format 1, second part: the console's accounts and reviews."""
 
 import sqlalchemy as sa
 from alembic import op

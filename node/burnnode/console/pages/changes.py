@@ -1,0 +1,106 @@
+"""Putting a photo right: its site, date and patient, its withdrawal, and its conflicts."""
+
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+
+from burnnode.console.context import Id, Reading, Text, ThisConsole, actor_of, found, redirect
+from burnnode.console.formats import sentence
+from burnnode.dicom.patient import Demographics
+from burnnode.dicom.site import Site
+from burnnode.dicom.visit import require_fits_dicom
+from burnnode.records import changes
+from burnnode.records.moves import Move, move
+from burnnode.store.tables import Image, Version
+
+router = APIRouter()
+
+Day = Annotated[date | None, Form()]
+
+
+def _site(part: Text = "", side: Text = "") -> Site:
+    try:
+        return Site.typed(part, side)
+    except ValueError as error:
+        raise HTTPException(422, sentence(error)) from None
+
+
+def _patient(
+    patient_id: Text = "", issuer: Text = "", family_name: Text = "", given_name: Text = ""
+) -> Demographics:
+    name = f"{family_name.strip()}^{given_name.strip()}".rstrip("^")
+    patient = Demographics(patient_id.strip(), issuer.strip(), name)
+    try:
+        require_fits_dicom(patient)
+    except ValueError as error:
+        raise HTTPException(422, sentence(error)) from None
+    return patient
+
+
+TypedSite = Annotated[Site, Depends(_site)]
+TypedPatient = Annotated[Demographics, Depends(_patient)]
+
+
+@router.post("/studies/{study_id}/assign")
+def assign(
+    request: Request,
+    console: ThisConsole,
+    study_id: Id,
+    patient: TypedPatient,
+    site: TypedSite,
+    taken: Annotated[date, Form()],
+) -> Response:
+    arrived = move(
+        console.store, Move(study_id, patient, (), site if any(site) else None, taken), actor_of(request)
+    )
+    console.wake()
+    return redirect(f"/studies/{arrived}")
+
+
+@router.post("/studies/{study_id}/images/{image_id}/move")
+def move_photo(
+    request: Request, console: ThisConsole, study_id: Id, image_id: Id, patient: TypedPatient
+) -> Response:
+    arrived = move(console.store, Move(study_id, patient, [image_id]), actor_of(request))
+    console.wake()
+    return redirect(f"/studies/{arrived}?image={image_id}")
+
+
+@router.post("/images/{image_id}/site")
+def correct(
+    request: Request, console: ThisConsole, image_id: Id, site: TypedSite, taken: Day = None
+) -> Response:
+    with console.store.writing() as session:
+        changes.correct(session, image := found(session, Image, image_id), site, taken, actor_of(request))
+    return _back_to(image, console)
+
+
+@router.post("/images/{image_id}/withdraw")
+def withdraw(request: Request, console: ThisConsole, image_id: Id, reason: Text = "") -> Response:
+    with console.store.writing() as session:
+        changes.withdraw(session, [image := found(session, Image, image_id)], reason, actor_of(request))
+    return _back_to(image, console)
+
+
+@router.post("/images/{image_id}/restore")
+def restore(request: Request, console: ThisConsole, session: Reading, image_id: Id) -> Response:
+    changes.restore(console.store, [image_id], actor_of(request))
+    return _back_to(found(session, Image, image_id), console)
+
+
+@router.post("/versions/{version_id}/settle")
+def settle(
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    version_id: Id,
+    accept: Annotated[bool, Form()] = False,
+) -> Response:
+    changes.settle(console.store, version_id, accept, actor_of(request))
+    return _back_to(found(session, Version, version_id).image, console)
+
+
+def _back_to(image: Image, console: ThisConsole) -> Response:
+    console.wake()
+    return redirect(f"/studies/{image.study_id}?image={image.id}")

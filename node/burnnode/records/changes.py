@@ -1,0 +1,110 @@
+"""A person's changes to an image: correct, withdraw, restore and settle. Each is safe to repeat."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.dicom.header import read_header
+from burnnode.dicom.reissue import Placement
+from burnnode.dicom.rejection import MEANINGS, Rejection, listed_uids
+from burnnode.dicom.site import Site
+from burnnode.outcome import Role
+from burnnode.records import BadValue, ChangeRefused
+from burnnode.records.arrivals import Arrival, correct_from
+from burnnode.records.audit import audit
+from burnnode.records.current import refresh
+from burnnode.records.moves import reissued, stand_reissued, taken_on
+from burnnode.records.versions import like, replace_version, retract
+from burnnode.store.database import Store
+from burnnode.store.states import Conflict, Standing
+from burnnode.store.tables import Image, Version
+
+MAX_REASON_LENGTH = 500
+
+
+def correct(session: Session, image: Image, site: Site, day: date | None, actor: str) -> None:
+    taken = taken_on(image, day)
+    if (site, taken) != (image.site, image.taken):
+        (image.part, image.side), image.taken = site, taken
+        replace_version(session, image, like(image.version))
+        audit(session, "corrected", actor, image)
+
+
+def withdraw(
+    session: Session,
+    images: Sequence[Image],
+    reason: str,
+    actor: str,
+    rejection: Rejection = Rejection.QUALITY,
+) -> int:
+    """Gives how many were not withdrawn already. The study's report states the reason."""
+    if (
+        not (reason := " ".join(reason.split()))
+        or len(reason) > MAX_REASON_LENGTH
+        or not reason.isprintable()
+    ):
+        raise BadValue(f"give the reason, in plain text of up to {MAX_REASON_LENGTH} characters")
+    standing = [image for image in images if image.withdrawal is None]
+    for image in standing:
+        retract(session, image, rejection, reason)
+        image.withdrawal = reason
+        refresh(image)
+        audit(session, "withdrawn", actor, image, reason)
+    return len(standing)
+
+
+def obey_rejection_note(session: Session, arrival: Arrival) -> None:
+    """Withdraw the images that it lists, if it is one. A UID that an image has left behind lists nothing."""
+    if arrival.rejection:
+        listed = (
+            Version.sop_instance_uid.in_(listed_uids(arrival.header)),
+            Version.standing == Standing.STANDS,
+        )
+        images = session.scalars(select(Image).join(Image.versions).where(*listed, ~Image.is_aside)).all()
+        reason = f"{arrival.calling_ae} sent a rejection note: {MEANINGS[arrival.rejection]}."
+        withdraw(session, images, reason, arrival.actor, arrival.rejection)
+
+
+def restore(store: Store, image_ids: Sequence[int], actor: str) -> int:
+    """Gives how many were withdrawn. What was rejected is made anew, as its UIDs must not be used again."""
+    withdrawn = select(Image).where(Image.id.in_(image_ids), Image.withdrawal.is_not(None))
+    with store.reading() as session:
+        images = session.scalars(withdrawn).all()
+        seen = {image.id: image.version.id for image in images}
+        placements = {
+            it: Placement(it.study.patient.demographics, it.study.uid, it.study.date, it.site, it.taken)
+            for it in images
+            if any(file.role is Role.REISSUED_PHOTO and file.digest == it.version.digest for file in it.files)
+        }
+        sources = {image.id: (image.version.digest, placement) for image, placement in placements.items()}
+    copies = reissued(store, sources)
+    with store.recording([copy.digest for copy in copies.values()]) as session:
+        images = session.scalars(withdrawn).all()
+        for image in images:
+            if seen.get(image.id) != image.version.id:
+                raise ChangeRefused(f"image {image.id} has changed meanwhile; try again")
+            image.withdrawal = None
+            if image.id in copies:
+                stand_reissued(session, image, image.study, copies[image.id])
+            else:
+                replace_version(session, image, like(image.version))
+            audit(session, "restored", actor, image)
+    return len(images)
+
+
+def settle(store: Store, version_id: int, accept: bool, actor: str) -> None:
+    """End a conflict. `accept` takes a copy that names another patient for the correction that it may be."""
+    with store.writing() as session:
+        version = session.get(Version, version_id)
+        if version is None or version.conflict is None:
+            return
+        image = version.image
+        if accept and version.conflict is not Conflict.OTHER_PATIENT:
+            raise ChangeRefused("this conflict offers no correction to accept")
+        version.conflict = None
+        audit(session, "conflict settled", actor, image)
+        if accept:
+            old, new = (read_header(store.files.path(it.digest)) for it in (image.version, version))
+            correct_from(session, image, like(version), old, new, actor)

@@ -1,0 +1,91 @@
+"""Which files each destination must have. Only what stands is ever queued."""
+
+from collections.abc import Sequence
+
+from pydicom import uid
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.config import AnyDestination
+from burnnode.outcome import Role
+from burnnode.records.current import current
+from burnnode.records.publication import last_report, standing_revisions, verified_report
+from burnnode.store.states import DeliveryStatus, Standing
+from burnnode.store.tables import Delivery, Image, ResultFile, Study
+
+VIDEO_CLASSES = (uid.VideoEndoscopicImageStorage, uid.VideoPhotographicImageStorage)
+
+
+def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDestination]) -> int:
+    """Queue for each destination what it has not had of a published study. Gives how many objects that is."""
+    if study.trial:
+        return 0
+    images = [image for image in study.images if image.withdrawal is None]
+    results = [file for image in images for file in _results(image)]
+    reports, queued = _reports(study), 0
+    for destination in destinations:
+        earlier = session.scalars(
+            select(Delivery).filter_by(study_id=study.id, destination=destination.name)
+        ).all()
+        live = [it for it in earlier if it.status is not DeliveryStatus.CANCELLED]
+        had = {it.file_id for it in live}
+        photos = [photo for image in images if (photo := _photo(image, destination, had))]
+        # A report that only withdraws would open a study in an archive that never had it.
+        wanted = [
+            *photos,
+            *results,
+            *(it for it in reports if earlier or (it.report and it.report.revisions)),
+        ]
+        # Not before those that wait already, so that the newest report is also the last to arrive.
+        turn = max((it.not_before for it in live if it.status is DeliveryStatus.WAITING), default=0.0)
+        for file in wanted:
+            if file.id not in had:
+                session.add(
+                    Delivery(study_id=study.id, file=file, destination=destination.name, not_before=turn)
+                )
+                queued += 1
+    return queued
+
+
+def _results(image: Image) -> list[ResultFile]:
+    files = []
+    for it in current(image):
+        files += [file for revision in it.unsigned for file in revision.files if file.frame not in it.signed]
+        files += [file for review in it.signed.values() for file in review.files]
+    return [file for file in files if file.role.is_dicom]
+
+
+def _reports(study: Study) -> list[ResultFile]:
+    standing = standing_revisions(study)
+    reports = {last_report(study), *(verified_report(study, it, standing) for it in standing if it.reviewer)}
+    return [it.file for it in study.reports if it in reports and it.file and not it.file.rejection]
+
+
+def _photo(image: Image, destination: AnyDestination, had: set[int]) -> ResultFile | None:
+    """A viewer has nothing to draw on without the photo. None goes back to where it came from."""
+    version = image.version
+    photos = [it for it in image.files if it.role in (Role.FORWARDED_PHOTO, Role.REISSUED_PHOTO)]
+    same = next((it for it in photos if it.digest == version.digest and it.study_id == image.study_id), None)
+    if same and same.role is Role.REISSUED_PHOTO:
+        return same
+    senders = [
+        it.calling_ae
+        for it in image.versions
+        if it.sop_instance_uid == version.sop_instance_uid and it.standing is not Standing.COPY
+    ]
+    if (
+        not destination.with_photos
+        or getattr(destination, "ae_title", None) in senders
+        # Only its own sender's corrections go on, or two archives could pass it back and forth.
+        or (version.calling_ae != senders[0] and any(photo.id in had for photo in photos))
+        # Sending may decode it in this process, so it must have been decoded before, and be no video.
+        or not any(it.revision for it in current(image))
+        or version.sop_class_uid in VIDEO_CLASSES
+    ):
+        return None
+    if same is None:
+        same = ResultFile(
+            study_id=image.study_id, role=Role.FORWARDED_PHOTO, name="photo", digest=version.digest
+        )
+        image.files.append(same)
+    return same

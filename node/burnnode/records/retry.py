@@ -1,0 +1,73 @@
+"""Putting failed and undelivered work back in line."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Update, select, update
+from sqlalchemy.orm import Session
+
+from burnnode.config import AnyDestination
+from burnnode.outcome import Role
+from burnnode.records.deliveries import queue_missing
+from burnnode.records.progress import HAS_UNWRITTEN_REPORT
+from burnnode.records.publication import planned_reports
+from burnnode.store.database import Store
+from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
+from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Study, new_key
+
+UNDELIVERED = Delivery.status.in_([DeliveryStatus.WAITING, DeliveryStatus.REFUSED])
+BATCH = 20  # studies per transaction, so that receiving never waits long
+
+
+def requeue(session: Session, study_id: int | None = None) -> tuple[int, int]:
+    """Queue failed analyses and reports, and undelivered results, again. Gives the two counts."""
+    studies = select(Study.id).filter_by(**_only(study_id))
+    failed = select(Image.id).where(Image.study_id.in_(studies), Image.trouble == Trouble.FAILED)
+
+    def count(statement: Update) -> int:
+        return session.connection().execute(statement).rowcount
+
+    analyses = update(Analysis).where(Analysis.image_id.in_(failed), Analysis.status == AnalysisStatus.FAILED)
+    reports = update(Study).filter_by(**_only(study_id)).where(HAS_UNWRITTEN_REPORT)
+    deliveries = update(Delivery).where(Delivery.study_id.in_(studies), UNDELIVERED)
+    return (
+        count(analyses.values(status=AnalysisStatus.WAITING))
+        + count(reports.values(unpublished_change=new_key())),
+        count(deliveries.values(status=DeliveryStatus.WAITING, not_before=0)),
+    )
+
+
+def stranded(session: Session, destinations: Sequence[str]) -> str | None:
+    """What to do about results that wait for a destination which has left the config, if any do."""
+    gone = select(Delivery.destination).filter_by(status=DeliveryStatus.WAITING)
+    if name := session.scalar(gone.where(Delivery.destination.not_in(destinations)).limit(1)):
+        return f"results wait for {name}, which is not in the config; see `burnnode retry --to NAME`"
+    return None
+
+
+def send_missing(store: Store, to: AnyDestination, destinations: Sequence[str], study_id: int | None) -> None:
+    """Queue all that stands and that `to` has not had. It takes the place of destinations that are gone."""
+    with store.reading() as session:
+        ids = session.scalars(select(Study.id).filter_by(trial=False, **_only(study_id))).all()
+    for start in range(0, len(ids), BATCH):
+        with store.writing() as session:
+            batch = ids[start : start + BATCH]
+            gone = update(Delivery).where(
+                Delivery.study_id.in_(batch), Delivery.destination.not_in(destinations), UNDELIVERED
+            )
+            is_note = Delivery.file.has(ResultFile.role == Role.REJECTION_NOTE)
+            session.connection().execute(gone.where(is_note).values(destination=to.name))
+            session.connection().execute(gone.values(status=DeliveryStatus.CANCELLED, reason=None))
+            # A study that has changed, or whose report is out of date, goes everywhere when it is published.
+            for study in session.scalars(
+                select(Study).where(Study.id.in_(batch)).filter_by(unpublished_change=None)
+            ):
+                if planned_reports(study, store.files):
+                    study.unpublished_change = new_key()
+                elif all(
+                    it.status is not AnalysisStatus.WAITING for image in study.images for it in image.analyses
+                ):
+                    queue_missing(session, study, [to])
+
+
+def _only(study_id: int | None) -> dict[str, int]:
+    return {} if study_id is None else {"id": study_id}

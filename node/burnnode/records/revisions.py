@@ -1,0 +1,76 @@
+"""Asking for a result, and recording one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.api import BURN
+from burnnode.dicom.attributes import indexable
+from burnnode.dicom.header import read_header
+from burnnode.outcome import Facts, Outcome, OutputFile
+from burnnode.records.audit import audit
+from burnnode.records.current import WITH_REVISIONS, current_of
+from burnnode.store.files import Files
+from burnnode.store.states import AnalysisStatus, ReviewState
+from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study
+
+
+def request_analysis(session: Session, images: Sequence[Image], analyzer: str, actor: str) -> None:
+    for image in images:
+        if image.withdrawal is None and queue_analysis(image, analyzer):
+            audit(session, "analysis requested", actor, image)
+
+
+def queue_analysis(image: Image, analyzer: str | None) -> bool:
+    """False if the same job is already waiting."""
+    if any(it.analyzer == analyzer and it.status is AnalysisStatus.WAITING for it in image.analyses):
+        return False
+    image.analyses.append(Analysis(analyzer=analyzer, status=AnalysisStatus.WAITING))
+    return True
+
+
+def facts_of(session: Session, image: Image) -> Facts:
+    signed = (
+        select(Image)
+        .join(Study)
+        .where(Study.patient_id == image.study.patient_id, Image.review == ReviewState.SIGNED)
+    )
+    has_burn = any(
+        BURN in review.outcome.frames[0].outlined
+        for other in session.scalars(signed.options(*WITH_REVISIONS))
+        for review in current_of(other, BURN).signed.values()
+    )
+    return Facts(part=image.part, side=image.side, taken=image.taken, patient_has_burn=has_burn)
+
+
+def keep_files(files: Files, folder: Path, outputs: Sequence[OutputFile]) -> list[ResultFile]:
+    """Move them into the store. Give their digests to `Store.recording`."""
+    kept = []
+    for output in outputs:
+        path = folder / output.name
+        uid = indexable(read_header(path), "SOPInstanceUID") if output.role.is_dicom else None
+        kept.append(ResultFile(**output.model_dump(), sop_instance_uid=uid, digest=files.keep(path)))
+    return kept
+
+
+def add_revision(
+    session: Session, image: Image, outcome: Outcome, files: Sequence[ResultFile], **columns: Any
+) -> None:
+    """On the version that stands. Call `refresh` afterwards."""
+    for file in files:
+        file.study_id, file.image_id = image.study_id, image.id
+    revision = Revision(
+        image=image,
+        version=image.version,
+        subject=outcome.subject,
+        analyzer=outcome.algorithm.name,
+        status=AnalysisStatus(outcome.status),
+        stored_outcome=outcome.model_dump(mode="json", exclude={"files"}),
+        files=list(files),
+        **columns,
+    )
+    session.add(revision)
+    session.flush()

@@ -1,0 +1,80 @@
+"""Putting a new version of an image in the place of the old, and taking back what was made of that."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from burnnode.dicom.rejection import Rejection
+from burnnode.outcome import Role
+from burnnode.records.current import refresh
+from burnnode.records.revisions import queue_analysis
+from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing
+from burnnode.store.tables import Delivery, Image, Report, ResultFile, Revision, Version, new_key
+
+_COPIED = ("study", "patient", "digest", "sop_instance_uid", "sop_class_uid", "calling_ae")
+
+
+def like(version: Version, **changes: Any) -> Version:
+    return Version(**{column: getattr(version, column) for column in _COPIED} | changes)
+
+
+def replace_version(session: Session, image: Image, new: Version) -> None:
+    """Every result is made again, under new UIDs. Those in a study that the image leaves are retracted."""
+    old = image.version
+    if new.study is old.study:
+        cancel_deliveries(
+            session, [it for it in _files_citing(session, image) if not _is_photo(it, new.digest)]
+        )
+    else:
+        whose = "study" if new.study.patient is old.study.patient else "patient"
+        retract(session, image, Rejection.PATIENT_SAFETY, f"the image belongs to another {whose}.")
+        old.study.unpublished_change = new_key()
+    old.standing, new.standing = Standing.REPLACED, Standing.STANDS
+    image.versions.append(new)
+    image.study = new.study
+    if image.withdrawal is None:
+        for version in image.versions:
+            if version.study is new.study:
+                version.notice = None
+        for analysis in list(image.analyses):
+            if analysis.analyzer and analysis.status is not AnalysisStatus.SUPERSEDED:
+                queue_analysis(image, analysis.analyzer)
+        if any(revision.reviewer for revision in image.revisions):
+            queue_analysis(image, None)
+    session.flush()
+    refresh(image)
+
+
+def retract(session: Session, image: Image, rejection: Rejection, reason: str) -> None:
+    """Send no more of what cites the image. Publishing then tells each destination that had any of it."""
+    files = _files_citing(session, image)
+    made_here = [it for it in files if it.role.is_dicom and it.role is not Role.FORWARDED_PHOTO]
+    for file in made_here:
+        file.rejection = rejection
+    if any(delivery.file in made_here for delivery in cancel_deliveries(session, files)):
+        image.version.notice = reason
+
+
+def cancel_deliveries(session: Session, files: Sequence[ResultFile]) -> list[Delivery]:
+    """Gives those that it may be too late for."""
+    deliveries = session.scalars(select(Delivery).where(Delivery.file_id.in_([it.id for it in files]))).all()
+    for delivery in deliveries:
+        if not delivery.may_have_arrived:
+            session.delete(delivery)
+        elif delivery.status is not DeliveryStatus.DELIVERED:
+            delivery.status, delivery.reason = DeliveryStatus.CANCELLED, None
+    return [delivery for delivery in deliveries if delivery.may_have_arrived]
+
+
+def _files_citing(session: Session, image: Image) -> list[ResultFile]:
+    reports = select(Report.id).join(Report.revisions).where(Revision.image_id == image.id)
+    citing = (ResultFile.image_id == image.id) | ResultFile.report_id.in_(reports)
+    query = select(ResultFile).filter_by(study_id=image.study_id, rejection=None).where(citing)
+    return list(session.scalars(query))
+
+
+def _is_photo(file: ResultFile, digest: str) -> bool:
+    """A photo that the node reissued is the destinations' only copy, so it goes out all the same."""
+    return file.role is Role.REISSUED_PHOTO or file.digest == digest

@@ -1,0 +1,36 @@
+"""What a text report is to say."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from burnnode.outcome import Conclusion, Outcome
+
+REPORT_FILE = "report.dcm"
+
+
+class Entry(BaseModel):
+    """One result on the image in the file `source`. `others` are other analyzers' on the same subject."""
+
+    source: Path
+    outcome: Outcome
+    others: list[Outcome] = []
+
+
+class Notice(BaseModel):
+    """An image whose earlier results are withdrawn."""
+
+    source: Path
+    reason: str
+
+
+class Contents(BaseModel):
+    """All of one study and one patient. `summaries` are analyzers' conclusions from several images."""
+
+    entries: list[Entry] = []
+    notices: list[Notice] = []
+    summaries: dict[str, Conclusion] = {}
+
+    @property
+    def is_verified(self) -> bool:
+        return bool(self.entries) and all(entry.outcome.review for entry in self.entries)

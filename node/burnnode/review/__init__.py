@@ -1,1 +1,0 @@
-"""Results as people see, correct and export them. The console and `export` both build on this."""

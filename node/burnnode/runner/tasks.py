@@ -1,0 +1,146 @@
+"""What a child process does for the node. `ChildProcess.call` takes any public function here.
+
+The node imports this module only to name a task, so each imports what is heavy when it runs.
+"""
+
+import base64
+import gc
+import hashlib
+import inspect
+from pathlib import Path
+
+from burnnode.api import BURN, Analyzer, Declaration, Kind, Unavailable
+from burnnode.config import SegGeometry
+from burnnode.dicom.rejection import Rejection
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.visit import Visit
+from burnnode.imaging.pixels import read_frame, read_frames
+from burnnode.imaging.wrapping import write_wrapped
+from burnnode.outcome import Conclusion, Facts, Outcome
+from burnnode.results.contents import Contents
+from burnnode.results.edits import Correction
+from burnnode.runner import calls, plugins
+from burnnode.runner.messages import Choice, Listing
+
+_loaded: dict[str, Analyzer] = {}
+
+
+def _analyzer(choice: Choice) -> Analyzer:
+    from burnnode.dicom.provenance import load_standard
+
+    key = choice.model_dump_json()
+    if key not in _loaded:
+        classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
+        # Importing torch makes half a million lasting objects, which every collection would search again.
+        gc.disable()
+        try:
+            analyzer = plugins.start_analyzer(classes[choice.listing.name], choice.options)
+            if choice.is_burn_analyzer and analyzer.declaration == Declaration():
+                analyzer.declaration = Declaration(segments=[BURN])
+            _loaded[key] = analyzer
+            load_standard()
+            gc.freeze()
+        except Unavailable:
+            raise
+        except Exception as error:
+            raise Unavailable(calls.located(error, classes[choice.listing.name])) from error
+        finally:
+            gc.enable()
+    return _loaded[key]
+
+
+def _require_readable(*sources: Path) -> None:
+    """A share that is away is the machine's fault. The pipeline would blame the image, for good."""
+    for source in sources:
+        source.open("rb").close()
+
+
+def list_plugin(plugin: str) -> list[Listing]:
+    return [
+        Listing.model_validate(
+            {
+                "name": offered.name,
+                "plugin": plugin,
+                "version": offered.version,
+                "accepts": sorted(offered.accepts),
+                "description": inspect.cleandoc(offered.__doc__ or "").partition("\n")[0],
+                "summarizes": calls.summarizes(offered),
+                "segments": offered.declaration.segments,
+            }
+        )
+        for offered in plugins.analyzers_of(plugin)
+    ]
+
+
+def load(choice: Choice) -> None:
+    _analyzer(choice)
+
+
+def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number: int = 1) -> str | None:
+    """Write the photo or video as DICOM, by default under a test identity, or say why it cannot be read."""
+    try:
+        write_wrapped(photo, out, visit or Visit.for_test(), number, kind)
+    except UnreadableImage as error:
+        return str(error)
+    return None
+
+
+def preview(source: Path, frame: int | None, side: int) -> str:
+    import simplejpeg
+
+    from burnnode.results.overlay import fitted
+
+    pixels = read_frame(source, frame).image.pixels
+    return base64.b64encode(simplejpeg.encode_jpeg(fitted(pixels, 1, side), quality=92)).decode()
+
+
+def pixel_digest(source: Path) -> str:
+    digest = hashlib.sha256()
+    for frame in read_frames(source):
+        digest.update(repr(frame.image.pixels.shape).encode() + frame.image.pixels.tobytes())
+    return digest.hexdigest()
+
+
+def kind_of(choice: Choice, source: Path) -> Kind | None:
+    _require_readable(source)
+    analyzer = _analyzer(choice)
+    has_opinion = type(analyzer).kind_of is not Analyzer.kind_of  # or decoding would be in vain
+    return analyzer.kind_of(read_frame(source, None).image) if has_opinion else None
+
+
+def analyze(
+    choice: Choice, source: Path, kind: Kind, out: Path, key: str, facts: Facts | None, geometry: SegGeometry
+) -> Outcome:
+    from burnnode.runner.pipeline import analyze_object
+
+    _require_readable(source)
+    return analyze_object(source, _analyzer(choice), kind, out, key, facts, geometry)
+
+
+def summarize(choice: Choice, outcomes: list[Outcome]) -> Conclusion | None:
+    from burnnode.runner.pipeline import study_summary
+
+    return study_summary(_analyzer(choice), outcomes)
+
+
+def review(
+    source: Path, correction: Correction, facts: Facts, out: Path, key: str, geometry: SegGeometry
+) -> Outcome:
+    from burnnode.results.review import sign_off
+
+    _require_readable(source)
+    return sign_off(source, correction, facts, out, key, geometry)
+
+
+def report(contents: Contents, out: Path, key: str, predecessors: list[Path]) -> None:
+    from burnnode.results.report import write_report
+
+    _require_readable(*(it.source for it in contents.entries), *(it.source for it in contents.notices))
+    write_report(contents, out, key, predecessors)
+
+
+def rejection_note(rejected: list[Path], rejection: Rejection, key: str, out: Path) -> None:
+    from burnnode.dicom.rejection_note import write_rejection_note
+
+    _require_readable(*rejected)
+    write_rejection_note(rejected, rejection, key, out)

@@ -1,0 +1,23 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from burnnode.results.edits import Edits, replay
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(
+    st.sampled_from(["brush", "eraser"]),
+    st.floats(0.5, 20),
+    st.lists(st.tuples(st.floats(-20, 80), st.floats(-20, 80)), min_size=1, max_size=4),
+)
+def test_stroke_covers_what_the_browser_shows_to_within_a_pixel_or_so(tool, radius, points):
+    before = np.full((60, 60), tool == "eraser")
+    stroke = {"tool": tool, "label": "Burn", "radius": radius, "points": points}
+    changed = replay(Edits(steps=[stroke]), {"Burn": before}, "Burn", None)["Burn"] != before
+    corners = np.array([complex(*point) for point in points])
+    path = np.interp(np.linspace(0, len(points) - 1, 900), range(len(points)), corners)
+    centres = np.arange(60) + 0.5 + 1j * (np.arange(60)[:, None] + 0.5)
+    distance = abs(centres[..., None] - path).min(axis=2)
+    assert changed[distance < radius - 1.75].all()
+    assert not changed[distance > radius + 1.75].any()
