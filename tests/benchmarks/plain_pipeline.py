@@ -29,12 +29,14 @@ def ours(source, dense, out):
 def plain(source, dense, out):
     """pydicom decodes, torch resizes both ways in float32, and highdicom takes stacked masks. Only a SEG."""
     dataset = pydicom.dcmread(source)
-    pixels = dataset.pixel_array
+    pixels, network = dataset.pixel_array, dense.predictor.network
     photo = torch.from_numpy(pixels).permute(2, 0, 1)[None].float()
-    small = functional.interpolate(photo, working_size(pixels), mode="bilinear", antialias=True)
-    encoded = dense.predictor.encoder(small[0].permute(1, 2, 0).byte().numpy())
-    logits = dense.predictor.decoder.guesses(encoded)[-1]
-    tissues = functional.interpolate(logits[None], pixels.shape[:2], mode="bilinear")[0].argmax(0).numpy()
+    small = functional.interpolate(
+        photo, working_size(pixels, network.encoder.grid), mode="bilinear", antialias=True
+    )
+    with torch.no_grad():
+        logits = network([small[0].permute(1, 2, 0).byte().numpy()])[-1]
+    tissues = functional.interpolate(logits, pixels.shape[:2], mode="bilinear")[0].argmax(0).numpy()
     algorithm = hd.AlgorithmIdentificationSequence("dense", codes.DCM.ArtificialIntelligence, "1")
     descriptions = [
         hd.seg.SegmentDescription(number, label, codes.SCT.Tissue, codes.SCT.Skin, "AUTOMATIC", algorithm)

@@ -4,6 +4,7 @@ Every source has its own look, which a model would learn in place of the skin. S
 both with and without a wound. Needs no torch.
 """
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 
@@ -45,6 +46,12 @@ class Composer:
         self.faces = [portraits.traced(extra.pixels) for extra in extras.faces]
         self.scenes = [Traced.all(extra.pixels, bn.Tissue.NOT_BURN) for extra in extras.negatives]
         self.frames = [Traced.all(extra.pixels, bn.Tissue.BACKGROUND) for extra in extras.endoscopy]
+
+    def of(self, burns: Sequence[Traced]) -> "Composer":
+        """With the same extra pictures, and other burns."""
+        other = copy.copy(self)
+        other.burns = burns
+        return other
 
     def plan(self, shares: Mapping[Kind, float], count: int) -> list[Kind]:
         """About `count` kinds in those proportions, without the ones that there are no pictures for."""

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from pydantic import DirectoryPath, PositiveInt
+from pydantic import PositiveInt
 
 import burnnode as bn
+from burnnode_plugins.extra_data import ExtraOptions
 
 SHIPPED_MODEL = Path(__file__).parent / "model"
 
@@ -14,21 +15,19 @@ class DenseOptions(bn.Options):
     """A folder made by `burnnode train dense`."""
 
 
-class DenseTrainingOptions(bn.Options):
-    negatives: DirectoryPath | None = None
-    """A folder of JPEG or PNG pictures that hold no burn, such as endoscopy frames, rooms or healthy skin."""
-    epochs: PositiveInt = 8
-    """Passes over the views of the masked photos."""
+class DenseTrainingOptions(ExtraOptions):
+    epochs: PositiveInt = 18
+    """Rounds of learning to outline, each on new views."""
     mask_views: PositiveInt = 1500
-    """About how many augmented views to make of the masked photos in all; each gets from 1 to 12."""
+    """Views in an epoch; at most 12 for each masked photo."""
     label_views: PositiveInt = 750
-    """The same for the photos with a depth label."""
+    """About how many views to make of the photos with a depth label; each gets from 1 to 12."""
 
 
 class Dense(bn.Analyzer):
     """Outlines burns and estimates their depth with a pretrained vision transformer."""
 
-    name, version, accepts = "dense", "1.0", frozenset({"photo"})
+    name, version, accepts = "dense", "2.0", frozenset({"photo"})
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = DenseOptions
     TrainingOptions = DenseTrainingOptions
@@ -43,6 +42,9 @@ class Dense(bn.Analyzer):
 
     def analyze(self, image: bn.Image) -> bn.Result:
         return self.predictor(image.pixels)
+
+    def kind_of(self, image: bn.Image) -> bn.Kind | None:
+        return self.predictor.kind_of(image.pixels)
 
     @classmethod
     def train(cls, training: bn.Training) -> bn.Model:

@@ -9,8 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 import burnnode as bn
-from burnnode_plugins.dense.encoder import CELLS, FEATURES, Encoded
-from burnnode_plugins.neural import hardware
+from burnnode_plugins.dense.encoder import FEATURES, Encoded
 from burnnode_plugins.neural.tissue_maps import TISSUES
 
 WIDTH = 96
@@ -23,20 +22,21 @@ class Decoder(nn.Module):
     mean: torch.Tensor
     deviation: torch.Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, cells: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(FEATURES))
         self.register_buffer("deviation", torch.ones(FEATURES))
         self.embed = nn.Sequential(nn.Conv2d(FEATURES, WIDTH, 1), _Block(), _Block())
         self.guess = nn.Conv2d(WIDTH, TISSUES, 1)
-        self.rounds = nn.ModuleList(_Round() for _ in range(ROUNDS))
+        self.rounds = nn.ModuleList(_Round(cells) for _ in range(ROUNDS))
 
-    def forward(self, patches: torch.Tensor, colours: torch.Tensor) -> list[torch.Tensor]:
-        """Batched `Encoded` fields in; each guess's logits out, as (batch, TISSUES, rows, columns)."""
+    def forward(self, encoded: Encoded) -> list[torch.Tensor]:
+        """Each guess's logits, as (pictures, TISSUES, rows, columns)."""
+        patches, _, colours = encoded
         kept = functional.dropout(
             self.mean.new_ones(len(patches), 1, 1, FEATURES), FEATURE_DROPOUT, self.training
         )
-        state = self.embed((patches - self.mean).mul_(kept / self.deviation).permute(0, 3, 1, 2))
+        state = self.embed(((patches - self.mean) * (kept / self.deviation)).permute(0, 3, 1, 2))
         colours = functional.linear(colours / 64 - 2, self.mean.new_tensor(OPPONENT_COLOURS)).permute(
             0, 3, 1, 2
         )
@@ -45,12 +45,6 @@ class Decoder(nn.Module):
             state, guess = step(state, colours, guesses[-1].detach())
             guesses.append(guess)
         return guesses
-
-    @torch.no_grad()
-    def guesses(self, encoded: Encoded) -> list[torch.Tensor]:
-        """For one picture, on the processor."""
-        inputs = (tensor[None].to(hardware.device()) for tensor in (encoded["patches"], encoded["colours"]))
-        return [guess[0].cpu() for guess in self(*inputs)]
 
 
 class _Block(nn.Sequential):
@@ -68,21 +62,24 @@ class _Block(nn.Sequential):
 
 
 class _Round(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, cells: int) -> None:
         super().__init__()
-        inputs = 3 * (WIDTH + 3 * CELLS**2)
+        self.cells = cells
+        inputs = 3 * (WIDTH + 3 * cells**2)
         self.compare = nn.Sequential(nn.Conv2d(inputs, WIDTH, 1), nn.GELU(), nn.Conv2d(WIDTH, WIDTH, 1))
         self.block = _Block()
-        self.guess = nn.Sequential(nn.Conv2d(WIDTH, TISSUES * CELLS**2, 1), nn.PixelShuffle(CELLS))
+        self.guess = nn.Sequential(nn.Conv2d(WIDTH, TISSUES * cells**2, 1), nn.PixelShuffle(cells))
 
     def forward(
         self, state: torch.Tensor, colours: torch.Tensor, guess: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         shares = functional.adaptive_avg_pool2d(guess.softmax(1), (state.shape[2], state.shape[3]))
         unlike = [(state - mean).abs() for mean in _skin_and_burn(state, shares)]
-        tints = [colours - mean for mean in _skin_and_burn(functional.avg_pool2d(colours, CELLS), shares)]
+        tints = [
+            colours - mean for mean in _skin_and_burn(functional.avg_pool2d(colours, self.cells), shares)
+        ]
         evidence = torch.cat(
-            [state, *unlike, functional.pixel_unshuffle(torch.cat([colours, *tints], 1), CELLS)], 1
+            [state, *unlike, functional.pixel_unshuffle(torch.cat([colours, *tints], 1), self.cells)], 1
         )
         state = self.block(state + self.compare(evidence.contiguous(memory_format=torch.channels_last)))
         return state, self.guess(state)

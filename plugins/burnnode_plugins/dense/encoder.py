@@ -1,9 +1,13 @@
-"""The frozen backbone: a picture in, a grid of features out."""
+"""The backbone: pictures in, grids of features out. Training adjusts it by LoRA (Hu et al., 2022)."""
 
 import math
-from typing import TypedDict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
+import numpy as np
 import torch
+from torch import nn
 
 import burnnode as bn
 from burnnode_plugins import edges
@@ -14,47 +18,94 @@ BLOCKS = [2, 5, 7, 9, 11]  # early ones hold colour and texture, late ones meani
 BLOCK_FEATURES = 384
 FEATURES = BLOCK_FEATURES * len(BLOCKS)
 PATCH = 14
-GRID = 24  # patches along a square photo's side; other shapes get as many in all
 MAX_ASPECT = 3
-CELLS = 2  # along a patch's side, for colour and for the decoder's map
+FIRST_ADAPTED_BLOCK = 3
+RANK = 16
 
 
-class Encoded(TypedDict):
-    patches: torch.Tensor  # (rows, columns, FEATURES)
-    summary: torch.Tensor  # (FEATURES,), the class tokens
-    colours: torch.Tensor  # (CELLS * rows, CELLS * columns, 3), from 0 to 255
+class Encoded(NamedTuple):
+    patches: torch.Tensor  # (pictures, rows, columns, FEATURES)
+    summary: torch.Tensor  # (pictures, FEATURES), the class tokens
+    colours: torch.Tensor  # (pictures, cells * rows, cells * columns, 3), from 0 to 255
 
 
-def working_size(pixels: bn.Pixels, grid: int = GRID) -> tuple[int, int]:
-    """Rows and columns that keep the photo's shape, whatever its resolution."""
+def working_size(pixels: bn.Pixels, grid: int) -> tuple[int, int]:
+    """Rows and columns for about `grid` squared patches in the photo's shape, whatever its resolution."""
     stretch = math.sqrt(min(max(pixels.shape[0] / pixels.shape[1], 1 / MAX_ASPECT), MAX_ASPECT))
     return PATCH * round(grid * stretch), PATCH * round(grid / stretch)
 
 
 class Encoder:
-    def __init__(self, checksum: str | None = None) -> None:
+    """`grid` counts patches along a square photo's side, and `cells` the colours along a patch's side."""
+
+    def __init__(self, grid: int, cells: int, checksum: str | None = None) -> None:
+        self.grid, self.cells = grid, cells
         self.backbone = backbones.pretrained(
             BACKBONE,
             checksum,
             num_classes=0,
-            img_size=GRID * PATCH,
+            img_size=grid * PATCH,
             dynamic_img_size=True,
             weight_init="skip",
-        )
+        ).requires_grad_(False)
+        if hardware.has_bfloat16() and hardware.device().type == "cpu":
+            for block in self.backbone.blocks:
+                block.attn.fused_attn = False  # torch's fused kernel takes twice as long there
+            for layer in self.backbone.blocks.modules():
+                if isinstance(layer, nn.Linear):
+                    layer.bfloat16()  # once, and not in every pass
 
-    @torch.no_grad()
-    def __call__(self, picture: bn.Pixels) -> Encoded:
-        """The picture's sides must be multiples of `PATCH`."""
+    def __call__(self, pictures: Sequence[bn.Pixels]) -> Encoded:
+        """The pictures have one size, in multiples of `PATCH`."""
         with hardware.fast_precision():
             blocks = self.backbone.forward_intermediates(
-                backbones.as_input([picture], self.backbone),
+                backbones.as_input(pictures, self.backbone),
                 indices=BLOCKS,
                 norm=True,
                 return_prefix_tokens=True,
                 output_fmt="NLC",
                 intermediates_only=True,
             )
-        patches, summary = (torch.cat(tokens, dim=-1)[0].half() for tokens in zip(*blocks, strict=True))
-        rows, columns = (side // PATCH for side in picture.shape[:2])
-        colours = torch.from_numpy(edges.resize(picture, CELLS * rows, CELLS * columns))
-        return Encoded(patches=patches.view(rows, columns, -1), summary=summary[0], colours=colours)
+        patches, summary = (torch.cat(tokens, dim=-1).float() for tokens in zip(*blocks, strict=True))
+        rows, columns = (side // PATCH for side in pictures[0].shape[:2])
+        colours = np.stack([edges.resize(it, self.cells * rows, self.cells * columns) for it in pictures])
+        return Encoded(
+            patches.unflatten(1, (rows, columns)), summary[:, 0], torch.from_numpy(colours).to(patches.device)
+        )
+
+
+class Adapters(nn.ModuleList):
+    """A change of low rank to each linear layer of the later blocks. It starts at none."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        blocks = encoder.backbone.blocks[FIRST_ADAPTED_BLOCK:]
+        self.layers = [layer for layer in blocks.modules() if isinstance(layer, nn.Linear)]
+        super().__init__(_Adapter(layer) for layer in self.layers)
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        """For training."""
+        with ExitStack() as hooks:
+            for layer, adapter in zip(self.layers, self, strict=True):
+                hooks.enter_context(layer.register_forward_hook(adapter))
+            yield
+
+    @torch.no_grad()
+    def merge(self) -> None:
+        """For good, after which they cost no time."""
+        for layer, adapter in zip(self.layers, self, strict=True):
+            assert isinstance(adapter, _Adapter)
+            layer.weight += adapter.change().to(layer.weight.device)
+
+
+class _Adapter(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.down = nn.Parameter(torch.randn(layer.in_features, RANK) / math.sqrt(3 * layer.in_features))
+        self.up = nn.Parameter(torch.zeros(RANK, layer.out_features))
+
+    def change(self) -> torch.Tensor:
+        return (self.down @ self.up).T
+
+    def forward(self, _: nn.Linear, inputs: tuple[torch.Tensor], output: torch.Tensor) -> torch.Tensor:
+        return output + inputs[0] @ self.down @ self.up

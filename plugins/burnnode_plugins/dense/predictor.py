@@ -3,65 +3,64 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch.nn import functional
 
 import burnnode as bn
 from burnnode_plugins import edges
-from burnnode_plugins.dense.decoder import Decoder
-from burnnode_plugins.dense.encoder import Encoder, working_size
-from burnnode_plugins.dense.heads import Depth, Presence, describe
-from burnnode_plugins.dense.pose import Pose
-from burnnode_plugins.neural import answers, hardware, weights
+from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
+from burnnode_plugins.dense.network import Look, Network
+from burnnode_plugins.dense.search import Sighting, search
+from burnnode_plugins.neural import answers
 
 NO_EDGE = "The skin may be burnt or inflamed, but no edge was found. Include healthy skin in the photo."
 
-LIKELY = 0.8  # the probability of a burn at which the lack of an outline is reported as doubt
-SURE = 0.9  # a region must reach this share of the map's peak somewhere
+LIKELY = 0.8  # the probability of a wound at which the lack of an outline is reported as doubt
+SURE_OF_KIND = 0.9
 EDGE_REACH = 0.03
 
 
 class Predictor:
     def __init__(self, model: bn.Model) -> None:
-        self.settings = model.settings
-        self.encoder = Encoder(model.settings["backbone_checksum"])
-        self.decoder = decoder_of(model)
-        self.presence = Presence.of(model)
-        self.depth = Depth.of(model) if model.settings["depths"] else None
+        self.network = Network.of(model)
+        self.settings = self.network.settings
+        self.presence, self.depth = Presence.of(model), Depth.of(model)
+        self.endoscopy, self.other_wound = Endoscopy.of(model), OtherWound.of(model)
 
     def __call__(self, pixels: bn.Pixels) -> bn.Result:
-        picture = edges.resize(pixels, *working_size(pixels))
-        pose = Pose.of(picture)
-        encoded = self.encoder(pose.apply(picture))
-        first_guess, *_, last_guess = self.decoder.guesses(encoded)
-        description = describe(encoded, first_guess)
-        presence = self.presence(description)
-        if presence < 0.5:
+        sightings = search(self.network, pixels, self.settings["zooms"])
+        whole = sightings[0].look
+        if self._kind(whole) == "bronchoscopy":
             return bn.Result(notes=[answers.NO_BURN])
 
-        burn = pose.undo(_burn_probability(last_guess))
-        mask = edges.refine(edges.without_strays(burn, burn > SURE * burn.max()), pixels, reach=EDGE_REACH)
-        findings = [answers.depth(self.depth(description[None])[0], self.settings)] if self.depth else []
+        wounds = [it for it in sightings if it.area and self._presence(it.look) >= 0.5]
+        mask = _outline(wounds, pixels)
         if mask.any():
-            return bn.Result([bn.Segment(bn.BURN, mask)], findings=findings)
-        if presence < LIKELY:
+            largest = max(wounds, key=lambda sighting: sighting.area).look
+            label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
+            return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest))
+        if self._presence(whole) < LIKELY:
             return bn.Result(notes=[answers.NO_BURN])
-        return bn.Result(findings=[replace(f, value=bn.INDETERMINATE) for f in findings], notes=[NO_EDGE])
+        findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]
+        return bn.Result(findings=findings, notes=[NO_EDGE])
+
+    def kind_of(self, pixels: bn.Pixels) -> bn.Kind | None:
+        return self._kind(self.network.look(pixels))
+
+    def _kind(self, look: Look) -> bn.Kind | None:
+        inside = self.endoscopy(look.description) if self.endoscopy else 0.5
+        if max(inside, 1 - inside) < SURE_OF_KIND:
+            return None
+        return "bronchoscopy" if inside > 0.5 else "photo"
+
+    def _presence(self, look: Look) -> float:
+        assert self.presence
+        return self.presence(look.description)
+
+    def _depth(self, look: Look) -> list[bn.Finding]:
+        return [answers.depth(self.depth(look.description[None])[0], self.settings)] if self.depth else []
 
 
-def decoder_of(model: bn.Model) -> Decoder:
-    decoder = Decoder()
-    own = {
-        name.removeprefix("decoder."): array
-        for name, array in model.arrays.items()
-        if name.startswith("decoder.")
-    }
-    weights.restore(decoder, own)
-    return decoder.to(hardware.device()).eval()
-
-
-def _burn_probability(logits: torch.Tensor) -> NDArray[np.float32]:
-    """Enlarging logits, and not probabilities, keeps an edge where it lies within its cell."""
-    enlarged = functional.interpolate(logits[None], scale_factor=4, mode="bilinear")[0]
-    return enlarged.softmax(0)[bn.Tissue.BURN].numpy()
+def _outline(wounds: list[Sighting], pixels: bn.Pixels) -> bn.Mask:
+    mask = np.zeros(pixels.shape[:2], np.bool_)
+    for wound in wounds:
+        mask[wound.window] |= edges.refine(wound.probability, pixels[wound.window], EDGE_REACH)
+    return mask

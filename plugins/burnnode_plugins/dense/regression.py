@@ -1,63 +1,133 @@
 """Fitting the heads, by logistic regression on descriptions of views."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler, normalize
 
-from burnnode_plugins.dense.heads import OF_BURN, OF_BURN_LAST_BLOCK, Depth, Presence, nearness
+from burnnode_plugins.dense import heads
+from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
 from burnnode_plugins.dense.samples import Sample
-from burnnode_plugins.neural import calibration
+from burnnode_plugins.neural import answers
 
 FOLDS = 5
 TYPICAL_BURNS = 32
 LANDMARKS = 256
 PRESENCE_C = 50.0
+ENDOSCOPY_C = 50.0
+OTHER_WOUND_C = 5.0
 DEPTH_C = 6.0
+BURNS_KEPT = 0.975  # as burns, in cross-validation; a margin above the 95% that is promised
+MIN_PATIENTS = 20  # with burns and with other wounds, to tell the two apart
 
 
-def presence(descriptions: NDArray, views: Sequence[Sample], seed: int) -> Presence:
-    burnt = np.array([view["burnt"] for view in views])
-    mean, scale = _standardizing(descriptions)
-    fitted = _regress((descriptions - mean) / scale, burnt, PRESENCE_C)
-    weight = fitted.coef_ / scale
-    typical = _centres(normalize(descriptions[burnt][OF_BURN_LAST_BLOCK]), TYPICAL_BURNS, seed)
-    return Presence(weight, fitted.intercept_ - weight @ mean, typical)
+def presence(samples: Sequence[Sample], seed: int) -> Presence:
+    """A wound that the search did not reach is in no view's description, so it teaches nothing."""
+    samples = [it for it in samples if it["outlined"] or it["label"] or not _has_wound(it)]
+    descriptions, wounded = _descriptions(samples), np.array(list(map(_has_wound, samples)))
+    typical = _centres(normalize(descriptions[wounded][heads.OF_BURN_LAST_BLOCK]), TYPICAL_BURNS, seed)
+    return Presence(*_linear(descriptions, wounded, PRESENCE_C), typical)
 
 
-def depth(
-    descriptions: NDArray, views: Sequence[Sample], depths: Sequence[str], seed: int
-) -> tuple[Depth, float]:
-    """The head, and its temperature from predictions for patients that each fold left out."""
-    labelled = [index for index, view in enumerate(views) if view["label"]]
-    descriptions = descriptions[labelled]
-    labels = np.array([depths.index(views[index]["label"]) for index in labelled])
-    patients = np.array([views[index]["patient"] for index in labelled])
-    fewest = min(len(set(patients[labels == label])) for label in range(len(depths)))
-    folds = StratifiedGroupKFold(min(FOLDS, fewest), shuffle=True, random_state=seed)
-    logits = np.zeros((len(labels), len(depths)))
-    for seen, unseen in folds.split(labels, labels, patients):
-        if len(set(labels[seen])) == len(depths):
-            logits[unseen] = _fit_depth(descriptions[seen], labels[seen], seed)(descriptions[unseen])
-    return _fit_depth(descriptions, labels, seed), calibration.fit_temperature(logits, labels)
+def endoscopy(samples: Sequence[Sample]) -> Endoscopy | None:
+    inside = np.array([it["content"] == "endoscopy" for it in samples])
+    overviews = np.stack([it["overview"] for it in samples])[heads.OF_PICTURE]
+    return Endoscopy(*_linear(overviews, inside, ENDOSCOPY_C)) if inside.any() else None
+
+
+def other_wound(samples: Sequence[Sample], seed: int, start: OtherWound | None) -> OtherWound | None:
+    samples = [it for it in samples if it["outlined"] and _has_wound(it)]
+    other = np.array([it["content"] == "other wound" for it in samples], int)
+    if _fewest_patients(samples, other, 2) < (1 if start else MIN_PATIENTS):
+        return start
+    descriptions = _descriptions(samples)
+    if start:
+        mean, scale = _standardizing(descriptions)
+        logits = start.logits(descriptions)[:, None] * [0, 1]
+        change = np.diff(_change((descriptions - mean) / scale, logits, other, OTHER_WOUND_C), axis=0) / scale
+        return OtherWound(start.weight + change, start.bias - change @ mean)
+
+    def fit(descriptions: NDArray, other: NDArray) -> OtherWound:
+        return OtherWound(*_linear(descriptions, other, OTHER_WOUND_C))
+
+    unseen = _cross_validated(lambda *seen: fit(*seen).logits, samples, other, seed)
+    head = fit(descriptions, other)
+    return replace(head, bias=head.bias - np.quantile(unseen[other == 0], BURNS_KEPT))
+
+
+def depth(samples: Sequence[Sample], depths: Sequence[str], seed: int) -> tuple[Depth, dict[str, float]]:
+    """The head, and the settings for when to state its answer."""
+    samples, labels = _labelled(samples, depths)
+    unseen = _cross_validated(partial(_fit_depth, seed=seed), samples, labels, seed)
+    return _fit_depth(_descriptions(samples), labels, seed), answers.depth_settings(unseen, labels)
+
+
+def adjusted_depth(samples: Sequence[Sample], depths: Sequence[str], start: Depth) -> Depth:
+    samples, labels = _labelled(samples, depths)
+    descriptions, whitening = _descriptions(samples), _whitening(start.landmarks)
+    change = _change(start.nearness(descriptions) @ whitening, start(descriptions), labels, DEPTH_C)
+    return replace(start, weight=start.weight + change @ whitening.T)
+
+
+def _change(points: NDArray, logits: NDArray, labels: NDArray, c: float) -> NDArray:
+    """Weights to add to those that gave the logits. Each patient's few views move them only a little."""
+    targets = np.eye(logits.shape[1])[labels]
+    c *= len(labels) / (len(labels) + 1000)
+
+    def loss(flat: NDArray) -> tuple[float, NDArray]:
+        log_scores = log_softmax(logits + points @ flat.reshape(-1, points.shape[1]).T, axis=1)
+        gradient = (np.exp(log_scores) - targets).T @ points
+        return flat @ flat / 2 - c * (targets * log_scores).sum(), flat + c * gradient.ravel()
+
+    zero = np.zeros(logits.shape[1] * points.shape[1])
+    return minimize(loss, zero, jac=True, method="L-BFGS-B").x.reshape(-1, points.shape[1])
+
+
+def _cross_validated(
+    fit: Callable[[NDArray, NDArray], Callable], samples: Sequence[Sample], labels: NDArray, seed: int
+) -> NDArray:
+    """Each view's logits from a head that has not seen its patient; zero where a fold lacks a class."""
+    descriptions, classes = _descriptions(samples), labels.max() + 1
+    count = min(FOLDS, _fewest_patients(samples, labels, classes))
+    folds = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    logits = np.zeros_like(fit(descriptions, labels)(descriptions))
+    for seen, unseen in folds.split(labels, labels, [it["patient"] for it in samples]):
+        if len(set(labels[seen])) == classes:
+            logits[unseen] = fit(descriptions[seen], labels[seen])(descriptions[unseen])
+    return logits
 
 
 def _fit_depth(descriptions: NDArray, labels: NDArray, seed: int) -> Depth:
     """By Nyström's method, on cluster centres, so that the model's size does not grow with the data."""
-    mean, scale = _standardizing(descriptions[OF_BURN])
-    points = (descriptions[OF_BURN] - mean) / scale
+    mean, scale = _standardizing(descriptions[heads.OF_BURN])
+    points = (descriptions[heads.OF_BURN] - mean) / scale
     landmarks = _centres(points, LANDMARKS, seed)
-    values, vectors = np.linalg.eigh(nearness(landmarks, landmarks))
-    whitening = vectors / np.sqrt(values.clip(1e-6))
-    fitted = _regress(nearness(points, landmarks) @ whitening, labels, DEPTH_C)
+    whitening = _whitening(landmarks)
+    fitted = _regress(heads.nearness(points, landmarks) @ whitening, labels, DEPTH_C)
     weight, bias = fitted.coef_ @ whitening.T, fitted.intercept_
     if len(weight) == 1:  # of two classes, scikit-learn gives only the second's lead
         weight, bias = np.pad(weight, ((1, 0), (0, 0))), np.pad(bias, (1, 0))
     return Depth(mean, scale, landmarks, weight, bias)
+
+
+def _whitening(landmarks: NDArray) -> NDArray:
+    values, vectors = np.linalg.eigh(heads.nearness(landmarks, landmarks))
+    return vectors / np.sqrt(values.clip(1e-6))
+
+
+def _linear(points: NDArray, labels: NDArray, c: float) -> tuple[NDArray, NDArray]:
+    mean, scale = _standardizing(points)
+    fitted = _regress((points - mean) / scale, labels, c)
+    weight = fitted.coef_ / scale
+    return weight, fitted.intercept_ - weight @ mean
 
 
 def _regress(points: NDArray, labels: NDArray, c: float) -> LogisticRegression:
@@ -73,3 +143,21 @@ def _standardizing(points: NDArray) -> tuple[NDArray, NDArray]:
 def _centres(points: NDArray, most: int, seed: int) -> NDArray:
     count = min(most, (len(points) + 1) // 2)
     return KMeans(count, random_state=seed).fit(points).cluster_centers_.astype(np.float16)
+
+
+def _has_wound(sample: Sample) -> bool:
+    return sample["content"] in ("burn", "other wound")
+
+
+def _descriptions(samples: Sequence[Sample]) -> NDArray:
+    return np.stack([it["description"] for it in samples])
+
+
+def _labelled(samples: Sequence[Sample], depths: Sequence[str]) -> tuple[list[Sample], NDArray]:
+    labelled = [it for it in samples if it["label"]]
+    return labelled, np.array([depths.index(it["label"]) for it in labelled])
+
+
+def _fewest_patients(samples: Sequence[Sample], labels: NDArray, classes: int) -> int:
+    patients = np.array([it["patient"] for it in samples])
+    return min(len(set(patients[labels == label])) for label in range(classes))

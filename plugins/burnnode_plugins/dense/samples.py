@@ -1,93 +1,135 @@
-"""Training views, each passed through the backbone once and then kept on disk with the checkpoints."""
+"""What the heads learn from: views of the training pictures, each described as the predictor would."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Literal, NamedTuple, TypedDict
 
+import cv2
 import numpy as np
 import torch
-from torch.nn import functional
 
 import burnnode as bn
-from burnnode_plugins import documents
-from burnnode_plugins.dense import views
-from burnnode_plugins.dense.encoder import PATCH, Encoded, Encoder
+from burnnode_plugins import negatives
+from burnnode_plugins.composites import Composer, Kind, Traced, framing, skin_tone
+from burnnode_plugins.dense import search
+from burnnode_plugins.dense.encoder import PATCH, working_size
+from burnnode_plugins.dense.fitting import MAX_VIEWS_EACH
+from burnnode_plugins.dense.network import Network
+from burnnode_plugins.extra_data import Extra
 from burnnode_plugins.neural import loop
+from burnnode_plugins.neural.augment import Augmentation
 
-Source = Callable[[np.random.Generator], Iterable[views.View]]
+Content = Literal["burn", "other wound", "endoscopy", "nothing"]
 
-DRAWINGS_PER_MASK = 0.1  # of each kind
-TARGET_CELLS = 4  # along a patch's side
+WHOLE = Augmentation(zoom=(1, 1.25), stretch=0.15, degrees=5, cast=0.1, tone=0.15, optics=0.25)
+WITHOUT_WOUNDS: dict[Kind, float] = {"healthy_skin": 3, "healthy_face": 2, "scene": 2, "document": 0.5}
+SIDE = 2  # of a composite, in the network's sides, which leaves detail to zoom into
 
 
-class Sample(Encoded):
-    burnt: bool
-    target: torch.Tensor | None  # each `bn.Tissue`'s share of a cell, (4, rows, columns)
+class Photo(NamedTuple):
+    example: bn.Example
+    picture: Extra
+
+
+class View(NamedTuple):
+    """`label` is set only on a view that teaches depth."""
+
+    pixels: bn.Pixels
+    content: Content
+    label: str | None = None
+
+
+class Sample(TypedDict):
+    """`description` is of the view that shows most of the wound, and `overview` of the whole picture."""
+
+    description: torch.Tensor
+    overview: torch.Tensor
+    outlined: bool
+    content: Content
     label: str | None
     patient: str
 
 
-def for_outlining(training: bn.Training, encoder: Encoder, examples: Sequence[bn.Example]) -> list[Sample]:
-    count = _views_each(training.options.mask_views, examples)
-    sources = [(example, partial(views.for_outlining, example, count)) for example in examples]
-    return _encode(training, encoder, "Encoding views to outline", sources)
+Source = tuple[str, Callable[[np.random.Generator], Iterable[View]]]  # a patient, and their views
 
 
-def for_judging(training: bn.Training, encoder: Encoder, examples: Sequence[bn.Example]) -> list[Sample]:
-    count = _views_each(training.options.label_views, [example for example in examples if example.label])
-    sources = [(example, partial(views.for_judging, example, count)) for example in examples]
-    return _encode(training, encoder, "Encoding views to judge", sources)
+def labelled(photos: Sequence[Photo], total: int) -> list[Source]:
+    """Each photo as it is, and then changed."""
+    photos = [photo for photo in photos if photo.example.label]
+    count = np.clip(round(total / max(1, len(photos))), 1, MAX_VIEWS_EACH)
+
+    def views(photo: Photo, rng: np.random.Generator) -> Iterator[View]:
+        changed = [_changed(photo.picture.pixels, rng) for _ in range(count - 1)]
+        return (View(pixels, "burn", photo.example.label) for pixels in [photo.picture.pixels, *changed])
+
+    return [(photo.example.patient, partial(views, photo)) for photo in photos]
 
 
-def without_burns(
-    training: bn.Training, encoder: Encoder, masks: int, others: Sequence[bn.Pixels]
-) -> list[Sample]:
-    """Drawn documents, and the site's own pictures that hold no burn."""
+def burns(photos: Sequence[Photo], composer: Composer, grid: int) -> list[Source]:
+    """Each traced burn in the forms that other wounds tend to have: cropped, far away and on darker skin."""
+    side = SIDE * PATCH * grid
 
-    def pages(rng: np.random.Generator) -> list[views.View]:
-        return [views.whole(draw(rng), rng, burnt=False) for draw in (documents.form, documents.screenshot)]
+    def views(burn: Traced, rng: np.random.Generator) -> Iterator[View]:
+        kind: Kind = "burnt_face" if composer.faces and rng.random() < 0.5 else "wide_shot"
+        made = [burn, skin_tone.retoned(burn, rng), composer.of([burn])(kind, side, rng)]
+        window = negatives.window_within(burn.wound, rng) if rng.random() < 0.4 else None
+        made.append(burn.cropped(window) if window else framing.zoom(burn, side, rng))
+        return (View(_changed(it.pixels, rng), "burn") for it in made if it.wound.any())
 
-    def other(pixels: bn.Pixels, rng: np.random.Generator) -> list[views.View]:
-        return [views.whole(pixels, rng, burnt=False)]
-
-    drawn = [(None, pages)] * max(2, round(DRAWINGS_PER_MASK * masks))
-    encoded = _encode(training, encoder, "Encoding documents", drawn)
-    if others:
-        # A stage names its checkpoints, whose key does not cover what the folder of negatives holds.
-        digest = hashlib.sha256(b"".join(pixels.tobytes() for pixels in others)).hexdigest()[:8]
-        given = [(None, partial(other, pixels)) for pixels in others]
-        encoded += _encode(training, encoder, f"Encoding negatives {digest}", given)
-    return encoded
+    traced = [(example, Traced(pixels, it)) for example, (pixels, it) in photos if it is not None]
+    return [(example.patient, partial(views, burn)) for example, burn in traced]
 
 
-def _views_each(total: int, examples: Sequence[bn.Example]) -> int:
-    return int(np.clip(round(total / max(1, len(examples))), 1, 12))
+def other_wounds(wounds: Sequence[Extra], grid: int) -> list[Source]:
+    """A traced wound is shown close up, since the clinic around it is no sign of its cause."""
+
+    def views(wound: Extra, rng: np.random.Generator) -> Iterator[View]:
+        pixels, tissues = wound
+        if tissues is None:
+            yield from (View(it, "other wound") for it in (pixels, _changed(pixels, rng)))
+        elif (traced := Traced(pixels, tissues)).wound.any():
+            yield View(_changed(framing.zoom(traced, SIDE * PATCH * grid, rng).pixels, rng), "other wound")
+
+    return [(f"other wound {number}", partial(views, wound)) for number, wound in enumerate(wounds)]
 
 
-def _encode(
-    training: bn.Training, encoder: Encoder, stage: str, sources: Sequence[tuple[bn.Example | None, Source]]
-) -> list[Sample]:
-    def encode(index: int) -> list[Sample]:
-        example, source = sources[index]
-        return [
-            Sample(
-                **encoder(view.pixels),
-                burnt=view.burnt,
-                target=None if view.tissues is None else _target(view.tissues),
-                label=view.label,
-                patient=example.patient if example else f"{stage} {index}",
-            )
-            for view in source(loop.seeded(training, stage, index))
-        ]
+def without_wounds(composer: Composer, grid: int) -> list[Source]:
+    def views(kind: Kind, rng: np.random.Generator) -> Iterator[View]:
+        view = composer(kind, PATCH * grid, rng)
+        if not view.wound.any():
+            yield View(_changed(view.pixels, rng), "endoscopy" if kind == "endoscopy" else "nothing")
 
-    indices = training.progress.track(range(len(sources)), stage)
-    return [
-        sample
-        for index in indices
-        for sample in loop.remembered(training, f"{stage} {index}", partial(encode, index))
-    ]
+    kinds = composer.plan(WITHOUT_WOUNDS, 3 * len(composer.burns))
+    kinds += ["endoscopy"] * (3 * len(composer.frames))
+    return [(f"{kind} {number}", partial(views, kind)) for number, kind in enumerate(kinds)]
 
 
-def _target(tissues: views.Tissues) -> torch.Tensor:
-    shares = functional.one_hot(torch.from_numpy(tissues).long(), len(bn.Tissue)).permute(2, 0, 1).float()
-    return functional.adaptive_avg_pool2d(shares, len(tissues) // PATCH * TARGET_CELLS).half()
+def describe(training: bn.Training, network: Network, sources: Sequence[Source], stage: str) -> list[Sample]:
+    def samples() -> Iterator[Sample]:
+        for number, (patient, views) in enumerate(training.progress.track(sources, stage)):
+            for pixels, content, label in views(loop.seeded(training, stage, number)):
+                sightings = search.search(network, pixels, zooms=min(1, network.settings["zooms"]))
+                largest = max(sightings, key=lambda sighting: sighting.area)
+                yield Sample(
+                    description=torch.from_numpy(largest.look.description),
+                    overview=torch.from_numpy(sightings[0].look.description),
+                    outlined=largest.area > 0,
+                    content=content,
+                    label=label,
+                    patient=patient,
+                )
+
+    return loop.remembered(training, stage, lambda: list(samples())) if sources else []
+
+
+def _changed(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:
+    """Any kind of picture may be small, or have a round black frame, so that neither gives it away."""
+    view = WHOLE(pixels, working_size(pixels, int(rng.choice([8, 14, 20, 32]))), rng)
+    if rng.random() < 0.08:
+        rows, columns = view.shape[:2]
+        field = np.zeros((rows, columns, 1), np.uint8)
+        cv2.circle(
+            field, (columns // 2, rows // 2), int(min(rows, columns) * rng.uniform(0.48, 0.62)), (1,), -1
+        )
+        view *= field
+    return view

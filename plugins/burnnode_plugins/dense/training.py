@@ -1,99 +1,113 @@
-"""Training: the decoder on masks, then the heads on what the decoder picks out."""
+"""Training: the network on masks, then the heads on what the network picks out."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-
 import burnnode as bn
-from burnnode_plugins import negatives, validation
-from burnnode_plugins.dense import SHIPPED_MODEL, Dense, regression, samples
-from burnnode_plugins.dense.decoder import Decoder
-from burnnode_plugins.dense.encoder import BACKBONE, Encoder
-from burnnode_plugins.dense.heads import Presence, describe
-from burnnode_plugins.dense.predictor import Predictor, decoder_of
-from burnnode_plugins.dense.samples import Sample
-from burnnode_plugins.neural import backbones, hardware, loop, tissue_maps, training_data, weights
+from burnnode_plugins import edges, validation
+from burnnode_plugins.composites import Composer, Traced
+from burnnode_plugins.dense import SHIPPED_MODEL, Dense, fitting, regression, samples
+from burnnode_plugins.dense.encoder import BACKBONE, working_size
+from burnnode_plugins.dense.heads import Depth, Head, OtherWound
+from burnnode_plugins.dense.network import Network
+from burnnode_plugins.dense.predictor import Predictor
+from burnnode_plugins.dense.samples import Photo, Sample
+from burnnode_plugins.extra_data import Extra, Extras
+from burnnode_plugins.neural import backbones, loop, training_data, weights
 
-EARLIER_GUESS_WEIGHT = 0.3
+SETTINGS = {"backbone": BACKBONE, "grid": 16, "cells": 4, "adapted": True, "zooms": 6, "depths": []}
+SOURCE_GRID = 40  # photos are shrunk to this first, which leaves room to zoom
 
 
 def train(training: bn.Training) -> bn.Model:
-    """Without masks, the shipped model's outlining is kept. Without labels, no depth is reported."""
-    masked = [example for example in training.examples if example.read_mask]
+    """Without masks or a starting model, the shipped model's outlining is kept, and its depths are not."""
+    has_masks = any(example.read_mask for example in training.examples)
     depths = training_data.depths_in(training.examples)
-    _require_enough(training, masked, depths)
-    others, held_back = negatives.from_folder(training.options.negatives)
-    shipped = None if masked else bn.Model.open(SHIPPED_MODEL, Dense.name)
-    encoder = Encoder(shipped.settings["backbone_checksum"] if shipped else None)
+    known = training.start.settings["depths"] if training.start else []
+    _require_enough(training, has_masks, depths, known)
+    extras, held_back = Extras.read(training.options)
+    photos = [_read(example) for example in training.progress.track(training.examples, "Reading the photos")]
+    composer = Composer([Traced(pixels, it) for _, (pixels, it) in photos if it is not None], extras)
+    key = extras.digest()
 
-    if shipped:
-        training.progress.say(training_data.NO_MASKS)
-        decoder = decoder_of(shipped)
-    else:
-        decoder = _fit_decoder(training, samples.for_outlining(training, encoder, masked))
-    arrays = {f"decoder.{name}": array for name, array in weights.to_arrays(decoder).items()}
-    settings: dict[str, Any] = {
-        "backbone": BACKBONE,
-        "backbone_checksum": backbones.checksum_of(BACKBONE),
-        "depths": depths,
-    }
+    start = training.start or (None if has_masks else bn.Model.open(SHIPPED_MODEL, Dense.name))
+    model = _outlining(training, start, composer, photos, key)
+    network = Network.of(model)
+    grid = network.encoder.grid
+    sources = samples.labelled(photos, training.options.label_views)
+    if not start or extras.other_wounds:
+        sources += samples.burns(photos, composer, grid) + samples.other_wounds(extras.other_wounds, grid)
+    if not start:
+        sources += samples.without_wounds(composer, grid)
+    described = samples.describe(training, network, sources, f"Describing the views {key}")
 
-    judged = samples.for_judging(training, encoder, training.examples)
-    if masked:
-        judged += samples.without_burns(training, encoder, len(masked), others)
-    descriptions = _describe(training, decoder, judged)
-    if shipped:
-        arrays |= Presence.of(shipped).arrays()
-    else:
-        arrays |= regression.presence(descriptions, judged, training.seed).arrays()
+    heads: list[Head | None] = [regression.other_wound(described, training.seed, OtherWound.of(model))]
+    if not start:
+        heads += [regression.presence(described, training.seed), regression.endoscopy(described)]
+    model = _with(model, heads)
     if depths:
-        head, settings["temperature"] = regression.depth(descriptions, judged, depths, training.seed)
-        arrays |= head.arrays()
-    else:
+        model = _with_depth(model, described, depths, known, training.seed)
+    elif not known:
         training.progress.say(training_data.NO_LABELS)
-
-    model = bn.Model(Dense.name, settings, arrays)
-    validation.report(Predictor(model), training, held_back, gives_depth=bool(depths))
+    gives_depth = bool(model.settings["depths"])
+    validation.report(Predictor(model), training, held_back.without_wounds, gives_depth=gives_depth)
     return model
 
 
-def _require_enough(training: bn.Training, masked: Sequence[bn.Example], depths: Sequence[str]) -> None:
+def _require_enough(training: bn.Training, has_masks: bool, depths: list[str], known: list[str]) -> None:
+    """Depths that the starting model knows need no least number of photos."""
+    options = training.options
+    if not has_masks and (options.negatives or options.faces or options.endoscopy):
+        raise bn.CannotTrain(
+            "`negatives`, `faces` and `endoscopy` need masked photos to set them against; "
+            "add masks, or leave them out"
+        )
+    if training.start and (has_masks or depths) and set(depths) <= set(known):
+        return
     training_data.require_enough(Dense.name, training.examples)
     for depth in depths:
         if len({example.patient for example in training.examples if example.label == depth}) < 2:
             raise bn.CannotTrain(
                 f"only one training patient has the label {depth!r}; add more, or merge it with another depth"
             )
-    if training.options.negatives and not masked:
-        raise bn.CannotTrain(
-            "`negatives` needs masked photos to set them against; add masks, or leave it out"
-        )
 
 
-def _fit_decoder(training: bn.Training, views: Sequence[Sample]) -> Decoder:
-    stage = "Learning to outline"
-    loop.seeded(training, stage)
-    decoder = Decoder()
-    some = torch.cat([view["patches"].flatten(0, 1) for view in views[:: 1 + len(views) // 100]])
-    decoder.deviation, decoder.mean = torch.std_mean(some.float(), dim=0)
-
-    def loss_of(batch: list[Any], _: np.random.Generator) -> torch.Tensor:
-        patches, colours, target = (
-            torch.stack([view[field] for view in batch]).to(hardware.device())
-            for field in ("patches", "colours", "target")
-        )
-        *earlier, last = (tissue_maps.loss(guess, target.float()) for guess in decoder(patches, colours))
-        return last + EARLIER_GUESS_WEIGHT * sum(earlier)
-
-    recipe = loop.Recipe(training.options.epochs, batch_size=8, learning_rate=3e-3, weight_decay=0.05)
-    loop.fit(decoder, views, loss_of, recipe, training, stage)
-    return decoder
+def _read(example: bn.Example) -> Photo:
+    pixels = example.read_image().pixels
+    rows, columns = working_size(pixels, SOURCE_GRID)
+    if pixels[..., 0].size > rows * columns:
+        pixels = edges.resize(pixels, rows, columns)
+    tissues = edges.resize_tissues(example.read_mask(), *pixels.shape[:2]) if example.read_mask else None
+    return Photo(example, Extra(pixels, tissues))
 
 
-def _describe(training: bn.Training, decoder: Decoder, views: Sequence[Sample]) -> NDArray[np.float32]:
-    return np.stack(
-        [describe(view, decoder.guesses(view)[0]) for view in training.progress.track(views, "Describing")]
-    )
+def _outlining(
+    training: bn.Training, start: bn.Model | None, composer: Composer, photos: Sequence[Photo], key: str
+) -> bn.Model:
+    """The network, with the heads of the model that it started from."""
+    if start and not composer.burns:
+        training.progress.say(training_data.NO_MASKS)
+        return start
+    loop.seeded(training, "Starting")
+    if start:
+        network = Network.of(start)
+        fitting.adjust(training, network, composer, key)
+        return bn.Model(Dense.name, start.settings, {**start.arrays, **weights.to_arrays(network)})
+    settings = SETTINGS | {"backbone_checksum": backbones.checksum_of(BACKBONE)}
+    network = Network(settings)
+    fitting.from_scratch(training, network, composer, [it for _, (it, mask) in photos if mask is None], key)
+    return bn.Model(Dense.name, settings, weights.to_arrays(network))
+
+
+def _with_depth(
+    model: bn.Model, described: Sequence[Sample], depths: list[str], known: list[str], seed: int
+) -> bn.Model:
+    if set(depths) <= set(known) and (start := Depth.of(model)):
+        return _with(model, [regression.adjusted_depth(described, known, start)])
+    head, settings = regression.depth(described, depths, seed)
+    return _with(model, [head], depths=depths, **settings)
+
+
+def _with(model: bn.Model, heads: Sequence[Head | None], **settings: Any) -> bn.Model:
+    arrays = {name: array for head in heads if head for name, array in head.arrays().items()}
+    return bn.Model(Dense.name, {**model.settings, **settings}, {**model.arrays, **arrays})

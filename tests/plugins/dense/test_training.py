@@ -1,18 +1,22 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
+import PIL.Image
 import pytest
 
 import burnnode as bn
 from burnnode.demo.synthetic import draw_burn
-from burnnode_plugins.dense import Dense, views
-from burnnode_plugins.dense.encoder import Encoder
-from tests.support.outlines import loaded
+from burnnode_plugins.dense import Dense, training
+from burnnode_plugins.dense.heads import OtherWound
+from tests.support import hard_sets
+from tests.support.outlines import loaded, unseen
 from tests.support.training import Progress, example_of
 
 
 @pytest.fixture(autouse=True)
 def small_views(monkeypatch):
-    monkeypatch.setattr(views, "SMALL_GRID", 8)
-    monkeypatch.setattr(views, "GRID", 8)
+    monkeypatch.setitem(training.SETTINGS, "grid", 6)
 
 
 def example(seed, masked=False, label=None):
@@ -23,46 +27,80 @@ def example(seed, masked=False, label=None):
     return example_of(pixels, burn if masked else None, seed, label)
 
 
-def train(examples, folder, progress=None):
-    options = Dense.TrainingOptions(epochs=12, mask_views=16, label_views=12)
-    return Dense.train(bn.Training(examples, [], options, 0, folder, progress or Progress()))
+def train(examples, folder, progress=None, start=None, **options):
+    options = Dense.TrainingOptions(**{"epochs": 12, "mask_views": 24, "label_views": 24} | options)
+    return Dense.train(bn.Training(examples, [], options, 0, folder, progress or Progress(), start))
 
 
-def analyze(model, folder, unseen):
+def analyze(model, folder, photo):
     model.save(folder)
-    return loaded(Dense, model=folder).analyze(unseen.read_image())
+    return loaded(Dense, model=folder).analyze(photo.read_image())
 
 
 @pytest.mark.usefixtures("backbone")
 def test_binary_masks_alone_give_outlines_and_no_depth(tmp_path):
     model = train([example(seed, masked=True) for seed in range(4)], tmp_path)
-    unseen = example(9, masked=True)
-    result = analyze(model, tmp_path / "model", unseen)
-    assert (result.segments[0].mask == (unseen.read_mask() == bn.Tissue.BURN)).mean() > 0.94
+    photo = example(9, masked=True)
+    result = analyze(model, tmp_path / "model", photo)
+    assert (result.segments[0].mask == (photo.read_mask() == bn.Tissue.BURN)).mean() > 0.94
     assert not result.findings
 
 
 def test_labels_alone_give_the_sites_own_depths_and_the_shipped_outline(tmp_path, dense):
     model = train([example(seed, label=("raw", "dusky")[seed % 2]) for seed in range(6)], tmp_path)
-    unseen = example(9, label="dusky")
-    result = analyze(model, tmp_path / "model", unseen)
+    photo = example(9, label="dusky")
+    result = analyze(model, tmp_path / "model", photo)
     assert result.findings[0].value == "dusky"
     assert list(result.findings[0].scores) == ["raw", "dusky"]
-    assert np.array_equal(result.segments[0].mask, dense.analyze(unseen.read_image()).segments[0].mask)
+    assert np.array_equal(result.segments[0].mask, dense.analyze(photo.read_image()).segments[0].mask)
 
 
 @pytest.mark.usefixtures("backbone")
 def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch):
-    examples = [example(0, masked=True)]
-    unbroken = train(examples, tmp_path / "unbroken")
+    run = partial(train, [example(0, masked=True), example(1)], epochs=4, mask_views=8)
+    unbroken = run(tmp_path / "unbroken")
     with pytest.raises(KeyboardInterrupt):
-        train(examples, tmp_path / "broken", Progress(stop_at="epoch 5 "))
+        run(tmp_path / "broken", Progress(stop_at="epoch 2 of 3"))
     progress = Progress()
-    assert train(examples, tmp_path / "broken", progress).checksum == unbroken.checksum
-    assert progress.lines[0] == "Learning to outline: resuming after epoch 5"
+    assert run(tmp_path / "broken", progress).checksum == unbroken.checksum
+    assert progress.lines[1].endswith("resuming after epoch 2")
 
-    monkeypatch.setattr(Encoder, "__call__", lambda *_: pytest.fail("a view was encoded twice"))
-    train(examples, tmp_path / "broken")
+
+def test_a_few_corrections_keep_what_the_starting_model_knew(tmp_path, dense):
+    """They hold no face, no wide shot, no other wound and only one depth."""
+    corrections = unseen("burn-masks")[:10]
+    corrections[0] = replace(corrections[0], label="superficial")
+    model = train(corrections, tmp_path, start=dense.model, epochs=4, mask_views=120)
+    assert model.checksum != dense.model.checksum
+    assert model.settings == dense.model.settings
+    model.save(tmp_path / "model")
+    tuned = loaded(Dense, model=tmp_path / "model")
+
+    assert all(hard_sets.declined(tuned, hard_sets.healthy_faces()[::8]))
+    wide = hard_sets.limbs(1 / 3)[10::3]
+    assert np.mean(hard_sets.dices(tuned, wide)) > np.mean(hard_sets.dices(dense, wide)) - 0.02
+    wounds = hard_sets.other_wounds()[::6]
+    for before, after in zip(*(hard_sets.results_of(it, wounds) for it in (dense, tuned)), strict=True):
+        assert hard_sets.label_of(after) == hard_sets.label_of(before)
+        assert after.findings[0].scores == pytest.approx(before.findings[0].scores, abs=0.15)
+
+
+def test_labels_move_the_starting_models_depths_toward_them(tmp_path, dense):
+    examples = [example(seed, label="full-thickness") for seed in range(6)]
+    model = train(examples, tmp_path, start=dense.model, label_views=36)
+    before = dense.analyze(example(9).read_image()).findings[0].scores
+    after = analyze(model, tmp_path / "model", example(9)).findings[0].scores
+    assert list(after) == list(before)
+    assert after["full-thickness"] > before["full-thickness"] + 0.05
+
+
+def test_a_sites_other_wounds_move_the_starting_model_toward_them(tmp_path, dense):
+    for seed in range(4):
+        PIL.Image.fromarray(example(seed, label="dusky").read_image().pixels).save(tmp_path / f"{seed}.png")
+    burns = [example(seed, label="superficial") for seed in range(4, 7)]
+    model = train(burns, tmp_path / "checkpoints", start=dense.model, other_wounds=tmp_path, label_views=6)
+    wound = dense.predictor.network.look(example(9, label="dusky").read_image().pixels).description
+    assert OtherWound.of(model).logits(wound) > OtherWound.of(dense.model).logits(wound)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,118 @@
+"""Find the wounds in the whole photo, then look closely at the small ones.
+
+A faint sign in the whole view proposes a place. The zoomed view confirms it or not, and gives its edges.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+import burnnode as bn
+from burnnode_plugins import edges
+from burnnode_plugins.dense.network import Look, Network
+
+Window = tuple[slice, slice]
+
+PROPOSAL = 0.03  # the probability that earns a closer look
+CONTEXT = 1.8  # a zoomed view's side, in sides of what it is for
+MIN_WINDOW = 0.17  # of the photo's side
+MAX_WINDOW = 0.5  # of the photo's area; a larger one would show little more than the whole view
+MERGED_GROWTH = 1.8  # how far a view's area may grow to take in a neighbour
+SURE = 0.9  # a region must reach this share of its map's peak somewhere
+WHOLE_WEIGHT = 0.7
+WHOLE = np.s_[:, :]
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """`probability` is that of a wound, and covers the window."""
+
+    window: Window
+    look: Look
+    probability: NDArray[np.float32]
+    share: float = 1.0  # the window's, of the photo
+
+    @property
+    def area(self) -> float:
+        """Of the wound, as a share of the photo."""
+        return float((self.probability > 0.5).mean() * self.share)
+
+
+@dataclass
+class _Cluster:
+    box: NDArray  # [[top, left], [bottom, right]], in the photo's pixels
+    regions: list[int] = field(default_factory=list)
+
+
+def search(network: Network, pixels: bn.Pixels, zooms: int) -> list[Sighting]:
+    """The whole view, without what was looked at more closely; and then each zoomed view."""
+    whole = network.look(pixels)
+    probability = whole.probability
+    shape = np.array(pixels.shape[:2])
+    regions, clusters = _clusters(probability, shape)
+    small = [it for it in clusters if _size(it.box, shape).prod() < MAX_WINDOW * shape.prod()]
+    zoomed = []
+    for cluster in small[:zooms]:
+        zoomed.append(_zoom(network, pixels, _window(cluster.box, shape), whole.probability))
+        probability = np.where(np.isin(regions, cluster.regions), 0, probability)
+    return [Sighting(WHOLE, whole, _without_strays(probability, whole.probability.max())), *zoomed]
+
+
+def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray, list[_Cluster]]:
+    """The numbered regions that may be wounds, and their groups that one view can hold, strongest first."""
+    regions, _ = ndimage.label(probability > PROPOSAL)
+    spans = ndimage.find_objects(regions)
+    strengths = np.bincount(regions.ravel(), probability.ravel() ** 2)[1:]
+    clusters: list[_Cluster] = []
+    for index in np.argsort(-strengths):
+        box = np.array([[span.start, span.stop] for span in spans[index]]).T * shape / probability.shape
+        for cluster in clusters:
+            joint = np.array([np.minimum(box, cluster.box)[0], np.maximum(box, cluster.box)[1]])
+            if _extent(joint, shape) ** 2 <= MERGED_GROWTH * _extent(cluster.box, shape) ** 2:
+                cluster.box = joint
+                cluster.regions.append(index + 1)
+                break
+        else:
+            clusters.append(_Cluster(box, [index + 1]))
+    return regions, clusters
+
+
+def _extent(box: NDArray, shape: NDArray) -> float:
+    return max(CONTEXT * (box[1] - box[0]).max(), MIN_WINDOW * math.sqrt(shape.prod()))
+
+
+def _size(box: NDArray, shape: NDArray) -> NDArray:
+    return np.minimum(_extent(box, shape), shape)
+
+
+def _window(box: NDArray, shape: NDArray) -> Window:
+    size = _size(box, shape)
+    start = np.clip(box.mean(axis=0) - size / 2, 0, shape - size)
+    # Rounding outward treats a photo and its mirror image alike.
+    top, left = np.floor(start + 1e-6).astype(int)
+    bottom, right = np.ceil(start + size - 1e-6).astype(int)
+    return np.s_[top:bottom, left:right]
+
+
+def _zoom(network: Network, pixels: bn.Pixels, window: Window, from_afar: NDArray[np.float32]) -> Sighting:
+    """The whole view knows the surroundings, and so keeps a say that falls as the zoom grows."""
+    look = network.look(pixels[window])
+    share = pixels[window].size / pixels.size
+    places = [
+        (span.start + (np.arange(cells) + 0.5) * (span.stop - span.start) / cells) * coarse / side - 0.5
+        for span, cells, coarse, side in zip(
+            window, look.probability.shape, from_afar.shape, pixels.shape, strict=False
+        )
+    ]
+    columns, rows = np.meshgrid(*(it.astype(np.float32) for it in places[::-1]))
+    earlier = cv2.remap(from_afar, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    probability = look.probability + WHOLE_WEIGHT * math.sqrt(share) * (earlier - look.probability)
+    return Sighting(window, look, _without_strays(probability, probability.max()), share)
+
+
+def _without_strays(probability: NDArray[np.float32], peak: float) -> NDArray[np.float32]:
+    return edges.without_strays(probability, probability > SURE * peak)
