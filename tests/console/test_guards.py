@@ -2,21 +2,24 @@ import html
 import http.client
 import re
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 import trustme
 from sqlalchemy import select
 
-from burnnode.console.attempts import PER_ADDRESS, PER_USERNAME, WINDOW_SECONDS, Attempts
+from burnnode.console.attempts import AT_ONCE, PER_ADDRESS, PER_USERNAME, WINDOW_SECONDS, Attempts
 from burnnode.console.server import PAGES
 from burnnode.store.account_tables import Account, SignIn
 from burnnode.store.tables import AuditEvent
 from tests.support.console import PASSWORD, Client, analyzed, bare_console, console_node
 from tests.support.moody import picture
 from tests.support.node import burnnode
+from tests.support.waiting import wait_until
 
-OPEN = {"/sign-in", "/first-run", "/healthz", "/metrics"}
+OPEN = {"/sign-in", "/sign-out", "/first-run", "/healthz", "/metrics"}
 PRIVATE = [
     (method, re.sub(r"\{\w+\}", "1", route.path.replace("{size}", "photo")))
     for module in PAGES
@@ -48,9 +51,10 @@ def test_form_without_its_token_is_refused(reviewer, path):
     assert reviewer.post(path).status_code == 403
 
 
-def test_form_from_another_site_is_refused(stranger):
+@pytest.mark.parametrize("path", ["/sign-in", "/sign-out"])
+def test_form_from_another_site_is_refused(stranger, path):
     fields = {"username": "reviewer", "password": PASSWORD}
-    assert stranger.post("/sign-in", data=fields, headers={"Origin": "http://other.test"}).status_code == 403
+    assert stranger.post(path, data=fields, headers={"Origin": "http://other.test"}).status_code == 403
 
 
 def test_unknown_host_name_is_refused(reviewer):
@@ -87,6 +91,36 @@ def test_signing_out_ends_the_session_on_the_node(stranger):
     cookies = stranger.cookies.get_dict()
     stranger.submit("/sign-out")
     assert stranger.get("/", cookies=cookies, allow_redirects=False).status_code == 303
+
+
+def test_signing_out_in_the_first_tab_ends_the_sign_ins_of_both(stranger):
+    stranger.sign_in()
+    first_form, first_cookies = stranger.csrf, stranger.cookies.get_dict()
+    stranger.sign_in()
+    second_cookies = stranger.cookies.get_dict()
+    for _ in ("first tab", "second tab"):
+        assert stranger.submit("/sign-out", csrf=first_form).url.endswith("/sign-in")
+        for cookies in (first_cookies, second_cookies):
+            assert stranger.get("/", cookies=cookies, allow_redirects=False).status_code == 303
+
+
+def test_many_sign_ins_at_once_take_the_memory_of_a_few(tmp_path):
+    with bare_console(tmp_path) as (client, _, _), ThreadPoolExecutor(12) as threads:
+
+        def sign_in(name):
+            with Client(client.home) as stranger:
+                return stranger.sign_in(name).status_code
+
+        def all_answered():
+            resident.append(psutil.Process().memory_info().rss)
+            return all(answer.done() for answer in answers)
+
+        sign_in("first")
+        resident = [psutil.Process().memory_info().rss]
+        answers = [threads.submit(sign_in, f"name-{number}") for number in range(12)]
+        wait_until(all_answered)
+    assert [answer.result() for answer in answers] == [401] * 12
+    assert max(resident) - resident[0] < (AT_ONCE + 1) * 64 << 20
 
 
 def test_account_from_its_start_to_its_lock_and_its_end(site, stranger):
@@ -147,12 +181,13 @@ def test_views_downloads_and_sign_offs_are_in_the_audit_trail(site, reviewer):
         assert session.scalar(events.filter_by(action="signed in"))
 
 
-def test_oversized_upload_is_refused_before_it_is_read(site, reviewer):
+@pytest.mark.parametrize(("path", "megabytes"), [("/upload", 200), ("/sign-in", 0.1)])
+def test_oversized_form_is_refused_before_it_is_read(site, path, megabytes):
     with closing(http.client.HTTPConnection(site.home.removeprefix("http://"), timeout=60)) as connection:
-        connection.request("POST", "/upload", headers={"Content-Length": str(10**9)})
+        connection.request("POST", path, headers={"Content-Length": str(int(megabytes * 10**6) + 1)})
         response = connection.getresponse()
         assert response.status == 413
-        assert b"200 MB" in response.read()
+        assert f"{megabytes} MB" in response.read().decode()
 
 
 def test_monitors_learn_counts_and_nothing_of_patients(site, stranger):

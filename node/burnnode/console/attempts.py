@@ -1,5 +1,6 @@
-"""A limit on guessing passwords."""
+"""Limits on guessing passwords, and on the memory that checking them takes."""
 
+import asyncio
 import threading
 import time
 from collections import deque
@@ -9,6 +10,7 @@ from typing import NamedTuple
 WINDOW_SECONDS = 300
 PER_USERNAME = 5
 PER_ADDRESS = 30  # a ward's computers may share one
+AT_ONCE = 2  # hashing a password takes 64 MiB
 
 
 class _Attempt(NamedTuple):
@@ -24,6 +26,7 @@ class Attempts:
         self._clock = clock
         self._recent: deque[_Attempt] = deque()
         self._lock = threading.Lock()
+        self.turns = asyncio.Semaphore(AT_ONCE)
 
     def allow(self, username: str, address: str) -> bool:
         with self._lock:

@@ -19,9 +19,11 @@ log = logging.getLogger(__name__)
 
 MAX_UPLOAD_MB = 200
 MAX_OTHER_BODY_MB = 4
+MAX_PUBLIC_BODY_MB = 0.1
 
 PROBES = ("/healthz", "/metrics")  # these hold no patient data, and monitors call them by bare address
-PUBLIC = ("/sign-in", "/first-run")
+# Signing out must work from a page of an earlier sign-in, whose token is stale. Its Origin is still checked.
+PUBLIC = ("/sign-in", "/sign-out", "/first-run")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -66,18 +68,23 @@ def cookie_name(request: Request) -> str:
     return f"burnnode-{request.scope['server'][1]}"
 
 
+def cookie_token(request: Request) -> str:
+    return request.cookies.get(cookie_name(request), "")
+
+
 def _admit(request: Request) -> Response | None:
     console: Console = request.app.state.console
     path = request.scope["path"]
     if request.method not in ("GET", "HEAD"):
         _check_origin(request)
-        _check_size(request, MAX_UPLOAD_MB if path == "/upload" else MAX_OTHER_BODY_MB)
+        limits = {"/upload": MAX_UPLOAD_MB} | dict.fromkeys(PUBLIC, MAX_PUBLIC_BODY_MB)
+        _check_size(request, limits.get(path, MAX_OTHER_BODY_MB))
     if path in PROBES or path.startswith("/static/"):
         return None
     _check_host(request.headers.get("host", ""), console.config.console)
     if path in PUBLIC:
         return None
-    token = request.cookies.get(cookie_name(request), "")
+    token = cookie_token(request)
     with console.store.reading() as session:
         request.state.account = accounts.signed_in(session, token)
     if request.state.account:
@@ -104,7 +111,7 @@ def _check_origin(request: Request) -> None:
         raise HTTPException(403, "This form was sent from another site. Use the console's own page.")
 
 
-def _check_size(request: Request, megabytes: int) -> None:
+def _check_size(request: Request, megabytes: float) -> None:
     if "transfer-encoding" in request.headers:
         raise HTTPException(411, "The request does not state its length. Send it with Content-Length.")
     if int(request.headers.get("content-length", 0)) > megabytes * 10**6:

@@ -2,8 +2,9 @@
 
 import re
 import secrets
+from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
 from burnnode.console import accounts
@@ -20,7 +21,7 @@ from burnnode.console.context import (
     page,
     redirect,
 )
-from burnnode.console.guards import cookie_name
+from burnnode.console.guards import cookie_name, cookie_token
 from burnnode.store.account_tables import Account
 from burnnode.store.tables import AuditEvent
 
@@ -28,6 +29,12 @@ router = APIRouter()
 
 OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[a-z0-9=&]+)?")
 NO_GUEST_PASSWORD = "the demo's link signs in one browser, once. For a new link, start the demo again"
+
+
+async def _turn_to_hash(console: ThisConsole) -> AsyncIterator[None]:
+    """Those who wait here hold no thread and no database connection, so the other pages go on."""
+    async with console.attempts.turns:
+        yield
 
 
 @router.get("/first-run")
@@ -38,7 +45,7 @@ def first_run_form(request: Request, console: ThisConsole, session: Reading, tok
     return page(request, "first_run", token=token, username="", full_name="", problem=None)
 
 
-@router.post("/first-run")
+@router.post("/first-run", dependencies=[Depends(_turn_to_hash)])
 def first_run(
     request: Request,
     console: ThisConsole,
@@ -67,7 +74,7 @@ def sign_in_form(request: Request, console: ThisConsole, session: Reading, then:
     )
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=[Depends(_turn_to_hash)])
 def sign_in(
     request: Request,
     console: ThisConsole,
@@ -92,10 +99,12 @@ def sign_in(
 
 
 @router.post("/sign-out")
-def sign_out(request: Request, console: ThisConsole) -> Response:
-    with console.store.writing() as session:
-        accounts.sign_out(session, request.cookies[cookie_name(request)])
-        session.add(event(request, "signed out"))
+def sign_out(request: Request, console: ThisConsole, session: Reading) -> Response:
+    request.state.account = accounts.signed_in(session, cookie_token(request))
+    if request.state.account:
+        with console.store.writing() as writing:
+            accounts.sign_out(writing, cookie_token(request))
+            writing.add(event(request, "signed out"))
     response = redirect("/sign-in")
     response.delete_cookie(cookie_name(request))
     return response
@@ -106,7 +115,7 @@ def account_form(request: Request, changed: bool = False) -> Response:
     return page(request, "account", changed=changed, problem=None)
 
 
-@router.post("/account")
+@router.post("/account", dependencies=[Depends(_turn_to_hash)])
 def change_password(
     request: Request,
     console: ThisConsole,
@@ -168,6 +177,9 @@ def _identify(request: Request, console: Console, session: Session, username: st
 def _signed_in(request: Request, console: Console, account: Account, then: str) -> Response:
     request.state.account = account
     with console.store.writing() as session:
+        accounts.sign_out(
+            session, cookie_token(request)
+        )  # the browser is about to lose its way to end that one
         token = accounts.sign_in(session, account.id)
         session.add(event(request, "signed in"))
     response = redirect(then)
