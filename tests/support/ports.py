@@ -11,3 +11,8 @@ def free_ports(count):
 
 def free_port():
     return free_ports(1)[0]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -44,15 +44,22 @@ def pull(
         "ModalitiesInStudy": modality.upper(),
         "StudyDescription": description,
     }
-    if not any(criteria.values()):
+    if not any(value.strip("* ") for value in criteria.values()):
         terminal.fail(
             "that would ask for the whole archive; give --since, --modality, --patient-id or the like"
         )
 
     with terminal.failing_on(Unreachable, OSError):
-        matches = retrieve.find_studies(peer, settings.node.ae_title, criteria)
-        # A PACS that ignores a key must not hand us other patients.
-        matches = [it for it in matches if all(it[key] == value for key, value in exact.items() if value)]
+        found = retrieve.find_studies(peer, settings.node.ae_title, criteria)
+        for key, number in found.unchecked.items():
+            terminal.stderr.print(
+                f"Left out {terminal.counted(number, 'study', 'studies')} whose {key} "
+                "the PACS does not give, so the match cannot be checked.",
+                style="yellow",
+            )
+        matches = found.studies
+        if found.unchecked and not matches:
+            terminal.fail("no study is known to match; ask by other keys, such as --patient-id or --since")
         if not matches or not (out or move):
             if matches:
                 terminal.stderr.print("  ".join(retrieve.LISTED), style="bold")

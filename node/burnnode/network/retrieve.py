@@ -1,5 +1,6 @@
 """Finding past studies in a PACS (C-FIND), and fetching them (C-GET or C-MOVE)."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.folder import place_of
 from burnnode.network.listener import Origin, answer_store, listening
+from burnnode.network.matching import MODALITIES, STUDY_UID, check, unknown
 from burnnode.network.sender import Unreachable, association_with
 from burnnode.network.spool import SpoolFile
 from burnnode.routing import PHOTO_CLASSES
@@ -50,26 +52,60 @@ GETTABLE = [
 
 
 @dataclass(frozen=True)
+class Found:
+    """The `LISTED` attributes of the studies that match. `unchecked` counts others by the key they lack."""
+
+    studies: list[dict[str, str]]
+    unchecked: Counter[str]
+
+
+@dataclass(frozen=True)
 class Fetched:
     objects: int
     problem: str | None
 
 
-def find_studies(peer: Peer, calling_ae: str, criteria: Mapping[str, str]) -> list[dict[str, str]]:
-    """The `LISTED` attributes of each match. Raises `Unreachable`, also if the PACS cuts the list short."""
-    query = _identifier(dict.fromkeys(LISTED, "") | dict(criteria))
-    studies = []
+def find_studies(peer: Peer, calling_ae: str, criteria: Mapping[str, str]) -> Found:
+    """Raises `Unreachable`, also if the PACS cuts the list short."""
+    keys = {keyword: value for keyword, value in criteria.items() if value}
+    found = Found([], Counter())
     with association_with(peer, calling_ae, [build_context(FIND)]) as association:
         _require(association, FIND, peer)
-        for status, match in association.send_c_find(query, FIND):
-            if match is not None:
-                studies.append({keyword: text(match, keyword) for keyword in LISTED})
-            elif status.get("Status") != 0:
-                raise Unreachable(f"{peer} did not finish the query: {_meaning(status)}")
-            if len(studies) > MAX_STUDIES:
-                association.abort()
-                raise Unreachable(f"more than {MAX_STUDIES:,} studies match; narrow the query")
-    return studies
+        studies, problem = _find(association, "STUDY", dict.fromkeys(LISTED, "") | keys)
+        if problem:
+            raise Unreachable(f"{peer} did not finish the query: {problem}")
+        for study in studies:
+            verdicts = check(study, keys)
+            if unknown(verdicts) == [MODALITIES] and False not in verdicts.values():
+                _require(association, FIND, peer)
+                verdicts = check(study | {MODALITIES: _modalities(association, study[STUDY_UID])}, keys)
+            if all(verdicts.values()):
+                found.studies.append({keyword: study[keyword] for keyword in LISTED})
+            elif False not in verdicts.values():
+                found.unchecked[unknown(verdicts)[0]] += 1
+    return found
+
+
+def _modalities(association: Association, study: str) -> str:
+    """ModalitiesInStudy is an optional key, but every PACS must give a series' Modality."""
+    series, _ = _find(association, "SERIES", {STUDY_UID: study, "SeriesInstanceUID": "", "Modality": ""})
+    return "\\".join(it["Modality"] for it in series if it[STUDY_UID] == study and it["Modality"])
+
+
+def _find(
+    association: Association, level: str, keys: Mapping[str, str]
+) -> tuple[list[dict[str, str]], str | None]:
+    """Each answer's values for the keys, and why the list is not whole."""
+    answers = []
+    for status, answer in association.send_c_find(_identifier(keys, level), FIND):
+        if answer is not None:
+            answers.append({keyword: text(answer, keyword) for keyword in keys})
+        elif status.get("Status") != 0:
+            return answers, _meaning(status)
+        if len(answers) > MAX_STUDIES:
+            association.abort()
+            raise Unreachable(f"more than {MAX_STUDIES:,} studies match; narrow the query")
+    return answers, None
 
 
 def get_studies(peer: Peer, node: NodeSettings, studies: Iterable[str], out: Path) -> Iterator[Fetched]:
@@ -130,9 +166,9 @@ def _spool_in(out: Path) -> Iterator[Path]:
         yield Path(spool)
 
 
-def _identifier(attributes: Mapping[str, str]) -> Dataset:
+def _identifier(attributes: Mapping[str, str], level: str = "STUDY") -> Dataset:
     identifier = Dataset()
-    identifier.QueryRetrieveLevel = "STUDY"
+    identifier.QueryRetrieveLevel = level
     if not "".join(attributes.values()).isascii():
         identifier.SpecificCharacterSet = "ISO_IR 192"
     for keyword, value in attributes.items():
