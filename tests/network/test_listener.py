@@ -105,7 +105,7 @@ def test_object_in_many_fragments_arrives_bit_for_bit(node, tmp_path, pdu_bytes)
 
 
 def test_syntax_that_can_be_decoded_is_preferred(node):
-    offer = build_context(uid.VLPhotographicImageStorage, [uid.HTJ2K, uid.ExplicitVRLittleEndian])
+    offer = build_context(uid.VLPhotographicImageStorage, [uid.JPEG2000MC, uid.ExplicitVRLittleEndian])
     association = AE().associate("127.0.0.1", node.port, [offer])
     association.release()
     assert association.accepted_contexts[0].transfer_syntax == [uid.ExplicitVRLittleEndian]

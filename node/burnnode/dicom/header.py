@@ -18,6 +18,8 @@ from burnnode.dicom.unreadable import UnreadableImage, cut_short, file_start, op
 MANUFACTURER = "burnnode"
 MAX_FRAGMENTS = 1_000_000
 UNDEFINED_LENGTH = 0xFFFFFFFF
+JPEG_PROGRESSIVE = uid.UID("1.2.840.10008.1.2.4.55")  # retired, but img2dcm writes it
+ALWAYS_LOSSY = {uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, JPEG_PROGRESSIVE, *uid.MPEGTransferSyntaxes}
 
 
 def is_dicom(path: Path) -> bool:
@@ -46,6 +48,15 @@ def is_own_result(dataset: Dataset) -> bool:
         or sop_class.startswith("1.2.840.10008.5.1.4.1.1.88.")  # every kind of SR
         or text(dataset, "ImageType").startswith("DERIVED")
     )
+
+
+def lossy_compression(header: Dataset) -> Dataset:
+    """The flag that a copy or a derived image needs, if the header or its transfer syntax calls for one."""
+    flag = Dataset()
+    syntax = text(getattr(header, "file_meta", flag), "TransferSyntaxUID")
+    if syntax in ALWAYS_LOSSY or text(header, "LossyImageCompression") == "01":
+        flag.LossyImageCompression = "01"
+    return flag
 
 
 @contextmanager

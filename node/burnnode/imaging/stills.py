@@ -1,7 +1,7 @@
 """Decoding frames that are each stored by themselves, in any transfer syntax and colour model."""
 
-import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,21 @@ from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.encaps import encapsulate, generate_frames
-from pydicom.pixels import apply_color_lut, get_decoder
+from pydicom.pixels import get_decoder
 
 from burnnode.api import Pixels
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import UNDEFINED_LENGTH, uncompressed_size
+from burnnode.dicom.header import JPEG_PROGRESSIVE, UNDEFINED_LENGTH, uncompressed_size
 from burnnode.dicom.parser import Bulk
 from burnnode.dicom.unreadable import UnreadableImage
-from burnnode.imaging.colour import grey_refusal, to_srgb, ybr_to_rgb
+from burnnode.imaging.colour import grey_refusal, to_srgb
 from burnnode.imaging.jpeg import JPEG_LS, LOSSLESS, Jpeg
+from burnnode.imaging.jpeg_2000 import Jpeg2000
 from burnnode.imaging.limits import require_size
 from burnnode.imaging.rle import decode_rle
+from burnnode.imaging.samples import PALETTE, RGB, YBR, Samples
 
-JPEG_2000_START = b"\xff\x4f\xff\x51"
-PALETTE = "PALETTE COLOR"
-COLOUR_MODELS = {"RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT", PALETTE}
+COLOUR_MODELS = {RGB, YBR, "YBR_FULL_422", "YBR_ICT", "YBR_RCT", PALETTE}
 TRANSFER_SYNTAXES = [
     uid.ExplicitVRLittleEndian,
     uid.ImplicitVRLittleEndian,
@@ -31,12 +31,16 @@ TRANSFER_SYNTAXES = [
     uid.ExplicitVRBigEndian,
     uid.JPEGBaseline8Bit,
     uid.JPEGExtended12Bit,
+    JPEG_PROGRESSIVE,
     uid.JPEGLossless,
     uid.JPEGLosslessSV1,
     uid.JPEGLSLossless,
     uid.JPEGLSNearLossless,
     uid.JPEG2000Lossless,
     uid.JPEG2000,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.HTJ2K,
     uid.RLELossless,
 ]
 
@@ -49,6 +53,11 @@ class Stills:
         self.count = whole_number(header, "NumberOfFrames", 1)
         self.rows, self.columns = whole_number(header, "Rows"), whole_number(header, "Columns")
         self.colour_model = text(header, "PhotometricInterpretation").upper()
+        self.size = uncompressed_size(header)
+        # Some decompressors leave this label on full-size data, which they may or may not have made RGB.
+        self.mislabelled = self.colour_model == "YBR_FULL_422" and bulk.length - self.size * 3 // 2 in (0, 1)
+        if self.mislabelled:
+            self.colour_model, self.size = RGB, bulk.length
         self.channels = 1 if self.colour_model == PALETTE else 3
         self.bits_allocated = whole_number(header, "BitsAllocated", 8)
         self.bits = whole_number(header, "BitsStored", self.bits_allocated)
@@ -57,10 +66,15 @@ class Stills:
         self.profile = profile if isinstance(profile, bytes) else None
         self._require_supported()
 
-    def decode(self, indices: list[int]) -> Iterator[tuple[int, Pixels]]:
+    def decode(self, indices: Sequence[int]) -> Iterator[tuple[int, Pixels]]:
+        for index, samples in self.samples(indices):
+            yield index, to_srgb(samples.to_rgb(self.header), self.profile or samples.profile)
+
+    def samples(self, indices: Sequence[int]) -> Iterator[tuple[int, Samples]]:
         if not self.syntax.is_encapsulated:
             for index in indices:
-                yield index, to_srgb(self._to_rgb(self._uncompressed(index)), self.profile)
+                samples = self._as_stated(self._uncompressed(index))
+                yield index, samples.as_ybr_if_possible() if self.mislabelled else samples
             return
         for index, stream in enumerate(generate_frames(self.bulk.stream, number_of_frames=self.count)):
             if index in indices:
@@ -95,64 +109,59 @@ class Stills:
 
     def _require_no_surplus(self) -> None:
         """Too small a Columns would shear the picture without any error."""
-        needed = uncompressed_size(self.header)
-        if self.bulk.length - needed >= max(4, min(self.rows, self.columns)):
+        if self.bulk.length - self.size >= max(4, min(self.rows, self.columns)):
             raise UnreadableImage(
                 f"the pixel data has {self.bulk.length:,} bytes, but Rows, Columns and NumberOfFrames "
-                f"account for {needed:,}; export it again"
+                f"account for {self.size:,}; export it again"
             )
 
     def _uncompressed(self, index: int) -> NDArray[Any]:
         self.bulk.stream.seek(self.bulk.offset)
-        if (self.colour_model, self.bits_allocated, self.bits, self.planar) == (
-            "RGB",
-            8,
-            8,
-            0,
-        ) and self.syntax.is_little_endian:
+        layout = self.colour_model, self.bits_allocated, self.bits, self.planar
+        if layout == (RGB, 8, 8, 0) and self.syntax.is_little_endian:
             size = self.rows * self.columns * 3  # the usual case needs none of pydicom's copies
             return np.fromfile(self.bulk.stream, np.uint8, size, offset=index * size).reshape(
                 self.rows, self.columns, 3
             )
         return self._with_pydicom(self.bulk.stream, index, self.count)
 
-    def _decompress(self, stream: bytes) -> Pixels:
+    def _decompress(self, stream: bytes) -> Samples:
         if self.syntax == uid.RLELossless:
-            samples = decode_rle(stream, self.rows, self.columns, self.channels, self.bits_allocated // 8)
-            return to_srgb(self._to_rgb(samples), self.profile)
+            sample_bytes = self.bits_allocated // 8
+            return self._as_stated(decode_rle(stream, self.rows, self.columns, self.channels, sample_bytes))
         if self.syntax in uid.JPEG2000TransferSyntaxes:
-            return to_srgb(self._decode_jpeg_2000(stream), self.profile)
+            return self._decode_jpeg_2000(Jpeg2000(stream))
         return self._decode_jpeg(stream)
 
-    def _decode_jpeg(self, stream: bytes) -> Pixels:
+    def _decode_jpeg(self, stream: bytes) -> Samples:
         jpeg = Jpeg.parse(stream)
         self._require_shape(jpeg.rows, jpeg.columns, jpeg.channels)
         if jpeg.process == JPEG_LS:
-            pixels = self._to_rgb(self._with_pydicom(encapsulate([stream]), plugin="pyjpegls"), jpeg.bits)
+            values = self._with_pydicom(encapsulate([stream]), plugin="pyjpegls")
         elif jpeg.process == LOSSLESS and jpeg.bits != 8:
-            samples = self._with_pydicom(encapsulate([stream]), plugin="gdcm", bits_stored=jpeg.bits)
-            if (samples[-1] == 1 << (jpeg.bits - 1)).all():  # how GDCM fills in what is missing
+            values = self._with_pydicom(encapsulate([stream]), plugin="gdcm", bits_stored=jpeg.bits)
+            if (values[-1] == 1 << (jpeg.bits - 1)).all():  # how GDCM fills in what is missing
                 raise UnreadableImage("the JPEG stream is cut short; export it again")
-            pixels = self._to_rgb(samples, jpeg.bits)
         elif jpeg.bits != 8:
             raise UnreadableImage(f"lossy JPEG of {jpeg.bits} bits cannot be decoded; send it uncompressed")
         elif jpeg.process == LOSSLESS or self.colour_model == PALETTE:
-            pixels = self._to_rgb(jpeg.decode(), jpeg.bits)
+            values = jpeg.decode()
         else:
-            pixels = jpeg.decode(declared_rgb=self.colour_model == "RGB")
-        return to_srgb(pixels, self.profile or jpeg.icc_profile)
+            return Samples(jpeg.decode(declared_rgb=self.colour_model == RGB), 8, RGB, jpeg.icc_profile)
+        samples = self._as_stated(values, jpeg.bits, jpeg.icc_profile)
+        return samples.as_ybr_if_possible() if samples.model == RGB and jpeg.is_jfif else samples
 
-    def _decode_jpeg_2000(self, stream: bytes) -> Pixels:
-        import cv2  # Pillow keeps only 8 bits of a colour sample
+    def _decode_jpeg_2000(self, stream: Jpeg2000) -> Samples:
+        self._require_shape(stream.rows, stream.columns, stream.channels)
+        samples = self._as_stated(stream.decode(), stream.bits)
+        if stream.channels == 3 and stream.decodes_to_rgb:
+            return replace(samples, model=RGB)
+        return samples.as_ybr_if_possible() if self.colour_model in ("YBR_ICT", "YBR_RCT") else samples
 
-        stream = stream[stream.index(JPEG_2000_START) :]  # some senders wrap it in a JP2 file
-        right, bottom, left, top, channels, depth = struct.unpack_from(">8x4L16xHB", stream)  # T.800 A.5.1
-        self._require_shape(bottom - top, right - left, channels)
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it warns of every valid stream
-        samples = cv2.imdecode(np.frombuffer(stream, np.uint8), cv2.IMREAD_UNCHANGED)
-        if samples is None:
-            raise UnreadableImage("the JPEG 2000 stream is damaged or cut short; export it again")
-        return self._to_rgb(cv2.cvtColor(samples, cv2.COLOR_BGR2RGB) if channels == 3 else samples, depth + 1)
+    def _as_stated(self, values: NDArray[Any], bits: int = 16, profile: bytes | None = None) -> Samples:
+        """Under any other transfer syntax, YBR_ICT and YBR_RCT are left over from a JPEG 2000 original."""
+        model = YBR if self.colour_model.startswith(YBR) else PALETTE if self.channels == 1 else RGB
+        return Samples(values, min(self.bits, bits), model, profile)
 
     def _require_shape(self, rows: int, columns: int, channels: int) -> None:
         if (rows, columns) != (self.rows, self.columns):
@@ -186,23 +195,3 @@ class Stills:
         # Raw, because pydicom converts colours in floats, at several times the time and memory.
         decoder = get_decoder(self.syntax)
         return decoder.as_array(source, index=index, raw=True, decoding_plugin=plugin, **layout)[0]
-
-    def _to_rgb(self, samples: NDArray[Any], stream_bits: int = 16) -> Pixels:
-        if self.colour_model == PALETTE:
-            return self._palette()[samples.reshape(self.rows, self.columns)]
-        pixels = _to_8_bits(samples, min(self.bits, stream_bits))
-        # A JPEG 2000 decoder has already undone YBR_ICT and YBR_RCT.
-        return ybr_to_rgb(pixels) if self.colour_model.startswith("YBR_FULL") else pixels
-
-    def _palette(self) -> Pixels:
-        colours = apply_color_lut(np.arange(1 << self.bits_allocated, dtype=np.uint16), self.header)[:, :3]
-        # Some writers put 8-bit colours in entries that they declare as 16-bit.
-        return _to_8_bits(colours, 16 if colours.max() > 255 else 8)
-
-
-def _to_8_bits(samples: NDArray[Any], bits: int) -> Pixels:
-    if bits > 8:
-        samples = samples >> (bits - 8)
-    elif bits < 8:
-        samples = samples.astype(np.uint16) * 255 // ((1 << bits) - 1)
-    return np.require(samples, np.uint8, ["C", "W"])

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 from pydicom.errors import InvalidDicomError
 from pydicom.filereader import read_file_meta_info
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
@@ -17,6 +17,8 @@ from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import STORAGE_SERVICE_CLASS_STATUS, code_to_category
 
 from burnnode.config import Peer
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.uncompressed import read_uncompressed
 from burnnode.network import sockets
 
 VERIFICATION = "1.2.840.10008.1.1"
@@ -140,7 +142,7 @@ def _store(association: Association, path: Path, sop_class: UID, syntax: UID) ->
 
 
 def _uncompressed(path: Path) -> Dataset:
-    dataset = dcmread(path)
-    if dataset.file_meta.TransferSyntaxUID.is_compressed:
-        dataset.decompress(generate_instance_uid=False)
-    return dataset
+    try:
+        return read_uncompressed(path)
+    except UnreadableImage as error:
+        raise ValueError(error) from None
