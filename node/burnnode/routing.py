@@ -79,7 +79,7 @@ class Router:
         )
 
     def _by_content(self, header: Dataset, kind: Kind, shows: Kind | None) -> Route:
-        if _is_endoscopy(header):
+        if is_endoscopy(header):
             return _endoscopy(header, "it is endoscopy")
         if reason := _why_no_photo(header):
             return Route((), reason)
@@ -118,7 +118,7 @@ def _modality(header: Dataset) -> str:
     return text(header, "Modality").strip().upper()
 
 
-def _is_endoscopy(header: Dataset) -> bool:
+def is_endoscopy(header: Dataset) -> bool:
     sop_class = text(header, "SOPClassUID")
     return sop_class in ENDOSCOPIC_CLASSES or (sop_class in CAMERA_CLASSES and _modality(header) == "ES")
 
@@ -141,7 +141,7 @@ def _is_ambiguous(header: Dataset) -> bool:
 
 
 def _likely_kind(header: Dataset) -> Kind:
-    if _is_endoscopy(header):
+    if is_endoscopy(header):
         return "bronchoscopy" if _names_airway(header) else "photo"
     if _is_ambiguous(header):
         for words in _words(header):

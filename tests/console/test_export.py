@@ -7,6 +7,7 @@ import pytest
 
 from burnnode.api import Tissue
 from burnnode.research.manifest import read_manifest
+from tests.support.airway import on_screen
 from tests.support.console import ERASE_ALL, analyzed, analyzed_again
 from tests.support.moody import picture
 
@@ -26,6 +27,10 @@ def cases(site, reviewer):
         "unreviewed": analyzed(site, picture()),
         "classified later": analyzed(site, picture()),
         "wound": analyzed(site, picture(), "PATCHWORK"),
+        "annotated": analyzed(site, picture(), BurnedInAnnotation="YES"),
+        "endoscopy": analyzed(
+            site, on_screen(picture())[0], "MOODY", Modality="ES", BurnedInAnnotation="YES"
+        ),
     }
     for name, edits in {
         "accepted": {},
@@ -33,6 +38,8 @@ def cases(site, reviewer):
         "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
         "erased": {"steps": [ERASE_ALL]},
         "classified later": {},
+        "annotated": {},
+        "endoscopy": {},
         "wound": {"wound_label": "Wound"},
     }.items():
         assert reviewer.sign_off(cases[name], **edits).ok
@@ -42,11 +49,16 @@ def cases(site, reviewer):
 
 
 @pytest.fixture(scope="module")
-def folder(site, cases, tmp_path_factory):
+def exported(site, cases, tmp_path_factory):
     out = tmp_path_factory.mktemp("export")
     run = site.command("export", "--out", out)
     assert run.returncode == 0, run.stderr
-    return out
+    return out, run.stdout
+
+
+@pytest.fixture(scope="module")
+def folder(exported):
+    return exported[0]
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +103,14 @@ def test_patients_are_grouped_and_not_named(folder, cases, examples):
         assert not [secret for secret in secrets if secret.encode() in path.read_bytes()]
     with PIL.Image.open(examples["accepted"].path) as image:
         assert image.info == {}
+
+
+def test_burned_in_text_is_blanked_or_else_its_picture_is_held_back(exported, folder, cases, examples):
+    assert "Held back: 1 picture marked as having burned-in annotation" in exported[1]
+    assert (examples["annotated"], list(folder.rglob(f"{cases['annotated'].image}.png"))) == (None, [])
+    frame, inside = examples["endoscopy"].read_image().pixels, on_screen(picture())[1]
+    assert not frame[~inside].any()
+    assert frame[inside].any(axis=1).mean() > 0.95
 
 
 def test_measurements_count_days_under_the_same_pseudonym(reviewer, cases, examples):

@@ -1,5 +1,8 @@
 """What a plugin author uses. Every name is also available as `burnnode.NAME`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from burnnode.api.analyzer import Analyzer, CannotAnalyze, Options, Unavailable, hookimpl
 from burnnode.api.declaration import Code, Declaration
 from burnnode.api.image import Image, Kind, Mask, Pixels, Scale
@@ -18,6 +21,17 @@ from burnnode.api.result import (
     Summary,
 )
 from burnnode.api.training import CannotTrain, Example, Experiment, Progress, Tissue, Training
+
+if TYPE_CHECKING:
+    from burnnode.api.endoscopy import field_of_view, without_lettering
+else:
+
+    def __getattr__(name: str) -> Any:
+        # These load OpenCV, which most commands do without.
+        if name not in __all__:
+            raise AttributeError(f"module 'burnnode.api' has no attribute {name!r}")
+        return getattr(import_module("burnnode.api.endoscopy"), name)
+
 
 __all__ = [
     "BURN",
@@ -49,5 +63,7 @@ __all__ = [
     "Tissue",
     "Training",
     "Unavailable",
+    "field_of_view",
     "hookimpl",
+    "without_lettering",
 ]

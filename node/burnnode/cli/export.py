@@ -16,13 +16,16 @@ def export(
     from burnnode.research.export import MEASUREMENTS, REVISIONS, ExportError, export_reviews
 
     with open_store(config) as store, terminal.failing_on(ExportError, UnreadableImage, OSError):
-        manifests = export_reviews(store, out, terminal.TerminalProgress())
+        exported = export_reviews(store, out, terminal.TerminalProgress())
     show = terminal.stdout.print
     show(f"{out / MEASUREMENTS}: the measurements and findings that stand")
     show(f"{out / REVISIONS}: those of every analyzer and review")
-    for manifest, cases in manifests.items():
+    for manifest, cases in exported.manifests.items():
         show(f"{manifest}: {cases} reviewed, for `burnnode train NAME --data`")
-    if manifests:
+    if exported.held_back:
+        pictures = terminal.counted(exported.held_back, "picture")
+        show(f"Held back: {pictures} marked as having burned-in annotation.")
+    if exported.manifests:
         show("The pictures have no metadata, but a face, a tattoo or a label in one can identify a patient.")
-    else:
+    elif not exported.held_back:
         show("No mask or label has been signed off in the console, so there is no manifest.")

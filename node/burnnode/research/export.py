@@ -16,11 +16,13 @@ from sqlalchemy.orm import selectinload
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissue
 from burnnode.burn.depths import AIRWAY_GRADE
+from burnnode.dicom.header import read_header
 from burnnode.imaging.pixels import read_frame
 from burnnode.records.current import WITH_REVISIONS, current
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import history, standing, write_measurements
+from burnnode.research.burned_in import without_burned_in_text
 from burnnode.results.edits import Edits, tissue_map
 from burnnode.store.database import Store
 from burnnode.store.files import Files
@@ -37,6 +39,14 @@ class ExportError(Exception):
 
 
 @dataclass(frozen=True)
+class Exported:
+    """Each manifest with its number of cases, and the number `held_back` for burned-in annotation."""
+
+    manifests: dict[Path, int]
+    held_back: int
+
+
+@dataclass(frozen=True)
 class _Case:
     """One photo or frame. Its outline and its label may come from reviews of different subjects."""
 
@@ -47,8 +57,8 @@ class _Case:
     label: str
 
 
-def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, int]:
-    """Fill the new or empty folder `out`. Gives each manifest with its number of cases."""
+def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
+    """Fill the new or empty folder `out`."""
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(out.iterdir()):
         raise ExportError(f"{out} is not empty; give a new folder, so that no older case stays among these")
@@ -64,14 +74,16 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> dict[Path, in
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
         written = threads.map(lambda case: _write_pictures(case, store.files, out), cases)
         for case, paths in zip(cases, progress.track(written, "Exporting", len(cases)), strict=True):
-            row = paths | {"label": case.label, "patient": named[case.image.study_id].group}
-            manifests.setdefault(out / case.manifest, []).append(row)
+            if paths:
+                row = paths | {"label": case.label, "patient": named[case.image.study_id].group}
+                manifests.setdefault(out / case.manifest, []).append(row)
     for path, rows in manifests.items():
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, ["image", "mask", "label", "patient"])
             writer.writeheader()
             writer.writerows(rows)
-    return {path: len(rows) for path, rows in manifests.items()}
+    counts = {path: len(rows) for path, rows in manifests.items()}
+    return Exported(counts, len(cases) - sum(counts.values()))
 
 
 def _cases(store: Store) -> Iterator[_Case]:
@@ -104,10 +116,17 @@ def _last_value(signed: Sequence[FrameResult], name: str) -> str:
 
 
 def _write_pictures(case: _Case, files: Files, out: Path) -> dict[str, str]:
-    """Gives their paths within `out`, by the manifest's column."""
+    """Gives their paths within `out`, by the manifest's column; none if the case is held back."""
     name = f"{case.image.id}.png" if case.frame is None else f"{case.image.id}-{case.frame}.png"
     paths = {"image": f"images/{name}"}
-    photo = read_frame(files.path(case.image.version.digest), case.frame).image.pixels
+    source = files.path(case.image.version.digest)
+    photo = without_burned_in_text(
+        read_frame(source, case.frame).image.pixels,
+        read_header(source),
+        "bronchoscopy" if case.manifest == BRONCHOSCOPY else "photo",
+    )
+    if photo is None:
+        return {}
     _write_png(cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), out / paths["image"])
     if case.outline:
         paths["mask"] = f"masks/{name}"
