@@ -3,6 +3,7 @@ import json
 import os
 import re
 from html import escape
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -228,3 +229,12 @@ def test_a_mistake_is_named_before_any_analysis(evaluate, tmp_path, columns, arg
     run = evaluate("--data", manifest(tmp_path, columns, row), *arguments, "--json")
     assert (run.exit_code, run.stdout) == (1, "")
     assert message in run.stderr
+
+
+def test_suspect_mask_is_warned_of_and_shown_on_a_sheet(evaluate, tmp_path):
+    data = Path(__file__).parents[1] / "research/fixtures/mask-turned"
+    result = evaluate("--data", data, "--out", tmp_path, "--json")
+    warning = json.loads(result.stdout)["warnings"][-1]
+    assert ("EXIF rotation" in warning, "line 2 (photo.jpg)" in warning) == (True, True)
+    sheet = (tmp_path / "masks.html").read_text()
+    assert (sheet.count("<img"), "EXIF rotation" in sheet) == (1, True)

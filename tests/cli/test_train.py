@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -54,6 +56,16 @@ def interrupted(run, monkeypatch):
 
 def saved(folder):
     return bn.Model.open(folder / "model", "counting")
+
+
+def test_suspect_mask_is_named_and_its_sheet_stays_out_of_the_model_folder(run, tmp_path):
+    result = run("--data", str(Path(__file__).parents[1] / "research/fixtures/mask-inverted"))
+    assert result.exit_code == 0
+    assert "seems inverted" in result.stdout
+    assert "line 2 (photo.jpg)" in result.stdout
+    sheet = (tmp_path / "model-masks.html").read_text()
+    assert (sheet.count("<img"), "seems inverted" in sheet) == (1, True)
+    assert {path.name for path in (tmp_path / "model").iterdir()} == {"model.json", "weights.safetensors"}
 
 
 def test_model_is_saved_beside_what_was_there(run, tmp_path):

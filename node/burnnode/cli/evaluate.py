@@ -48,7 +48,8 @@ def evaluate(
         int, typer.Option(metavar="N", callback=within(0), help="Fixes the intervals, and a drawn split.")
     ] = 0,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Gets the scores, a CSV and an HTML report.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Gets the scores, a CSV, a report and a sheet of the masks."),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the scores as one JSON object.")] = False,
     config: arguments.ConfigFile = None,
@@ -58,10 +59,12 @@ def evaluate(
     from burnnode.research import evaluation
     from burnnode.research.evaluation.laser_doppler import Palette
     from burnnode.research.manifest import ManifestError
+    from burnnode.research.manifest.review import SHEET_FILE
 
     options, changes, colours = map(arguments.parse_options, (option, baseline, palette))
+    sheet = out / SHEET_FILE if out else None
     with terminal.failing_on(ValueError):
-        plan = evaluation.Plan(name, data, split, options, changes, megapixels, Palette(colours), seed)
+        plan = evaluation.Plan(name, data, split, options, changes, megapixels, Palette(colours), seed, sheet)
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
         if out:
             out.mkdir(parents=True, exist_ok=True)

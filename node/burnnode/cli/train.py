@@ -54,8 +54,8 @@ def train(
         stderr.print("Interrupted. Run the same command again to resume from the last checkpoint.")
         raise typer.Exit(INTERRUPTED) from None
     _show_next_steps(trained, data, out, seed)
-    if trained.advice:
-        stdout.print(trained.advice)
+    for line in trained.advice:
+        stdout.print(line)
     if trained.start:
         with failing_on(*mistakes):
             lines = compare_with_start(plugin, out, trained.start, trained.new_to_both, seed, progress)

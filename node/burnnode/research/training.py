@@ -16,6 +16,7 @@ from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
 from burnnode.api.result import require_name
 from burnnode.research.fine_tuning import Start, open_start
 from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
+from burnnode.research.manifest.review import SHEET_FILE, MaskReview
 from burnnode.research.splits import head_count, split, without_patients_of
 from burnnode.runner.plugins import check_options
 
@@ -34,7 +35,7 @@ class Trained:
     unseen_split: str | None
     start: Start | None
     new_to_both: list[Example]
-    advice: str | None
+    advice: list[str]
 
 
 def train_model(
@@ -63,17 +64,20 @@ def train_model(
     if not examples:
         raise CannotTrain("every image is marked val or test; mark some as train, or leave the split empty")
     _describe_data(analyzer, everything, progress)
-    if advice := None if start else _advice(analyzer, len(examples)):
-        progress.say(advice)
+    advice = [] if start else _advice(analyzer, len(examples))
+    for line in advice:
+        progress.say(line)
     tests = [example for example in everything if example.split == "test"]
     if start and analyzer.cross_validates and not tests:  # or none would be left to compare on
         validation = [replace(example, split="val") for example in validation]
 
-    data, digests = _fingerprint([*examples, *validation, *(tests if start else [])], progress)
+    review = MaskReview()
+    data, digests = _fingerprint([*examples, *validation, *(tests if start else [])], review, progress)
     run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
     run += [start.model.checksum] if start else []
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
+    advice += _show_masks(review, out, progress)
     learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
     progress.say(f"Training on {learnt}; validating on {held}.")
     if any(checkpoints.iterdir()):
@@ -114,13 +118,26 @@ def _valid_name(name: str) -> str:
     return name
 
 
-def _advice(analyzer: type[Analyzer], images: int) -> str | None:
+def _advice(analyzer: type[Analyzer], images: int) -> list[str]:
     if images >= FEW_IMAGES or not (analyzer.fine_tunes and analyzer.shipped_model):
-        return None
-    return (
+        return []
+    return [
         f"A model that learns from so few images ({images}) is likely to be worse than the shipped one. "
         "Add --from shipped to start from that, and to compare the two."
-    )
+    ]
+
+
+def _show_masks(review: MaskReview, out: Path, progress: Progress) -> list[str]:
+    """Gives the warnings. The sheet holds photos, so it lies beside the model's folder, which gets shared."""
+    for warning in (warnings := review.warnings()):
+        progress.say(warning)
+    sheet = Path(f"{out.resolve()}-{SHEET_FILE}")
+    try:
+        if review.write_sheet(sheet):
+            progress.say(f"The masks as they were read are in {sheet}")
+    except OSError as error:
+        progress.say(f"The sheet of masks cannot be written to {sheet}: {error.strerror}.")
+    return warnings
 
 
 def _learnt_from(analyzer: type[Analyzer], training: Training) -> list[Example]:
@@ -142,7 +159,9 @@ def _require_replaceable(out: Path, name: str) -> None:
     raise CannotTrain(f"{out} holds a model that is not {name}'s, which would be lost; give another --out")
 
 
-def _fingerprint(examples: Sequence[Example], progress: Progress) -> tuple[str, dict[Example, str]]:
+def _fingerprint(
+    examples: Sequence[Example], review: MaskReview, progress: Progress
+) -> tuple[str, dict[Example, str]]:
     """A digest of all the data, and one of each image's pixels.
 
     Every file is read, so that all the bad ones are named now, and not one an hour into training.
@@ -151,9 +170,12 @@ def _fingerprint(examples: Sequence[Example], progress: Progress) -> tuple[str, 
     problems = []
     for example in progress.track(examples, "Checking the images"):
         try:
-            images[example] = hashlib.sha256(example.read_image().pixels.tobytes()).hexdigest()[:16]
+            pixels = example.read_image().pixels
+            images[example] = hashlib.sha256(pixels.tobytes()).hexdigest()[:16]
             if example.read_mask:
-                digest.update(example.read_mask().ravel().data)
+                tissues = example.read_mask()
+                digest.update(tissues.ravel().data)
+                review.add(example, pixels, tissues)
         except ManifestError as error:
             problems.append(str(error))
             if len(problems) == MAX_PROBLEMS_SHOWN:

@@ -31,6 +31,7 @@ class Plan:
     megapixels: float | None = None
     palette: Palette = field(default_factory=lambda: Palette({}))
     seed: int = 0
+    mask_sheet: Path | None = None
 
 
 def evaluate(plan: Plan, config: Config, progress: Progress) -> tuple[Scores, list[Case]]:
@@ -56,7 +57,12 @@ def score(
         _require_baseline(name, baseline, config)
     elif plan.baseline:
         progress.say("The baseline's settings are the same, so there is one run.")
-    examine(references, plan.palette, progress)
+    review = examine(references, plan.palette, progress)
+    suspect = review.warnings()
+    if plan.mask_sheet and review.write_sheet(plan.mask_sheet):
+        progress.say(f"The masks as they were read are in {plan.mask_sheet}")
+    elif suspect and plan.manifests:
+        progress.say("Some masks are suspect. Give --out for a sheet of them as they were read.")
 
     def run(given: Mapping[str, Any], description: str) -> list[Case]:
         with AnalyzerPool(config, given) as pool:
@@ -72,7 +78,7 @@ def score(
         patients=len({reference.example.patient for reference in references}),
         megapixels=plan.megapixels,
         seed=plan.seed,
-        warnings=[*selection.warnings, *_warnings(name, cases)],
+        warnings=[*selection.warnings, *_warnings(name, cases), *suspect],
         unaligned_scans={it.name: it.scan_problem for it in references if it.scan_problem},
         baseline=sum_up(name, others, plan.seed) if others else None,
         baseline_changes={key: str(value) for key, value in changes.items()},

@@ -20,6 +20,7 @@ from burnnode.research.manifest import (
     read_manifests,
     split_named,
 )
+from burnnode.research.manifest.review import MaskReview
 
 EVERY_SPLIT = "all"
 SCAN_COLUMN = "ldi"
@@ -86,16 +87,18 @@ def select(
     return Selection(split, scored, warnings)
 
 
-def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> None:
+def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> MaskReview:
     """Estimate skin tones and align scans. A bad mask or scan raises `ManifestError` before any analysis."""
+    review = MaskReview()
     for reference in progress.track(references, "Reading the masks"):
         try:
-            _examine(reference, palette)
+            _examine(reference, palette, review)
         except (UnreadableImage, ValueError) as error:
             raise ManifestError(f"the scan of {reference.name}: {error}") from error
+    return review
 
 
-def _examine(reference: Reference, palette: Palette) -> None:
+def _examine(reference: Reference, palette: Palette, review: MaskReview) -> None:
     example = reference.example
     if not example.read_mask:
         reference.scan_problem = "its row has no mask to outline the burn" if reference.scan_path else None
@@ -107,6 +110,7 @@ def _examine(reference: Reference, palette: Palette) -> None:
         reference.scan_problem = "its photo cannot be read" if reference.scan_path else None
         return
     tissues = example.read_mask()
+    review.add(example, photo, tissues)
     reference.skin_angle = typology_angle(photo, tissues == Tissue.SKIN)
     if reference.scan_path:
         landmarks = laser_doppler.read_landmarks(example.columns)

@@ -3,9 +3,10 @@
 import os
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,11 @@ from burnnode.dicom.header import is_dicom
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.photo import is_photo, read_photo
 from burnnode.imaging.pixels import read_frames
-from burnnode.research.manifest.masks import MaskSet
+from burnnode.research.manifest.masks import MaskSet, united
 from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_rows
 
 __all__ = [
+    "Listed",
     "ManifestError",
     "kind_for",
     "label_key",
@@ -35,8 +37,17 @@ SPLITS = {
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
 RECORD_NUMBER = "mrn"  # names the patient where no other column does
+NO_FILES = {"image": "", "mask": ""}
 # Formats that cannot be read are here too, so that they are refused aloud and not left out in silence.
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".heic", ".heif", ".dcm", ".bmp", ".tif", ".tiff", ".webp", ".gif"}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Listed(Example):
+    """`place` names its row, for messages. `mask_doubt` says what looks wrong in its mask's files."""
+
+    place: str
+    mask_doubt: Callable[[], str | None]
 
 
 def read_manifest(path: Path, kind: Kind = "photo") -> list[Example]:
@@ -81,17 +92,19 @@ def _read(path: Path, kind: Kind) -> list[Example]:
         path /= "manifest.csv"
     folder, rows = (path, _rows_of_folder(path)) if path.is_dir() else (path.parent, read_rows(path))
     by_image: dict[Path, Row] = {}
+    masks: dict[Path, dict[Path, Row]] = defaultdict(dict)  # tools export a file for each region
     for row in rows:
-        first = by_image.setdefault(_locate(row, "image", folder), row)
-        if {**first.cells, "image": ""} != {**row.cells, "image": ""}:
+        first = by_image.setdefault(image := _locate(row, "image", folder), row)
+        if first.cells | NO_FILES != row.cells | NO_FILES:
             raise row.error(f"{row.cells['image']!r} has other values at {first.place}; keep one of the two")
+        if row.cells.get("mask"):
+            masks[image].setdefault(_locate(row, "mask", folder), row)
     if not by_image:
         raise ManifestError(
             f"{path} has no images; give a CSV manifest, or a folder of images for each class"
         )
-    masks = {image: _locate(row, "mask", folder) for image, row in by_image.items() if row.cells.get("mask")}
-    mask_set = MaskSet(list(masks.values()))
-    return [_example(_Files(row, kind, image, masks.get(image), mask_set)) for image, row in by_image.items()]
+    mask_set = MaskSet([mask for of_image in masks.values() for mask in of_image])
+    return [_example(_Files(row, kind, image, masks[image], mask_set)) for image, row in by_image.items()]
 
 
 def _rows_of_folder(folder: Path) -> Iterator[Row]:
@@ -146,11 +159,13 @@ def _example(files: "_Files") -> Example:
             Finding("label", label := _without_decimals(label))
         except ValueError as error:
             raise row.error(f"the label cannot go into a report: {error}") from None
-    return Example(
+    return Listed(
+        place=f"{row.place} ({row.cells['image']})",
+        mask_doubt=files.mask_doubt,
         path=files.image,
         patient=_folded(_without_decimals(patient)) or str(files.image),
         read_image=files.read_image,
-        read_mask=files.read_mask if files.mask else None,
+        read_mask=files.read_mask if files.masks else None,
         label=label,
         split=split_named(split),
         columns={name: value for name, value in row.cells.items() if name not in COLUMNS},
@@ -172,7 +187,7 @@ class _Files:
     row: Row
     kind: Kind
     image: Path
-    mask: Path | None
+    masks: dict[Path, Row]
     mask_set: MaskSet
     shape: tuple[int, ...] | None = None
 
@@ -185,11 +200,20 @@ class _Files:
         return image
 
     def read_mask(self) -> NDArray[np.uint8]:
-        assert self.mask
+        return reduce(united, map(self._read_one, self.masks))
+
+    def mask_doubt(self) -> str | None:
+        return self.mask_set.doubt(list(self.masks), self._shape())
+
+    def _read_one(self, mask: Path) -> NDArray[np.uint8]:
         try:
-            return self.mask_set.read(self.mask, self.shape or self.read_image().pixels.shape)
+            return self.mask_set.read(mask, self._shape())
         except UnreadableImage as error:
-            raise self.row.error(f"mask {self.row.cells['mask']!r}: {error}") from error
+            row = self.masks[mask]
+            raise row.error(f"mask {row.cells['mask']!r}: {error}") from error
+
+    def _shape(self) -> tuple[int, ...]:
+        return self.shape or self.read_image().pixels.shape
 
     def _decode(self) -> Image:
         if not is_dicom(self.image):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,12 @@ from numpy.typing import NDArray
 from burnnode.api import Mask, Tissue
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.photo import open_picture
+from burnnode.research.manifest import suspects
 
 MIN_REGION_SHARE = 0.002  # a value that fills less of a mask than this is taken for a soft edge
+MAX_CLASS_NUMBER = 32  # paint is brighter
+MAX_SHADED = 0.25  # of a mask, in levels that are neither paint nor black
+MAX_OVERLAP = 0.5  # of the smaller of two regions
 
 Planes = list[NDArray[np.uint8]]
 
@@ -34,6 +39,15 @@ class MaskSet:
             values = _binary(values == 1)
         return _fit(values, shape[0], shape[1])
 
+    def doubt(self, paths: Sequence[Path], shape: tuple[int, ...]) -> str | None:
+        """What looks wrong in one image's files, and no longer shows once they are read and united."""
+        if any(map(_is_shaded, paths)):
+            return suspects.SHADED
+        burns = [self.read(path, shape) == Tissue.BURN for path in paths] if len(paths) > 1 else []
+        if any((a & b).sum() > MAX_OVERLAP * min(a.sum(), b.sum()) for a, b in combinations(burns, 2)):
+            return suspects.OVERLAPPING
+        return None
+
     @cached_property
     def _tells_skin(self) -> bool:
         for path in self._paths:
@@ -43,14 +57,27 @@ class MaskSet:
         return False
 
 
+def united(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Burn outranks skin, and a mask that tells skin from background outranks one that does not."""
+    return np.where(
+        (first == Tissue.NOT_BURN) | ((second != Tissue.NOT_BURN) & (second > first)), second, first
+    )
+
+
 def _read_values(path: Path) -> NDArray[np.uint8]:
     """The file's own 0, 1 and 2, or else `BURN` where it is painted and `NOT_BURN` elsewhere."""
     picture = open_picture(path)
+    if picture.format == "TIFF" and getattr(picture, "n_frames", 1) > 1:
+        raise UnreadableImage("it has several pages; save each as a file, and give each file a row")
     planes = _planes(picture)
     brightness = _brightness(planes)
     if (top := int(brightness.max())) <= Tissue.BURN:
         return brightness.astype(np.uint8)
-    paints = _paints(planes, is_jpeg=picture.format == "JPEG")
+    paints: list[tuple[int, ...]]
+    if top <= MAX_CLASS_NUMBER and len(planes) == 1:  # a numbered region counts, however small
+        paints = [(level,) for level in np.unique(brightness).tolist() if level]
+    else:
+        paints = _paints(planes, is_jpeg=picture.format == "JPEG")
     if len(paints) > 1 or any(max(paint) * 2 <= top for paint in paints):
         found = ", ".join(str(paint[0] if len(set(paint)) == 1 else paint) for paint in paints[:5])
         raise UnreadableImage(
@@ -58,6 +85,12 @@ def _read_values(path: Path) -> NDArray[np.uint8]:
             "use 0 for background, 1 for skin and 2 for burn, or one colour on black"
         )
     return _binary(brightness > top // 2)
+
+
+def _is_shaded(path: Path) -> bool:
+    brightness = _brightness(_planes(open_picture(path)))[::4, ::4]
+    top = int(brightness.max())
+    return top > Tissue.BURN and ((brightness > top / 8) & (brightness < top * 7 / 8)).mean() > MAX_SHADED
 
 
 def _planes(picture: PIL.Image.Image) -> Planes:
@@ -115,7 +148,9 @@ def _fit(mask: NDArray[np.uint8], rows: int, columns: int) -> NDArray[np.uint8]:
     if (height, width) == (rows, columns):
         return mask
     if abs(height * columns - width * rows) > max(rows, columns, height, width):
+        cause = ", as if the EXIF rotation had been ignored" * ((height > width) != (rows > columns))
         raise UnreadableImage(
-            f"it is {width}x{height} but its image is {columns}x{rows}; trace it on the whole, upright image"
+            f"it is {width}x{height} but its image is {columns}x{rows}{cause}; "
+            "trace it on the whole, upright image"
         )
     return np.array(PIL.Image.fromarray(mask).resize((columns, rows), PIL.Image.Resampling.NEAREST))
