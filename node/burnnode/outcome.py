@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 
 from burnnode.api import Declaration, Finding, Kind, Measurement
+from burnnode.escaping import escaped
 
 Status = Literal["ok", "no-finding", "failed", "refused"]  # the best first
 
@@ -18,7 +19,7 @@ _FOLDERS = re.compile(r"(?<![\w.:/)\]])(?:~|\.\.?)?(?:/[^\s/'\"]+)+/")
 
 def without_folders(text: str) -> str:
     """Results leave the machine, so a path in one is cut to its last name."""
-    return _FOLDERS.sub("", text)
+    return escaped(_FOLDERS.sub("", text))
 
 
 class _Record(BaseModel):
@@ -74,8 +75,9 @@ class Algorithm(_Record):
 def _last_names(value: Any) -> Any:
     if isinstance(value, list):
         return [_last_names(item) for item in value]
-    is_path = isinstance(value, str) and value.startswith(("/", "~/"))
-    return value.rstrip("/").rpartition("/")[2] if is_path else value
+    if not isinstance(value, str):
+        return value
+    return escaped(value.rstrip("/").rpartition("/")[2] if value.startswith(("/", "~/")) else value)
 
 
 class Conclusion(_Record):

@@ -69,6 +69,7 @@ def with_palette(indices, *colours):
         CLEAN.replace("\n", "\n,,,,\n\n"),
         "Image, and its label\n\nExported on Monday,,,,\n" + CLEAN,
         CLEAN + CLEAN,
+        CLEAN + "images/a.png,Full thickness,P1,Train,3",
         CLEAN.replace("images/", ".\\images\\"),
         CLEAN.replace(
             "image,label,patient,split,ventilation_days", 'Image,"LABEL",Patient ID,Split,Ventilation days'
@@ -77,7 +78,7 @@ def with_palette(indices, *colours):
         CLEAN.replace("train,\n", "Training,N/A\n").replace("val,", "Validation set,"),
         CLEAN.replace("train,\n", "train\n"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_manifest_reads_the_same_however_it_was_saved(manifest, content):
     assert facts(read_manifest(manifest(content))) == [

@@ -1,6 +1,8 @@
 """The `burnnode` command. Each command imports what is heavy inside its function, so `--help` stays quick."""
 
-from typing import Annotated
+import sys
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -23,6 +25,7 @@ from burnnode.cli import (
     train,
     worker,
 )
+from burnnode.escaping import ESCAPE
 
 app = typer.Typer(
     help="A DICOM research node for burn photographs and bronchoscopy. Research use only.",
@@ -47,7 +50,7 @@ def _global_options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors=ESCAPE)  # as standard error already does
 
 
 for command in (

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from burnnode.cli import arguments, terminal
+from burnnode.escaping import to_json
 
 
 def analyze(
@@ -35,7 +36,7 @@ def analyze(
         for line in terminal.TerminalProgress().track(batch, "Analyzing"):
             all_went_well &= line.status in ("ok", "no-finding")
             if json:
-                typer.echo(line.model_dump_json())
+                typer.echo(to_json(line))
             else:
                 source = f"{line.input} [{line.analyzer}]" if line.analyzer else line.input
                 terminal.stdout.print(

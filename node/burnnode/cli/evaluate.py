@@ -9,6 +9,7 @@ import typer
 
 from burnnode.cli import arguments, terminal
 from burnnode.cli.arguments import within
+from burnnode.escaping import to_json
 
 if TYPE_CHECKING:
     from burnnode.research.evaluation.scores import Scores
@@ -75,7 +76,7 @@ def evaluate(
         for warning in scores.warnings:
             terminal.stderr.print(f"warning: {warning}", style="yellow")
         if json:
-            typer.echo(scores.model_dump_json())
+            typer.echo(to_json(scores))
         else:
             _show(scores)
         if out:

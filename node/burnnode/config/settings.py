@@ -19,6 +19,7 @@ from burnnode.config.values import (
     beside_config,
     is_loopback,
 )
+from burnnode.escaping import escaped
 
 ASSOCIATION_FACTS = ("calling_ae", "called_ae")
 SegGeometry = Literal["full", "orientation"]
@@ -47,6 +48,13 @@ class NodeSettings(Section):
     database: Annotated[SecretStr, AfterValidator(_check_database)] | None = None
     leave_to_workers: bool = False
     worker_silence_seconds: float = Field(default=20, ge=2)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _check_data_dir(cls, folder: Path) -> Path:
+        if escaped(str(folder)) != str(folder):  # it becomes part of a database URL
+            raise ValueError("its path is not UTF-8; rename that folder, or choose another")
+        return folder
 
     @model_validator(mode="after")
     def _check_workers(self) -> Self:

@@ -50,13 +50,13 @@ def main() -> None:
 
     threading.Thread(target=read_until_parent_ends, daemon=True).start()
     while True:
-        request = Request.model_validate_json(inbox.get())
+        request = Request.from_line(inbox.get())
         # This watchdog needs no GIL, so it also ends an orphan that hangs in native code.
         faulthandler.dump_traceback_later(request.seconds + 5, exit=True)
         answer = _answer(request)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.flush()
-        answers.write(answer.model_dump_json().encode() + b"\n")
+        answers.write(answer.to_line())
         answers.flush()
 
 

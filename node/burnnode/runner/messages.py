@@ -1,10 +1,21 @@
 """What the node and its child process tell each other. JSON only: a pickle could import a plugin."""
 
-from typing import Any, Literal
+import json
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from burnnode.api import Kind
+from burnnode.escaping import to_json
+
+
+class Message(BaseModel):
+    def to_line(self) -> bytes:
+        return to_json(self).encode() + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Self:
+        return cls.model_validate(json.loads(line))  # pydantic's parser refuses a name that is not UTF-8
 
 
 class Listing(BaseModel):
@@ -20,7 +31,7 @@ class Listing(BaseModel):
     problem: str | None = None
 
 
-class Choice(BaseModel):
+class Choice(Message):
     """An analyzer with the options to run it under."""
 
     listing: Listing
@@ -29,14 +40,14 @@ class Choice(BaseModel):
     """The config names it as one, so it counts as one unless it declares otherwise."""
 
 
-class Request(BaseModel):
+class Request(Message):
     task: str
     arguments: list[Any]
     keywords: dict[str, Any]
     seconds: float
 
 
-class Answer(BaseModel):
+class Answer(Message):
     """A `storage` error is the machine's fault, such as a full disk, and is worth another try."""
 
     value: Any = None

@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter
 
+from burnnode.escaping import escaped
 from burnnode.runner.messages import Answer, Request
 
 P = ParamSpec("P")
@@ -54,7 +55,7 @@ class ChildProcess:
         deadline.start()
         try:
             with suppress(BrokenPipeError):
-                process.stdin.write(request.model_dump_json().encode() + b"\n")
+                process.stdin.write(request.to_line())
                 process.stdin.flush()
             line = process.stdout.readline()
         finally:
@@ -66,9 +67,9 @@ class ChildProcess:
             if overdue.is_set():
                 raise WorkFailed(f"gave no answer within {seconds:g} s and was stopped")
             raise Crashed(f"crashed ({ending})")
-        answer = Answer.model_validate_json(line)
+        answer = Answer.from_line(line)
         if answer.error is not None:
-            raise OSError(answer.error) if answer.cause == "storage" else WorkFailed(answer.error)
+            raise (OSError if answer.cause == "storage" else WorkFailed)(escaped(answer.error))
         return _answer_type(task).validate_python(answer.value)
 
     def close(self) -> None:

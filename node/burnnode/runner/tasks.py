@@ -22,13 +22,13 @@ from burnnode.results.edits import Correction
 from burnnode.runner import calls, plugins
 from burnnode.runner.messages import Choice, Listing
 
-_loaded: dict[str, Analyzer] = {}
+_loaded: dict[bytes, Analyzer] = {}
 
 
 def _analyzer(choice: Choice) -> Analyzer:
     from burnnode.dicom.provenance import load_standard
 
-    key = choice.model_dump_json()
+    key = choice.to_line()
     if key not in _loaded:
         classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
         # Importing torch makes half a million lasting objects, which every collection would search again.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from burnnode.api import Analyzer, Example, Progress, Tissue
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.escaping import escaped
 from burnnode.research import splits
 from burnnode.research.evaluation import laser_doppler
 from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, PoorAlignment
@@ -128,7 +129,7 @@ def _read(analyzer: type[Analyzer], manifests: Sequence[Path]) -> list[Reference
         for example in read_manifest(manifest, kind_for(analyzer)):
             label, scan = analyzer.label_of(example), example.columns.get(SCAN_COLUMN, "").replace("\\", "/")
             row = Reference(
-                example, os.path.relpath(example.path, top), label, folder / scan if scan else None
+                example, escaped(os.path.relpath(example.path, top)), label, folder / scan if scan else None
             )
             # A row that two manifests share counts once.
             rows[example.path, label_key(label or ""), bool(example.read_mask), example.split] = row

@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 
 from burnnode.api import BURN
+from burnnode.escaping import ESCAPE, to_json
 from burnnode.records.cells import as_text
 from burnnode.research.evaluation import exhibits, tables
 from burnnode.research.evaluation.cases import Case
@@ -22,7 +23,7 @@ SCORES_FILE, CASES_FILE, REPORT_FILE = "scores.json", "scores-per-image.csv", "r
 
 
 def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
-    (out / SCORES_FILE).write_text(scores.model_dump_json(indent=2), encoding="utf-8")
+    (out / SCORES_FILE).write_text(to_json(scores, indent=2), encoding="utf-8")
     _write_cases(cases, out / CASES_FILE)
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters["base64"] = lambda data: b64encode(data).decode()
@@ -40,12 +41,12 @@ def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
             "potentials": dict(zip(tables.POTENTIALS.values(), exhibits.TINTS, strict=True)),
         },
     )
-    (out / REPORT_FILE).write_text(page, encoding="utf-8")
+    (out / REPORT_FILE).write_text(page, encoding="utf-8", errors=ESCAPE)
 
 
 def _write_cases(cases: Sequence[Case], path: Path) -> None:
     rows = [{name: _cell(value) for name, value in _row(case).items()} for case in cases]
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", errors=ESCAPE, newline="") as file:
         columns = dict.fromkeys(name for row in rows for name in row)
         writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC)
         writer.writeheader()

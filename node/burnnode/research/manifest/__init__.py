@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from burnnode.api import Analyzer, Example, Finding, Image, Kind
 from burnnode.dicom.header import is_dicom
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.escaping import escaped
 from burnnode.imaging.photo import is_photo, read_photo
 from burnnode.imaging.pixels import read_frames
 from burnnode.research.manifest.masks import MaskSet, united
@@ -37,7 +38,6 @@ SPLITS = {
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
 RECORD_NUMBER = "mrn"  # names the patient where no other column does
-NO_FILES = {"image": "", "mask": ""}
 # Formats that cannot be read are here too, so that they are refused aloud and not left out in silence.
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".heic", ".heif", ".dcm", ".bmp", ".tif", ".tiff", ".webp", ".gif"}
 
@@ -95,8 +95,7 @@ def _read(path: Path, kind: Kind) -> list[Example]:
     masks: dict[Path, dict[Path, Row]] = defaultdict(dict)  # tools export a file for each region
     for row in rows:
         first = by_image.setdefault(image := _locate(row, "image", folder), row)
-        if first.cells | NO_FILES != row.cells | NO_FILES:
-            raise row.error(f"{row.cells['image']!r} has other values at {first.place}; keep one of the two")
+        _require_same_values(row, first)
         if row.cells.get("mask"):
             masks[image].setdefault(_locate(row, "mask", folder), row)
     if not by_image:
@@ -105,6 +104,16 @@ def _read(path: Path, kind: Kind) -> list[Example]:
         )
     mask_set = MaskSet([mask for of_image in masks.values() for mask in of_image])
     return [_example(_Files(row, kind, image, masks[image], mask_set)) for image, row in by_image.items()]
+
+
+def _require_same_values(row: Row, first: Row) -> None:
+    """The rows of one image may differ only in their masks."""
+    for name, value in row.cells.items():
+        if name not in ("image", "mask") and label_key(value) != label_key(first.cells[name]):
+            raise row.error(
+                f"{row.cells['image']!r} has other values at {first.place}: its {name} is "
+                f"{first.cells[name]!r} there and {value!r} here; make them agree, or keep one of the two"
+            )
 
 
 def _rows_of_folder(folder: Path) -> Iterator[Row]:
@@ -118,12 +127,14 @@ def _rows_of_folder(folder: Path) -> Iterator[Row]:
                 if not parts:
                     raise ManifestError(f"{path} has no class; move it into a folder named for its label")
                 _require_class(parts[0], folder)
-                cells = {"label": parts[0], "patient": "".join(parts[1:2]), "split": split}
+                cells = {"label": parts[0], "patient": escaped("".join(parts[1:2])), "split": split}
                 yield Row(str(folder), {"image": str(path.relative_to(folder)), **cells})
 
 
 def _require_class(name: str, folder: Path) -> None:
     """Folders of images and of masks are what a manifest lists."""
+    if escaped(name) != name:
+        raise ManifestError(f"the name of {folder / name} is not UTF-8, so it cannot be a label; rename it")
     if COLUMNS.get(name.casefold()) in ("image", "mask"):
         sheet = next(folder.glob("*.csv"), "a CSV manifest with the columns image and mask")
         raise ManifestError(

@@ -13,6 +13,7 @@ import simplejpeg
 from numpy.typing import NDArray
 
 from burnnode.api import BURN, Example, Pixels, Segment, Tissue
+from burnnode.escaping import ESCAPE
 from burnnode.research.manifest import Listed, suspects
 from burnnode.results import overlay
 
@@ -67,7 +68,7 @@ class MaskReview:
         shown.sort(key=lambda pair: not pair[1])
         template = (files(__package__) / "sheet.html.jinja").read_text(encoding="utf-8")
         page = jinja2.Template(template, autoescape=True).render(shown=shown, total=len(self._seen))
-        path.write_text(page, encoding="utf-8")
+        path.write_text(page, encoding="utf-8", errors=ESCAPE)
         return True
 
     def _judged(self) -> list[tuple[_Seen, str | None]]:
