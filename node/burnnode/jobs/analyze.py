@@ -2,21 +2,22 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import cast
 
 from sqlalchemy import bindparam, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from burnnode.api import Kind
 from burnnode.outcome import Algorithm, Outcome
-from burnnode.records.current import refresh
-from burnnode.records.reviews import add_review, carried_over, left_behind
+from burnnode.records.current import left_behind, refresh
+from burnnode.records.reviews import add_review, carried_over
 from burnnode.records.revisions import add_revision, facts_of, keep_files
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.states import AnalysisStatus
-from burnnode.store.tables import Analysis, Revision
+from burnnode.store.tables import Analysis, Image, Revision
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,9 @@ def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:
 
 
 def _waiting(session: Session, analysis_id: int, version_id: int | None = None) -> Analysis | None:
-    analysis = session.get(Analysis, analysis_id)
+    # In one statement, or a correction could come between the image's site and the version that has it.
+    together = joinedload(Analysis.image).joinedload(Image.versions)
+    analysis = session.get(Analysis, analysis_id, options=[together])
     is_due = analysis and analysis.status is WAITING and version_id in (None, analysis.image.version.id)
     return analysis if is_due else None
 
@@ -107,13 +110,12 @@ class _Job:
         )
 
     def carry_reviews_over(self) -> None:
-        made = {}
-        for review, (correction, _) in self._reviews.items():
-            with self._store.files.scratch() as out:
-                outcome = self._pool.review(
-                    self._source, correction, self._facts, out, f"{self._key} {review.id}"
-                )
-                made[review] = outcome, keep_files(self._store.files, out, outcome.files)
+        files, written = self._store.files, {}
+        with ExitStack() as scratch:
+            for review, (correction, _) in self._reviews.items():
+                out, key = scratch.enter_context(files.scratch()), f"{self._key} {review.id}"
+                written[review] = self._pool.review(self._source, correction, self._facts, out, key), out
+            made = {review: (it, keep_files(files, out, it.files)) for review, (it, out) in written.items()}
         with self._store.recording([file.digest for _, kept in made.values() for file in kept]) as session:
             if analysis := _waiting(session, self._id, self._version):
                 analysis.status = AnalysisStatus.OK

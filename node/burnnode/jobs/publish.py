@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 from sqlalchemy import Select, bindparam, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session, aliased, selectinload
 
 from burnnode.config import AnyDestination
 from burnnode.outcome import OutputFile, Role
@@ -35,7 +37,12 @@ def _changed_studies() -> Select[Study]:
     )
     # As a range in a subquery, it is looked up in its own index, however many studies there are.
     changed = select(Study.id).where(Study.unpublished_change > "").correlate(None)
-    return select(Study).where(Study.id.in_(changed), ~unfinished.exists())
+    # An archive that files by UID must hear of the patient whom a study has left before it hears of the new.
+    left = aliased(Study)
+    untold = select(left.id).where(left.uid == Study.uid, left.unpublished_change > "", ~left.images.any())
+    return select(Study).where(
+        Study.id.in_(changed), ~unfinished.exists(), ~(untold.exists() & Study.images.any())
+    )
 
 
 _NEXT = (
@@ -69,13 +76,7 @@ def publish_study(
         )
         last = [report.file.digest for report in study.reports if report.file and report.covers_study][-1:]
 
-    note_files = [
-        _write_note(store.files, pool, note, f"{change} {place}") for place, note in enumerate(notes)
-    ]
-    reports: list[Report] = []
-    for plan in planned:
-        written = [it.file.digest for it in reports if it.file and plan.covers_study]
-        reports.append(_write_report(store.files, pool, plan, f"{change} {len(reports)}", [*last, *written]))
+    note_files, reports = _write(store.files, pool, notes, planned, str(change), last)
     files = [*note_files, *(report.file for report in reports if report.file)]
 
     with store.recording([file.digest for file in files]) as session:
@@ -101,31 +102,48 @@ def publish_study(
             log.error("study %d: %s", study_id, report.problem)
 
 
+def _write(
+    files: Files,
+    pool: AnalyzerPool,
+    notes: Sequence[PlannedNote],
+    planned: Sequence[PlannedReport],
+    key: str,
+    last: list[str],
+) -> tuple[list[ResultFile], list[Report]]:
+    """Nothing is kept until all is written, or a failure would leave files that no erasure knows of."""
+    note_folders: list[Path] = []
+    reports: dict[Path, Report] = {}
+    with ExitStack() as scratch:
+        for note in notes:
+            out, rejected = scratch.enter_context(files.scratch()), [files.path(it) for it in note.digests]
+            pool.rejection_note(rejected, note.rejection, f"{key} {len(note_folders)}", out / _NOTE.name)
+            note_folders.append(out)
+        for plan in planned:
+            earlier = [files.path(digest) for digest in dict.fromkeys([*plan.superseded, *last])]
+            earlier += [
+                out / _REPORT.name for out, it in reports.items() if plan.covers_study and not it.problem
+            ]
+            out = scratch.enter_context(files.scratch())
+            reports[out] = _write_report(pool, plan, out / _REPORT.name, f"{key} {len(reports)}", earlier)
+        for out, report in reports.items():
+            report.file = None if report.problem else keep_files(files, out, [_REPORT])[0]
+        return [keep_files(files, out, [_NOTE])[0] for out in note_folders], list(reports.values())
+
+
 def _write_report(
-    files: Files, pool: AnalyzerPool, plan: PlannedReport, key: str, earlier: list[str]
+    pool: AnalyzerPool, plan: PlannedReport, path: Path, key: str, earlier: list[Path]
 ) -> Report:
     summaries = {
         name: it for name, outcomes in plan.summarized.items() if (it := pool.summarize(name, outcomes))
     }
     contents = plan.contents.model_copy(update={"summaries": summaries})
-    predecessors = [files.path(digest) for digest in dict.fromkeys([*plan.superseded, *earlier])]
-    with files.scratch() as out:
-        problem = pool.report(contents, out / _REPORT.name, key, predecessors)
-        file = None if problem else keep_files(files, out, [_REPORT])[0]
     return Report(
         covers_study=plan.covers_study,
         is_verified=contents.is_verified,
         contents_key=plan.key,
         summaries=contents.model_dump(mode="json", include={"summaries"})["summaries"],
-        problem=problem,
-        file=file,
+        problem=pool.report(contents, path, key, earlier),
     )
-
-
-def _write_note(files: Files, pool: AnalyzerPool, note: PlannedNote, key: str) -> ResultFile:
-    with files.scratch() as out:
-        pool.rejection_note([files.path(it) for it in note.digests], note.rejection, key, out / _NOTE.name)
-        return keep_files(files, out, [_NOTE])[0]
 
 
 def _queue_note(session: Session, note: PlannedNote, file: ResultFile) -> None:

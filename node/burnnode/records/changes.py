@@ -1,6 +1,6 @@
 """A person's changes to an image: correct, withdraw, restore and settle. Each is safe to repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from sqlalchemy import select
@@ -10,13 +10,12 @@ from burnnode.dicom.header import read_header
 from burnnode.dicom.reissue import Placement
 from burnnode.dicom.rejection import MEANINGS, Rejection, listed_uids
 from burnnode.dicom.site import Site
-from burnnode.outcome import Role
 from burnnode.records import BadValue, ChangeRefused
 from burnnode.records.arrivals import Arrival, correct_from
 from burnnode.records.audit import audit
 from burnnode.records.current import refresh
-from burnnode.records.moves import reissued, stand_reissued, taken_on
-from burnnode.records.versions import like, replace_version, retract
+from burnnode.records.moves import Move, move, reissued, stand_reissued, taken_on
+from burnnode.records.versions import is_reissued, like, replace_version, retract
 from burnnode.store.database import Store
 from burnnode.store.states import Conflict, Standing
 from burnnode.store.tables import Image, Version
@@ -71,22 +70,15 @@ def restore(store: Store, image_ids: Sequence[int], actor: str) -> int:
     """Gives how many were withdrawn. What was rejected is made anew, as its UIDs must not be used again."""
     withdrawn = select(Image).where(Image.id.in_(image_ids), Image.withdrawal.is_not(None))
     with store.reading() as session:
-        images = session.scalars(withdrawn).all()
-        seen = {image.id: image.version.id for image in images}
-        placements = {
-            it: Placement(it.study.patient.demographics, it.study.uid, it.study.date, it.site, it.taken)
-            for it in images
-            if any(file.role is Role.REISSUED_PHOTO and file.digest == it.version.digest for file in it.files)
-        }
-        sources = {image.id: (image.version.digest, placement) for image, placement in placements.items()}
+        sources = _to_reissue(session.scalars(withdrawn))
     copies = reissued(store, sources)
     with store.recording([copy.digest for copy in copies.values()]) as session:
         images = session.scalars(withdrawn).all()
+        if not _to_reissue(images).items() <= sources.items():
+            raise ChangeRefused("the image has changed meanwhile; try again")
         for image in images:
-            if seen.get(image.id) != image.version.id:
-                raise ChangeRefused(f"image {image.id} has changed meanwhile; try again")
             image.withdrawal = None
-            if image.id in copies:
+            if is_reissued(image.version):
                 stand_reissued(session, image, image.study, copies[image.id])
             else:
                 replace_version(session, image, like(image.version))
@@ -94,17 +86,36 @@ def restore(store: Store, image_ids: Sequence[int], actor: str) -> int:
     return len(images)
 
 
+def _to_reissue(images: Iterable[Image]) -> dict[int, tuple[str, Placement]]:
+    return {
+        it.id: (
+            it.version.digest,
+            Placement(it.study.patient.demographics, it.study.uid, it.study.date, it.site, it.taken),
+        )
+        for it in images
+        if is_reissued(it.version)
+    }
+
+
 def settle(store: Store, version_id: int, accept: bool, actor: str) -> None:
     """End a conflict. `accept` takes a copy that names another patient for the correction that it may be."""
+    with store.reading() as session:
+        version = session.get(Version, version_id)
+        if version is None or version.conflict is None:
+            return
+        if accept and version.conflict is not Conflict.OTHER_PATIENT:
+            raise ChangeRefused("this conflict offers no correction to accept")
+        # A change of patient rejects a UID that the node gave, so the copy cannot stand under that.
+        needs_new_uids = is_reissued(version)
+        order = Move(version.image.study_id, version.patient.demographics, [version.image_id])
+    if accept and needs_new_uids:
+        move(store, order, actor)
     with store.writing() as session:
         version = session.get(Version, version_id)
         if version is None or version.conflict is None:
             return
-        image = version.image
-        if accept and version.conflict is not Conflict.OTHER_PATIENT:
-            raise ChangeRefused("this conflict offers no correction to accept")
-        version.conflict = None
+        image, version.conflict = version.image, None
         audit(session, "conflict settled", actor, image)
-        if accept:
+        if accept and not needs_new_uids:
             old, new = (read_header(store.files.path(it.digest)) for it in (image.version, version))
             correct_from(session, image, like(version), old, new, actor)

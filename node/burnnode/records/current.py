@@ -55,7 +55,7 @@ def current(image: Image) -> list[Current]:
         Current(
             subject,
             _last_by_frame([it for it in reviews if it.subject == subject]),
-            sorted((it for it in results if it.subject == subject), key=lambda it: (it.rank, -it.id)),
+            sorted((it for it in results if it.subject == subject), key=_precedence),
             [it for it in failures if it.subject == subject],
         )
         for subject in subjects
@@ -64,6 +64,12 @@ def current(image: Image) -> list[Current]:
 
 def current_of(image: Image, subject: str) -> Current:
     return next((it for it in current(image) if it.subject == subject), Current(subject, {}, [], []))
+
+
+def left_behind(image: Image) -> list[Revision]:
+    """The last review of each subject and frame, where that is of a version that has been replaced."""
+    last = {(it.subject, it.frame): it for it in image.revisions if it.reviewer}
+    return sorted((it for it in last.values() if it.version is not image.version), key=lambda it: it.id)
 
 
 def refresh(image: Image) -> None:
@@ -86,6 +92,11 @@ def refresh(image: Image) -> None:
     image.study.unpublished_change = new_key()
 
 
+def _precedence(result: Revision) -> tuple[int, int]:
+    """Among analyzers of one rank, the one that was asked last leads, whichever finished last."""
+    return result.rank, -(result.analysis_id or 0)
+
+
 def _last_by_frame(reviews: Sequence[Revision]) -> dict[int | None, Revision]:
     last = {review.frame: review for review in reviews}
     return dict(sorted(last.items(), key=lambda item: item[1].id))
@@ -93,6 +104,8 @@ def _last_by_frame(reviews: Sequence[Revision]) -> dict[int | None, Revision]:
 
 def _is_cured(failure: Revision, results: Sequence[Revision]) -> bool:
     """By a sign-off, or by a result that was asked for in the knowledge of the failure."""
+    if failure.analysis and failure.analysis.analyzer is None:  # it was to carry reviews over
+        return not left_behind(failure.image)
     return any(
         it.subject == failure.subject and not it.is_draft
         if it.reviewer

@@ -10,6 +10,7 @@ from burnnode.config import AnyDestination
 from burnnode.outcome import Role
 from burnnode.records.current import current
 from burnnode.records.publication import last_report, standing_revisions, verified_report
+from burnnode.records.versions import cancel_deliveries
 from burnnode.store.states import DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, ResultFile, Study
 
@@ -23,6 +24,8 @@ def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDest
     images = [image for image in study.images if image.withdrawal is None]
     results = [file for image in images for file in _results(image)]
     reports, queued = _reports(study), 0
+    # One that was turned away could otherwise arrive after the report that replaces it.
+    cancel_deliveries(session, [it.file for it in study.reports if it.file and it.file not in reports])
     for destination in destinations:
         earlier = session.scalars(
             select(Delivery).filter_by(study_id=study.id, destination=destination.name)

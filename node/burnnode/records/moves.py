@@ -55,7 +55,7 @@ def move(store: Store, order: Move, actor: str) -> int:
             return arrived
         for image in _images(session, order):
             digest, placement = sources[image.id]
-            if digest != image.version.digest:
+            if (digest, placement) != (image.version.digest, _placement(image, patient, order)):
                 raise ChangeRefused(f"image {image.id} has been corrected meanwhile; try again")
             owner = identify(session.connection(), patient, placement.study_uid)
             study = study_for(session, placement.study_uid, owner, placement.study_date, "")

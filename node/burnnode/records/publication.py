@@ -71,9 +71,7 @@ def planned_reports(study: Study, files: Files) -> list[PlannedReport]:
     revisions = standing_revisions(study)
     contents = Contents(
         entries=[entry for it in subjects for entry in _entries(it, files)],
-        notices=[
-            Notice(source=files.path(it.digest), reason=it.notice) for it in study.versions if it.notice
-        ],
+        notices=_notices(study, files),
     )
     unvouched = [it for it in revisions if it.reviewer and not verified_report(study, it, revisions)]
     superseded = {it: _reports_superseded_by(it, study) for it in unvouched}
@@ -112,6 +110,14 @@ def planned_notes(session: Session, study: Study) -> list[PlannedNote]:
             deliveries
         )
     return list(notes.values())
+
+
+def _notices(study: Study, files: Files) -> list[Notice]:
+    """For each image whose results were taken back, for as long as no others stand here in their place."""
+    last = {
+        it.image: Notice(source=files.path(it.digest), reason=it.notice) for it in study.versions if it.notice
+    }
+    return [notice for image, notice in last.items() if image.study is not study or not current(image)]
 
 
 def _entries(standing: Current, files: Files) -> Iterator[Entry]:

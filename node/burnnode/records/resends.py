@@ -12,10 +12,12 @@ from burnnode.config import AnyDestination
 from burnnode.dicom.attributes import text
 from burnnode.dicom.days import time_taken
 from burnnode.dicom.descriptions import descriptions
+from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.site import Site
 from burnnode.outcome import Role
 from burnnode.records.arrivals import Arrival, Recorded, correct_from, note_receipt
 from burnnode.records.patients import identify, may_be_one
+from burnnode.records.versions import is_reissued, retract
 from burnnode.store.states import AnalysisStatus, Conflict, Standing
 from burnnode.store.tables import Analysis, Delivery, Image, Patient, ResultFile, Version
 
@@ -58,8 +60,8 @@ def record_resend(
     is_echo = (
         bool(forwarded_to) if is_other_patient else not forwarded_to.isdisjoint({arrival.calling_ae, None})
     )
-    if not (is_replaced or is_echo):
-        _forget_other_kind(image, arrival)
+    if not (is_replaced or is_echo or is_reissued(standing)):
+        _forget_other_kind(session, image, arrival)
         correct_from(session, image, new, headers[standing.id], arrival.header, arrival.actor)
         _route_again(image, arrival)
         return _recorded(image, "corrected")
@@ -116,17 +118,17 @@ def _number(value: str) -> str:
 
 def _forwarded_to(session: Session, image: Image, destinations: Sequence[AnyDestination]) -> set[str | None]:
     """The AE title, if it has one, of each destination that the node has sent the photo itself."""
-    photos = select(ResultFile.id).where(
-        ResultFile.image_id == image.id, ResultFile.role.in_([Role.FORWARDED_PHOTO, Role.REISSUED_PHOTO])
-    )
+    photos = select(ResultFile.id).filter_by(image_id=image.id, role=Role.FORWARDED_PHOTO)
     names = select(Delivery.destination).where(Delivery.file_id.in_(photos), Delivery.may_have_arrived)
     titles = {it.name: getattr(it, "ae_title", None) for it in destinations}
     return {titles.get(name) for name in session.scalars(names)}
 
 
-def _forget_other_kind(image: Image, arrival: Arrival) -> None:
+def _forget_other_kind(session: Session, image: Image, arrival: Arrival) -> None:
     """If the corrected header shows that it is no photo after all, or is one, its analyzers change too."""
     if arrival.route.kind != image.kind and not arrival.route.by_pixels:
+        retract(session, image, Rejection.QUALITY, "the image is not of the kind that it was analyzed as.")
+        image.kind, image.route_reason = arrival.route.kind, arrival.route.reason
         for analysis in image.analyses:
             analysis.status = AnalysisStatus.SUPERSEDED
 
@@ -134,8 +136,8 @@ def _forget_other_kind(image: Image, arrival: Arrival) -> None:
 def _route_again(image: Image, arrival: Arrival) -> str:
     """Queue and name the analyzers that have not had the image. If none has, it takes the new route."""
     route = arrival.route
-    known = {it.analyzer for it in image.analyses if it.status is not AnalysisStatus.SUPERSEDED}
-    if image.withdrawal is not None or (known and route.by_pixels):
+    known = {it.analyzer for it in image.analyses if it.status is not AnalysisStatus.SUPERSEDED} - {None}
+    if known and route.by_pixels:
         return ""
     if route.analyzers and not known:
         image.kind, image.route_reason = route.kind, route.reason

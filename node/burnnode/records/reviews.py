@@ -161,12 +161,6 @@ def _is_carrying_over(image: Image) -> bool:
     return any(it.analyzer is None and it.status is AnalysisStatus.WAITING for it in image.analyses)
 
 
-def left_behind(image: Image) -> list[Revision]:
-    """The last review of each subject and frame, where that is of a version that has been replaced."""
-    last = {(it.subject, it.frame): it for it in image.revisions if it.reviewer}
-    return sorted((it for it in last.values() if it.version is not image.version), key=lambda it: it.id)
-
-
 def carried_over(review: Revision, files: Files) -> tuple[Correction, bool]:
     """The same review again for the version that stands, and whether it is now only a draft."""
     later = [

@@ -20,6 +20,14 @@ def like(version: Version, **changes: Any) -> Version:
     return Version(**{column: getattr(version, column) for column in _COPIED} | changes)
 
 
+def is_reissued(version: Version) -> bool:
+    """Whether its UID is one that the node gave the photo, and so may reject."""
+    copies = {it.digest for it in version.image.files if it.role is Role.REISSUED_PHOTO}
+    return version.sop_instance_uid in {
+        it.sop_instance_uid for it in version.image.versions if it.digest in copies
+    }
+
+
 def replace_version(session: Session, image: Image, new: Version) -> None:
     """Every result is made again, under new UIDs. Those in a study that the image leaves are retracted."""
     old = image.version
@@ -35,12 +43,9 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
     image.versions.append(new)
     image.study = new.study
     if image.withdrawal is None:
-        for version in image.versions:
-            if version.study is new.study:
-                version.notice = None
-        for analysis in list(image.analyses):
-            if analysis.analyzer and analysis.status is not AnalysisStatus.SUPERSEDED:
-                queue_analysis(image, analysis.analyzer)
+        last = {it.analyzer: it.id for it in image.analyses if it.status is not AnalysisStatus.SUPERSEDED}
+        for analyzer in sorted(filter(None, last), key=last.__getitem__):  # among equals, the last asked wins
+            queue_analysis(image, analyzer)
         if any(revision.reviewer for revision in image.revisions):
             queue_analysis(image, None)
     session.flush()
@@ -53,7 +58,8 @@ def retract(session: Session, image: Image, rejection: Rejection, reason: str) -
     made_here = [it for it in files if it.role.is_dicom and it.role is not Role.FORWARDED_PHOTO]
     for file in made_here:
         file.rejection = rejection
-    if any(delivery.file in made_here for delivery in cancel_deliveries(session, files)):
+    was_sent = any(delivery.file in made_here for delivery in cancel_deliveries(session, files))
+    if was_sent or any(it.notice for it in image.versions if it.study is image.study):
         image.version.notice = reason
 
 
