@@ -23,8 +23,7 @@ STUDY_WORDS = ("StudyDescription", "PerformedProcedureStepDescription", "Request
 
 ENDOSCOPIC_CLASSES = {uid.VLEndoscopicImageStorage, uid.VideoEndoscopicImageStorage}
 CAPTURE_CLASSES = {uid.SecondaryCaptureImageStorage, uid.MultiFrameTrueColorSecondaryCaptureImageStorage}
-PHOTO_CLASSES = {*CAPTURE_CLASSES, uid.VLPhotographicImageStorage}
-CAMERA_CLASSES = {*PHOTO_CLASSES, uid.VideoPhotographicImageStorage}
+PHOTO_CLASSES = {*CAPTURE_CLASSES, uid.VLPhotographicImageStorage, uid.VideoPhotographicImageStorage}
 SKIN_MODALITIES = {"XC", "DMS"}
 # A value outside the standard's list (CID 33) says no more than OT does.
 OTHER_MODALITIES = {code.value for code in codes.cid33.concepts.values()} - {"OT", "ES", *SKIN_MODALITIES}
@@ -120,13 +119,13 @@ def _modality(header: Dataset) -> str:
 
 def is_endoscopy(header: Dataset) -> bool:
     sop_class = text(header, "SOPClassUID")
-    return sop_class in ENDOSCOPIC_CLASSES or (sop_class in CAMERA_CLASSES and _modality(header) == "ES")
+    return sop_class in ENDOSCOPIC_CLASSES or (sop_class in PHOTO_CLASSES and _modality(header) == "ES")
 
 
 def _why_no_photo(header: Dataset) -> str | None:
     sop_class = text(header, "SOPClassUID")
     if sop_class not in PHOTO_CLASSES:
-        return "it is neither a Secondary Capture nor a VL Photographic image"
+        return "it is neither a Secondary Capture nor a VL or Video Photographic image"
     if sop_class in CAPTURE_CLASSES and _modality(header) in OTHER_MODALITIES:
         return f"it is a Secondary Capture of the modality {_modality(header)}"
     if text(header, "PhotometricInterpretation").upper().startswith("MONOCHROME"):

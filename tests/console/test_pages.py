@@ -128,7 +128,7 @@ def test_one_bad_file_stops_the_whole_upload(reviewer):
     files = [("photos", ("good.png", png(picture()))), ("photos", ("notes.jpg", b"not a picture"))]
     response = reviewer.submit("/upload", files)
     assert response.status_code == 422
-    assert "notes.jpg: this is not a JPEG, PNG or HEIC" in response.text
+    assert "notes.jpg: this is not a JPEG, PNG, HEIC" in response.text
     assert reviewer.listed() == before
 
 

@@ -73,7 +73,7 @@ def test_damaged_object_is_refused_or_read(tmp_path, command):
     assert outcomes(path, read_object)["refused"] > 0
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".heic"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".heic", ".tiff", ".bmp", ".webp"])
 def test_damaged_photo_is_refused_or_read(tmp_path, suffix):
     path = tmp_path / f"photo{suffix}"
     if suffix == ".heic":

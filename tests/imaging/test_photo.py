@@ -1,3 +1,5 @@
+import struct
+import tracemalloc
 from pathlib import Path
 
 import cv2
@@ -16,6 +18,7 @@ from burnnode.imaging.pixels import read_frames
 from burnnode.imaging.wrapping import wrap_photo
 from tests.support import dciodvfy
 from tests.support.encodings import as_display_p3, convert, difference, exif_with, jpeg_of
+from tests.support.field import FIXTURES, WOUND, assert_is_the_picture
 from tests.support.objects import photo_object, save
 
 PHOTO, _ = draw_burn(97, 131, 0)
@@ -37,8 +40,18 @@ FORMS = {
     "turned.png": lambda path: PIL.Image.fromarray(np.rot90(PHOTO)).save(path, exif=exif_with(6)),
     "alpha.png": lambda path: PIL.Image.fromarray(PHOTO).convert("RGBA").save(path),
     "palette.png": lambda path: PIL.Image.fromarray(PHOTO).quantize(256).save(path),
+    "plain.bmp": lambda path: PIL.Image.fromarray(PHOTO).save(path),
+    "p3.tiff": lambda path: PIL.Image.fromarray(P3).save(path, icc_profile=PROFILE, compression="tiff_lzw"),
+    "turned.tiff": lambda path: PIL.Image.fromarray(np.rot90(PHOTO)).save(path, exif=exif_with(6)),
+    "turned.webp": lambda path: PIL.Image.fromarray(np.rot90(PHOTO)).save(
+        path, exif=exif_with(6), lossless=True
+    ),
+    "turned.avif": lambda path: PIL.Image.fromarray(np.rot90(PHOTO)).save(
+        path, exif=exif_with(6), quality=100, subsampling="4:4:4", speed=10
+    ),
     "deep.png": lambda path: cv2.imwrite(str(path), PHOTO[..., ::-1].astype(np.uint16) * 257),
 }
+KEPT = {"baseline", "restarts", "p3", "broken-exif"}
 
 
 def photo_file(folder, name):
@@ -52,7 +65,43 @@ def test_photo_is_upright_srgb_and_the_same_once_wrapped(tmp_path, name):
     assert is_photo(path)
     assert difference(read_photo(path), PHOTO) < 3
     wrapped = save(wrap_photo(path, Visit.for_test()), tmp_path / "wrapped.dcm")
-    assert np.array_equal(next(read_frames(wrapped)).image.pixels, read_photo(path))
+    compressed_again = path.suffix in (".jpg", ".webp", ".avif") and path.stem not in KEPT
+    loss = difference(next(read_frames(wrapped)).image.pixels, read_photo(path))
+    assert loss <= (2.5 if compressed_again else 0)
+
+
+@pytest.mark.parametrize("name", ["hlg.heic", "pq.heic", "no-end-marker.jpg", "sampling-410.jpg"])
+def test_hdr_and_blemished_photos_give_the_picture(tmp_path, name):
+    wrapped = save(wrap_photo(FIXTURES / name, Visit.for_test()), tmp_path / "wrapped.dcm")
+    assert_is_the_picture(next(read_frames(wrapped)).image.pixels)
+
+
+def test_turned_jpeg_stays_small(tmp_path):
+    path = tmp_path / "turned.jpg"
+    path.write_bytes(jpeg_of(draw_burn(600, 800, 0)[0], exif=exif_with(6), quality=90, subsampling=2))
+    assert len(wrap_photo(path, Visit.for_test()).PixelData) < 3 * path.stat().st_size
+
+
+def test_200_megapixels_are_halved_as_they_are_decoded(tmp_path):
+    stream = jpeg_of(np.full((16, 16_320, 3), WOUND, np.uint8), subsampling=2, restart_marker_rows=1)
+    start = stream.index(b"\xff\xda") + 14
+    rows = b"".join(stream[start:-2] + bytes([0xFF, 0xD0 + row % 8]) for row in range(765))
+    header = stream[:start].replace(struct.pack(">HH", 16, 16_320), struct.pack(">HH", 12_240, 16_320))
+    (tmp_path / "huge.jpg").write_bytes(header + rows[:-2] + stream[-2:])
+    tracemalloc.start()
+    wrapped = wrap_photo(tmp_path / "huge.jpg", Visit.for_test())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (wrapped.Rows, wrapped.Columns) == (6120, 8160)
+    assert peak < 200e6
+    pixels = next(read_frames(save(wrapped, tmp_path / "wrapped.dcm"))).image.pixels
+    assert pixels[-1, -1].tolist() == pytest.approx(WOUND, abs=3)
+
+
+def test_raw_file_is_not_taken_for_its_thumbnail(tmp_path):
+    PIL.Image.fromarray(PHOTO).save(tmp_path / "raw.dng", "TIFF", tiffinfo={254: 1})
+    with pytest.raises(UnreadableImage, match="thumbnail"):
+        read_photo(tmp_path / "raw.dng")
 
 
 def test_heic_is_upright_and_srgb():
@@ -77,7 +126,7 @@ def test_format_is_told_by_content(tmp_path):
     assert is_photo(photo_file(tmp_path, "plain.png").rename(tmp_path / "photo.dcm"))
     assert not is_photo(save(photo_object(PHOTO), tmp_path / "object.jpg"))
     assert not is_photo(tmp_path / "absent.jpg")
-    with pytest.raises(UnreadableImage, match="not a JPEG, PNG or HEIC"):
+    with pytest.raises(UnreadableImage, match="not a JPEG, PNG, HEIC"):
         read_photo(tmp_path / "object.jpg")
 
 

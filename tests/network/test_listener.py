@@ -51,6 +51,13 @@ def test_each_kept_file_names_its_own_instance_in_its_meta_information(node):
         assert copy.file_meta.MediaStorageSOPInstanceUID == source.SOPInstanceUID
 
 
+def test_uid_that_is_too_long_gets_a_status_and_stays_out_of_the_log(node):
+    source = photo_object(picture(), SOPInstanceUID="2.25." + "4" * 63)
+    assert node.push(source, photo_object(picture()), called="KEEP") == [0xC000, 0]
+    assert "UID is longer than 64" in node.log
+    assert "44444444" not in node.log
+
+
 def test_object_with_too_few_pixels_is_refused_with_the_cause(node):
     source = photo_object(picture())
     source.PixelData = source.PixelData[:1000]

@@ -72,6 +72,16 @@ def exif_with(orientation):
     return exif
 
 
+def dated_photo(pixels, path, time, zone=""):
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.IFD.Exif] = {
+        PIL.ExifTags.Base.DateTimeOriginal: time,
+        PIL.ExifTags.Base.OffsetTimeOriginal: zone,
+    }
+    PIL.Image.fromarray(pixels).save(path, exif=exif.tobytes())
+    return path
+
+
 def as_display_p3(pixels):
     """The same colours as a phone stores them, and the ICC profile that says so."""
     srgb = pixels / 255

@@ -17,4 +17,4 @@ def field_picture():
 def assert_is_the_picture(pixels):
     assert pixels.shape == (240, 320, 3)
     assert np.abs(pixels[[155, 230], [210, 300]].astype(int) - [WOUND, SKIN]).max() <= 10
-    assert pixels[30, 30].argmax() == 2
+    assert pixels[34, 34].argmax() == 2

@@ -22,14 +22,17 @@ from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.containers import is_video
 from burnnode.imaging.photo import is_photo
-from burnnode.imaging.wrapping import is_video
 from burnnode.outcome import Conclusion, Outcome, Status
 from burnnode.results.contents import REPORT_FILE, Contents, Entry
 from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT, Route
 from burnnode.runner.pool import WRAPPED_PHOTO, AnalyzerPool
 
-IMAGE_SUFFIXES = {".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".mp4", ".mov", ".mpg"}
+IMAGE_SUFFIXES = {
+    *(".dcm", ".dicom", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp"),
+    *(".tif", ".tiff", ".bmp", ".mp4", ".mov", ".mpg", ".avi", ".mkv", ".wmv"),
+}
 UNNAMED_VIDEO = (
     f"a video file does not say what it shows; for a bronchoscopy, give --analyzer {AIRWAY_ANALYZER}"
 )

@@ -13,7 +13,9 @@ from burnnode.cli import terminal
 def demo(
     photos: Annotated[
         list[Path] | None,
-        typer.Argument(exists=True, dir_okay=False, help="JPEG, PNG or HEIC; a synthetic one if left out."),
+        typer.Argument(
+            exists=True, dir_okay=False, help="JPEG, HEIC or the like; a synthetic one if left out."
+        ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each run.")] = Path(
         "burnnode-demo"

@@ -34,6 +34,7 @@ def write_capture(picture: Picture, number: int, source: Source, provenance: Pro
     capture.SourceImageSequence = [reference]
     capture.update(source.copy_of("BodyPartExamined", "Laterality", "ImageLaterality"))
     capture.update(source.copy_of("BurnedInAnnotation", "LossyImageCompression"))
+    capture.update(source.lossy_compression())
     if "Laterality" not in capture:
         # A paired part needs one of the two, and an unpaired part may have only this one.
         capture.setdefault("ImageLaterality", None)

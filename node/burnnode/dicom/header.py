@@ -1,13 +1,14 @@
 """What a DICOM file says of itself. The listener reads this for every object, so nothing is decoded."""
 
 import os
+import re
 import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from pydicom import uid
+from pydicom import dcmread, uid
 from pydicom.dataset import Dataset
 from pydicom.tag import ItemTag, SequenceDelimiterTag
 
@@ -16,6 +17,8 @@ from burnnode.dicom.parser import Bulk, Parser, inflate
 from burnnode.dicom.unreadable import UnreadableImage, cut_short, file_start, open_file, refusing
 
 MANUFACTURER = "burnnode"
+# Older programs write no preamble, and begin with the file meta information or the data set itself.
+BARE_START = re.compile(rb"[\x02\x08]\0[\0-\x18]\0([A-Z]{2}|.\0\0\0)", re.DOTALL)
 MAX_FRAGMENTS = 1_000_000
 UNDEFINED_LENGTH = 0xFFFFFFFF
 JPEG_PROGRESSIVE = uid.UID("1.2.840.10008.1.2.4.55")  # retired, but img2dcm writes it
@@ -24,7 +27,20 @@ ALWAYS_LOSSY = {uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, JPEG_PROGRESSIVE, *
 
 def is_dicom(path: Path) -> bool:
     """Whether the content is a DICOM file, whatever its name."""
+    return has_preamble(path) or bool(BARE_START.match(file_start(path)))
+
+
+def has_preamble(path: Path) -> bool:
     return file_start(path)[128:] == b"DICM"
+
+
+def add_preamble(path: Path, out: Path) -> None:
+    """Write a bare data set as the DICOM file that other programs expect. Raises `UnreadableImage`."""
+    meta = read_header(path).file_meta
+    with refusing("the object"):
+        dataset = dcmread(path, force=True)
+        dataset.file_meta = meta
+        dataset.save_as(out, enforce_file_format=True)
 
 
 def read_header(path: Path) -> Dataset:
@@ -64,14 +80,19 @@ def open_object(path: Path) -> Iterator[tuple[Dataset, Bulk | None]]:
     with ExitStack() as files:
         stream = files.enter_context(open_file(path))
         with refusing("the DICOM header"):
-            if stream.read(132)[128:] != b"DICM":
-                raise UnreadableImage('this is not a DICOM file: it lacks "DICM" after the preamble')
+            if (start := stream.read(132))[128:] != b"DICM":
+                if not BARE_START.match(start):
+                    raise UnreadableImage("this is not a DICOM file, nor a photo or video in a usual format")
+                stream.seek(0)
             parser = Parser(stream)
             meta = parser.read_meta()
             syntax = text(meta, "TransferSyntaxUID")
             if syntax == uid.DeflatedExplicitVRLittleEndian:
                 parser.use(inflate(stream, files.enter_context(tempfile.TemporaryFile())))
             header, bulk = parser.read_header(syntax)
+            if not syntax and start[128:] != b"DICM":
+                syntaxes = uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian
+                meta.TransferSyntaxUID = syntaxes[bool(header.original_encoding[0])]
             header.file_meta = meta
         yield header, bulk
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import IntEnum
 from importlib.metadata import version
 from pathlib import Path
@@ -111,8 +112,12 @@ def load_standard() -> None:
 
 def save(result: hd.SOPClass, source: Source, path: Path) -> None:
     result.update(source.patient_and_study())
-    # Viewers date and sort series by these.
-    result.SeriesDate, result.SeriesTime = result.InstanceCreationDate, result.InstanceCreationTime
+    # One zone holds for every time in an object, and the study's is the source's.
+    now = datetime.now().astimezone(source.zone)
+    result.TimezoneOffsetFromUTC = f"{now:%z}"[:5]
+    for level in ("InstanceCreation", "Content", "Series"):  # viewers date and sort series by the last
+        setattr(result, f"{level}Date", f"{now:%Y%m%d}")
+        setattr(result, f"{level}Time", f"{now:%H%M%S.%f}")
     result.save_as(path, enforce_file_format=True)
 
 

@@ -101,8 +101,7 @@ def _empty_seg(
     organization = provenance.uid("dimensions", source.frame, labels)
     for item in (*seg.DimensionOrganizationSequence, *seg.DimensionIndexSequence):
         item.DimensionOrganizationUID = organization
-    if text(source.header, "LossyImageCompression") == "01":
-        seg.LossyImageCompression = "01"
+    seg.update(source.lossy_compression())
     _refer_to(source, seg)
     if geometry == "orientation":
         _remove_position(seg)

@@ -4,15 +4,17 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Self
 
-from pydicom import Dataset
+from pydicom import Dataset, config
+from pydicom.multival import MultiValue
 from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
-from pydicom.valuerep import DA, TM
+from pydicom.valuerep import DA, TM, validate_value
 
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import read_header
+from burnnode.dicom.header import lossy_compression, read_header
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 
 _ALWAYS_PRESENT = [  # type 2 in the Patient and General Study modules
@@ -67,6 +69,21 @@ class Source:
         """The same as "S1 I2 F3", for series lists, which show few characters."""
         return " ".join(f"{word[0].upper()}{number}" for word, number in self._numbers())
 
+    @property
+    def zone(self) -> tzinfo | None:
+        """The time zone of the header's dates and times, if it states one."""
+        try:
+            return datetime.strptime(text(self.header, "TimezoneOffsetFromUTC"), "%z").tzinfo
+        except ValueError:
+            return None
+
+    def lossy_compression(self) -> Dataset:
+        """What an image that is derived from this one has to say of that (PS3.3 C.7.6.1.1.5)."""
+        attributes = lossy_compression(self.header)
+        if attributes:
+            attributes.update(self.copy_of("LossyImageCompressionRatio", "LossyImageCompressionMethod"))
+        return attributes
+
     def reference(self) -> Dataset:
         item = Dataset()
         item.ReferencedSOPClassUID = self.header.SOPClassUID
@@ -96,13 +113,16 @@ class Source:
         return identity
 
     def copy_of(self, *keywords: str) -> Dataset:
-        """Those of the attributes that have a readable value."""
+        """Those of the attributes that have a readable value. A code string must also be valid."""
         copy = Dataset()
         for keyword in keywords:
             with suppress(UnreadableImage), refusing(keyword):
                 if value := self.header.get(keyword):
                     one = _dataset({keyword: value})
                     list(one.iterall())  # decodes nested text, which is written again as UTF-8
+                    if one[keyword].VR == "CS":
+                        for code in value if isinstance(value, MultiValue) else [value]:
+                            validate_value("CS", code, config.RAISE)
                     copy.update(one)
         return copy
 

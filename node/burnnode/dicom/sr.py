@@ -49,7 +49,7 @@ def _observer(review: Review) -> Dataset:
     observer = Dataset()
     observer.VerifyingObserverName = person_name(review.reviewer)
     observer.VerifyingOrganization = "Not stated"
-    observer.VerificationDateTime = f"{datetime.fromtimestamp(review.signed_at):%Y%m%d%H%M%S}"
+    observer.VerificationDateTime = f"{datetime.fromtimestamp(review.signed_at).astimezone():%Y%m%d%H%M%S%z}"
     observer.VerifyingObserverIdentificationCodeSequence = []
     return observer
 

@@ -46,13 +46,16 @@ def _group(
     label: str, number: int, region: Region, source: Source, provenance: Provenance, *, alone: bool
 ) -> hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     """Every group needs its outline: one without makes OHIF drop the whole report."""
-    image = hd.sr.SourceImageForRegion(source.header.SOPClassUID, source.header.SOPInstanceUID)
-    image.ReferencedSOPSequence = [source.reference()]
+    twin = source.stand_in()  # highdicom knows no retired or private class
+    region_item = hd.sr.ImageRegion(
+        "POLYLINE", region.outline, hd.sr.SourceImageForRegion(twin.SOPClassUID, twin.SOPInstanceUID)
+    )
+    region_item.ContentSequence[0].ReferencedSOPSequence = [source.reference()]
     # The measurement's name is all that tells one segment's outlines from another's on screen.
     name = codes.AREA if alone else codes.private(codes.area_name(label))
     return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(provenance.uid("region", source.frame, label, number), f"{label} {number}"),
-        referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
+        referenced_region=region_item,
         finding_type=codes.segment(label, provenance.declaration)[1],
         measurements=[hd.sr.Measurement(name, region.area.value, codes.unit(region.area.unit))],
     )

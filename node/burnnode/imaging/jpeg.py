@@ -9,9 +9,11 @@ from typing import cast
 import numpy as np
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
+from pydicom import Dataset, uid
 
 from burnnode.api import Pixels
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.exif import Exif
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 BASELINE, PROGRESSIVE, LOSSLESS, JPEG_LS = 0xC0, 0xC2, 0xC3, 0xF7
@@ -64,9 +66,10 @@ class Jpeg:
         return len(self.components) // 3
 
     @property
-    def icc_profile(self) -> bytes | None:
+    def profile(self) -> bytes | None:
         # Each part starts with its number and the number of parts.
-        return b"".join(part[2:] for part in sorted(self._metadata(ICC, b"ICC_PROFILE\0"))) or None
+        embedded = b"".join(part[2:] for part in sorted(self._metadata(ICC, b"ICC_PROFILE\0")))
+        return embedded or (Exif.of(self.exif).profile if self.exif else None)
 
     @property
     def exif(self) -> bytes:
@@ -157,6 +160,18 @@ class Jpeg:
         # Some phones leave the scan header's last three bytes zero. In baseline they have only one value.
         end = 2 + int.from_bytes(scans[2:4])
         return b"".join([START, declaration, *tables, scans[: end - 3], b"\x00\x3f\x00", scans[end:]])
+
+
+def compress(pixels: Pixels, quality: int, subsampling: str) -> bytes:
+    return simplejpeg.encode_jpeg(pixels, quality, colorsubsampling=subsampling)
+
+
+def describe_jpeg(dataset: Dataset, rows: int, columns: int) -> None:
+    """Say that the pixel data is baseline JPEG in YCbCr."""
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    dataset.PhotometricInterpretation = "YBR_FULL_422"  # whatever the subsampling: PS3.3 C.8.12.1.1.1
+    dataset.Rows, dataset.Columns = rows, columns
+    dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"
 
 
 def _is_harmless_surplus(complaint: str, stream: bytes, has_end_marker: bool) -> bool:

@@ -3,6 +3,7 @@
 from burnnode.dicom.unreadable import UnreadableImage
 
 MAX_PIXELS = 128_000_000
+MAX_HALVED_PIXELS = 256_000_000  # of a JPEG file, which can be decoded at half its size
 MAX_FRAMES = 100_000
 MAX_VIDEO_FRAMES = 1_000_000
 MAX_VIDEO_FILE_BYTES = (1 << 32) - 2  # what one fragment of pixel data holds

@@ -14,6 +14,7 @@ from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole
 from burnnode.dicom.parser import PIXEL_DATA, Bulk
 from burnnode.dicom.unreadable import UnreadableImage, refusing
+from burnnode.imaging.fragments import Fragments
 from burnnode.imaging.limits import MAX_FRAMES, evenly_spread
 from burnnode.imaging.stills import Stills
 
@@ -22,10 +23,14 @@ MIN_SHARE_OF_STATED_FRAMES = 0.9  # recorders often estimate the number from the
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`number` counts from 1 as DICOM does, and is None if the object has only this frame."""
+    """`number` counts from 1 as DICOM does, and is None if the object has only this frame.
+
+    `aspect` is a pixel's width over its height, as viewers show it.
+    """
 
     number: int | None
     image: Image
+    aspect: float = 1.0
 
 
 def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
@@ -42,9 +47,9 @@ def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
             yield from _video_frames(header, bulk, kind)
             return
         stills = Stills(header, bulk, syntax)
-        scale = _calibrated_scale(header)
+        scale, aspect = _calibrated_scale(header), _aspect(header)
         for index, pixels in stills.decode(_sample(stills.count)):
-            yield Frame(index + 1 if stills.count > 1 else None, Image(pixels, kind, scale))
+            yield Frame(index + 1 if stills.count > 1 else None, Image(pixels, kind, scale), aspect)
 
 
 def read_frame(path: Path, number: int | None, kind: Kind = "photo") -> Frame:
@@ -62,13 +67,13 @@ def _sample(count: int) -> list[int]:
 
 
 def _video_frames(header: Dataset, bulk: Bulk, kind: Kind) -> Iterator[Frame]:
-    from burnnode.imaging.video import Fragments, Video  # loads OpenCV, which most stills do without
+    from burnnode.imaging.video import Video  # loads OpenCV, which most stills do without
 
     if bulk.length != UNDEFINED_LENGTH:
         raise UnreadableImage("the pixel data is not encoded as video, as the file states")
     video = Video.open(BufferedReader(Fragments(bulk.stream), 1 << 18))
     for index, pixels in video.sample():
-        yield Frame(index + 1 if video.count > 1 else None, Image(pixels, kind))
+        yield Frame(index + 1 if video.count > 1 else None, Image(pixels, kind), video.aspect)
     stated = whole_number(header, "NumberOfFrames")
     if video.count < MIN_SHARE_OF_STATED_FRAMES * stated:
         raise UnreadableImage(
@@ -80,10 +85,21 @@ def _calibrated_scale(header: Dataset) -> Scale | None:
     """Converters fill PixelSpacing from a print resolution or with 1\\1, so alone it means nothing."""
     if text(header, "PixelSpacingCalibrationType") not in ("GEOMETRY", "FIDUCIAL"):
         return None
+    if not (spacing := _down_and_across(header, "PixelSpacing")):
+        return None
+    return Scale(np.diag([*spacing[::-1], 1.0]), "calibrated pixel spacing")
+
+
+def _aspect(header: Dataset) -> float:
+    for keyword in ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio"):
+        if size := _down_and_across(header, keyword):
+            return size[1] / size[0]
+    return 1.0
+
+
+def _down_and_across(header: Dataset, keyword: str) -> tuple[float, float] | None:
     try:
-        down, across = map(float, text(header, "PixelSpacing").split("\\"))
+        down, across = map(float, text(header, keyword).split("\\"))
     except ValueError:
         return None
-    if not (0 < down < np.inf and 0 < across < np.inf):
-        return None
-    return Scale(np.diag([across, down, 1.0]), "calibrated pixel spacing")
+    return (down, across) if 0 < down < np.inf and 0 < across < np.inf else None

@@ -20,6 +20,7 @@ from burnnode.imaging.colour import grey_refusal, to_srgb
 from burnnode.imaging.jpeg import JPEG_LS, LOSSLESS, Jpeg
 from burnnode.imaging.jpeg_2000 import Jpeg2000
 from burnnode.imaging.limits import require_size
+from burnnode.imaging.profiles import stated_profile
 from burnnode.imaging.rle import decode_rle
 from burnnode.imaging.samples import PALETTE, RGB, YBR, Samples
 
@@ -62,8 +63,7 @@ class Stills:
         self.bits_allocated = whole_number(header, "BitsAllocated", 8)
         self.bits = whole_number(header, "BitsStored", self.bits_allocated)
         self.planar = whole_number(header, "PlanarConfiguration")
-        profile = header.get("ICCProfile")
-        self.profile = profile if isinstance(profile, bytes) else None
+        self.profile = stated_profile(header)
         self._require_supported()
 
     def decode(self, indices: Sequence[int]) -> Iterator[tuple[int, Pixels]]:
@@ -147,8 +147,8 @@ class Stills:
         elif jpeg.process == LOSSLESS or self.colour_model == PALETTE:
             values = jpeg.decode()
         else:
-            return Samples(jpeg.decode(declared_rgb=self.colour_model == RGB), 8, RGB, jpeg.icc_profile)
-        samples = self._as_stated(values, jpeg.bits, jpeg.icc_profile)
+            return Samples(jpeg.decode(declared_rgb=self.colour_model == RGB), 8, RGB, jpeg.profile)
+        samples = self._as_stated(values, jpeg.bits, jpeg.profile)
         return samples.as_ybr_if_possible() if samples.model == RGB and jpeg.is_jfif else samples
 
     def _decode_jpeg_2000(self, stream: Jpeg2000) -> Samples:

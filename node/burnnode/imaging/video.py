@@ -1,4 +1,4 @@
-"""Sampling MPEG-2, H.264 and HEVC video, in a time and memory that hardly grow with its length.
+"""Sampling video, in a time and memory that hardly grow with its length.
 
 Splitting a stream into packets is cheap, and decoding them is not. So a long video is decoded only at its key
 frames. OpenCV's own seeking would decode up to each target, and cannot seek in a bare stream at all.
@@ -8,35 +8,35 @@ import io
 import os
 import re
 import threading
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any, BinaryIO, Self, cast
 
 import cv2
-from pydicom.encaps import parse_basic_offsets, parse_fragments
 
 from burnnode.api import Pixels
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.imaging.containers import Container
 from burnnode.imaging.limits import MAX_VIDEO_FRAMES, evenly_spread, require_size
 
+CONTAINERS = "mov,mpeg,mpegts,mpegvideo,h264,hevc,m4v,avi,matroska,asf,dv,mxf"
 CODECS = {"mpg2": "MPEG-2", "h264": "H.264", "hevc": "HEVC"}
+BITS_OF_420 = {b"I420": 8, b"Y3\x0b\x0a": 10}  # by FFmpeg's tag for the pixel format
 # From a sequence's header up to its first picture. Some streams state this only once.
 PARAMETER_SETS = {
     "MPEG-2": rb"\x00\x00\x01\xb3.*?(?=\x00\x00\x01[\x00\xb8])",
     "H.264": rb"\x00\x00\x01[\x27\x47\x67].*?(?=\x00\x00\x01[\x21\x41\x61\x25\x45\x65])",
     "HEVC": rb"\x00\x00\x01\x40.*?(?=\x00\x00\x01[\x00-\x3f])",
 }
+SHAPE = cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_SAR_NUM, cv2.CAP_PROP_SAR_DEN
 MIN_KEY_FRAMES = 16  # with fewer, the whole video is decoded
 CLIP_PACKETS = 8  # a key frame, and the pictures that may be stored after it but shown before it
-ITEM_HEADER_BYTES = 8
 
 # OpenCV takes FFmpeg's options only from the environment. Playlists would open other files, and its log
 # would garble the terminal.
 FFMPEG_SETTINGS = {
-    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "format_whitelist;mov,mpeg,mpegts,mpegvideo,h264,hevc",
+    "OPENCV_FFMPEG_CAPTURE_OPTIONS": f"format_whitelist;{CONTAINERS}",
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
 }
 _environment = threading.Lock()
@@ -44,55 +44,82 @@ _environment = threading.Lock()
 
 @dataclass(frozen=True)
 class Video:
-    """`key_frames` counts from 0, in stored order."""
+    """`key_frames` counts from 0, and `times` says when each frame is shown. Both are in stored order.
+
+    `codec` is empty unless DICOM has a transfer syntax for it. `aspect` is a pixel's width over its height.
+    """
 
     stream: BinaryIO
+    container: Container
     codec: str
     rows: int
     columns: int
-    ten_bits: bool
+    aspect: float
+    bits_of_420: int | None
     frames_per_second: float
-    count: int
+    times: Sequence[float]
     key_frames: Sequence[int]
 
     @classmethod
     def open(cls, stream: BinaryIO) -> Self:
         """Walk through the stream without decoding it. Raises `UnreadableImage`."""
+        container = Container.read(stream)
         with _capture(stream, decode=False) as capture:
             if not capture.isOpened():
-                raise UnreadableImage("the video is damaged, or is not MP4 or MPEG; export it again as MP4")
-            codec = CODECS.get(_four_bytes(capture, cv2.CAP_PROP_FOURCC).decode("latin-1").lower())
-            if codec is None:
-                raise UnreadableImage("the video is not MPEG-2, H.264 or HEVC; export it as one of those")
-            rows, columns = (
-                int(capture.get(p)) for p in (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)
-            )
+                raise UnreadableImage("the video is damaged, or in an unusual format; export it again as MP4")
+            rows, columns, wide, high = (int(capture.get(field)) for field in SHAPE)
             require_size(rows, columns)
-            count, key_frames = 0, []
+            times: list[float] = []
+            key_frames = []
             while capture.grab():
                 if capture.get(cv2.CAP_PROP_LRF_HAS_KEY_FRAME):
-                    key_frames.append(count)
-                if (count := count + 1) > MAX_VIDEO_FRAMES:
+                    key_frames.append(len(times))
+                times.append(capture.get(cv2.CAP_PROP_POS_MSEC))
+                if len(times) > MAX_VIDEO_FRAMES:
                     raise UnreadableImage(
                         f"the video is past the limit of {MAX_VIDEO_FRAMES:,} frames; split it"
                     )
-            ten_bits = _four_bytes(capture, cv2.CAP_PROP_CODEC_PIXEL_FORMAT)[3] == 10
             return cls(
-                stream, codec, rows, columns, ten_bits, capture.get(cv2.CAP_PROP_FPS), count, key_frames
+                stream,
+                container,
+                CODECS.get(_four_bytes(capture, cv2.CAP_PROP_FOURCC).decode("latin-1").lower(), ""),
+                rows,
+                columns,
+                wide / high if wide > 0 and high > 0 else 1.0,
+                BITS_OF_420.get(_four_bytes(capture, cv2.CAP_PROP_CODEC_PIXEL_FORMAT)),
+                capture.get(cv2.CAP_PROP_FPS),
+                times,
+                key_frames,
             )
+
+    @property
+    def count(self) -> int:
+        return len(self.times)
 
     def sample(self) -> Iterator[tuple[int, Pixels]]:
         """Frames from all along the video, each with its index in the order of showing."""
-        decoded = False
-        for frame in self._key_frames() if len(self.key_frames) >= MIN_KEY_FRAMES else self._any_frames():
-            decoded = True
-            yield frame
-        if not decoded:
-            raise UnreadableImage("no frame of the video can be decoded; export it again")
+        # For each clip in a wide gamut, FFmpeg would take seconds to work out its conversion.
+        by_clips = self.codec and len(self.key_frames) >= MIN_KEY_FRAMES and not self.container.is_wide_gamut
+        return _at_least_one(self._key_frames() if by_clips else self._frames(set(evenly_spread(self.count))))
 
-    def _any_frames(self) -> Iterator[tuple[int, Pixels]]:
-        wanted = set(evenly_spread(self.count))
+    def as_shown(self) -> Iterator[Pixels]:
+        """Every frame, upright and with square pixels."""
+        for _, pixels in _at_least_one(self._frames(range(self.count), upright=True)):
+            if self.aspect != 1:
+                size = round(self.columns * self.aspect), self.rows
+                on_its_side = pixels.shape[:2] != (self.rows, self.columns)
+                pixels = cast(Pixels, cv2.resize(pixels, size[::-1] if on_its_side else size))
+            yield pixels
+
+    def packets(self) -> Iterator[bytes]:
+        """Each frame's compressed data, in stored order, as a bare stream holds it."""
+        with _capture(self.stream, decode=False) as capture:
+            while capture.grab():
+                yield capture.retrieve()[1].tobytes()
+
+    def _frames(self, wanted: Collection[int], upright: bool = False) -> Iterator[tuple[int, Pixels]]:
         with _capture(self.stream) as capture:
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, int(upright))
             for index in range(self.count):
                 if capture.grab() and index in wanted:
                     yield index, _rgb(capture)
@@ -128,38 +155,11 @@ class Video:
                 yield start, len(packets), clip if stated else parameters + clip
 
 
-class Fragments(io.RawIOBase):
-    """Encapsulated pixel data as the one stream that was cut into it (PS3.5 8.2.5), read in place."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        parse_basic_offsets(file)
-        self._file, self._position = file, 0
-        self._offsets = [offset + ITEM_HEADER_BYTES for offset in parse_fragments(file)[1]]
-        self._starts = [0, *accumulate(map(self._length_before, self._offsets))]
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._starts[-1])[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._starts[-1]:
-            return 0
-        fragment = bisect_right(self._starts, self._position) - 1
-        self._file.seek(self._offsets[fragment] + self._position - self._starts[fragment])
-        data = self._file.read(min(len(buffer), self._starts[fragment + 1] - self._position))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def _length_before(self, offset: int) -> int:
-        self._file.seek(offset - 4)
-        return int.from_bytes(self._file.read(4), "little")
+def _at_least_one(frames: Iterator[tuple[int, Pixels]]) -> Iterator[tuple[int, Pixels]]:
+    if not (first := next(frames, None)):
+        raise UnreadableImage("no frame of the video can be decoded; export it again as MP4")
+    yield first
+    yield from frames
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from pydicom import Dataset
 from pydicom.uid import MPEGTransferSyntaxes
-from pynetdicom import Association, evt
+from pynetdicom import Association, _config, evt
+from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.events import Event
 from pynetdicom.transport import ThreadedAssociationServer
 
@@ -31,6 +32,10 @@ log = logging.getLogger(__name__)
 SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
 DECODABLE = {*TRANSFER_SYNTAXES, *MPEGTransferSyntaxes}
 CALLING_AE_NOT_RECOGNIZED = (1, 1, 3)  # PS3.8 9.3.4: result, source, reason
+MAX_UID_LENGTH = 64
+
+# pynetdicom aborts on a UID that is too long, with an error that quotes it. `answer_store` gives a status.
+_config.VALIDATORS["UI"] = lambda value: (bool(value), "must not be empty")
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +168,8 @@ def answer_store(event: Event, origin: Origin, receiver: Receiver) -> int | Data
     if file is None:
         return _failure(CANNOT_UNDERSTAND, "the request holds no data set")
     try:
+        if len(cast(C_STORE, event.request).AffectedSOPInstanceUID or "") > MAX_UID_LENGTH:
+            raise UnreadableImage(f"its SOP Instance UID is longer than {MAX_UID_LENGTH} characters")
         receiver.receive(file.finish(), origin)
     except (UnreadableImage, NoRoom) as error:
         log.warning("refused an object from %s: %s", origin.calling_ae, error)

@@ -40,7 +40,7 @@ class Builder:
     def add(self, frame: Frame, judge: Callable[[Image], Result]) -> None:
         """`judge` is given the image with its scale. What it raises is passed on."""
         image, scale_problem = scaled(frame.image)
-        photo = overlay.fitted(image.pixels)  # first, as a plugin may draw on what it is given
+        photo = overlay.fitted(image.pixels, aspect=frame.aspect)  # first, as a plugin may draw on them
         result = judge(image)
         subject = subject_of(self.framing.subject, [segment.label for segment in result.segments])
         self.framing = self.framing.model_copy(update={"subject": subject})

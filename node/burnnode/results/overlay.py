@@ -32,10 +32,11 @@ def colours(segments: Sequence[Segment]) -> dict[str, Colour]:
     return {segment.label: WOUND_COLOURS.get(segment.label) or next(others) for segment in segments}
 
 
-def fitted(pixels: Pixels, min_side: int = MIN_SIDE, max_side: int = MAX_SIDE) -> Pixels:
-    """A copy of a size that suits a screen."""
-    zoom = np.clip(max(pixels.shape[:2]), min_side, max_side) / max(pixels.shape[:2])
-    rows, columns = (max(1, round(side * zoom)) for side in pixels.shape[:2])
+def fitted(pixels: Pixels, min_side: int = MIN_SIDE, max_side: int = MAX_SIDE, aspect: float = 1.0) -> Pixels:
+    """A copy of a size that suits a screen. `aspect` is the width of a pixel of `pixels` over its height."""
+    shape = pixels.shape[0], pixels.shape[1] * aspect
+    zoom = np.clip(max(shape), min_side, max_side) / max(shape)
+    rows, columns = (max(1, round(side * zoom)) for side in shape)
     picture: cv2.typing.MatLike = pixels
     # Averaging is several times quicker by exact halves than by any other factor.
     while picture.shape[0] >= 2 * rows and picture.shape[1] >= 2 * columns:
@@ -60,7 +61,7 @@ def with_segments(picture: Pixels, segments: Sequence[Segment]) -> Pixels:
 def with_scale(picture: Pixels, image: Image) -> Pixels:
     """Trace the markers or the line that gave the image its scale. `picture` is the image at any size."""
     drawn = picture.copy()
-    zoom = picture.shape[1] / image.pixels.shape[1]
+    zoom = np.divide(picture.shape[1::-1], image.pixels.shape[1::-1])
     marks = image.scale.marks if image.scale else ()
     traces = [np.rint((mark + 0.5) * zoom - 0.5).astype(np.int32) for mark in marks]
     cv2.polylines(drawn, traces, True, SCALE_COLOUR, 2, cv2.LINE_AA)

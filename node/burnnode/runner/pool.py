@@ -129,7 +129,7 @@ class AnalyzerPool:
     ) -> tuple[Outcome, float]:
         """Write one object's results into the empty folder `out`. Also gives the seconds, without loading.
 
-        A JPEG, PNG or HEIC file (`is_photo`) is first written there as DICOM.
+        A photo or video file (`is_photo`) is first written there as DICOM.
         """
         with self._child() as child:
             # A crash may be the machine's doing, such as a kill for memory, so it earns a second try.

@@ -49,7 +49,7 @@ def assign(
     study_id: Id,
     patient: TypedPatient,
     site: TypedSite,
-    taken: Annotated[date, Form()],
+    taken: Day = None,
 ) -> Response:
     arrived = move(
         console.store, Move(study_id, patient, (), site if any(site) else None, taken), actor_of(request)

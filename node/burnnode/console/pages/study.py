@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
@@ -94,7 +93,6 @@ def show_study(
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
         conflicts=progress.CONFLICTS,
         body_parts=PARTS,
-        today=date.today(),
         area_colours=_area_colours,
         downloads=lambda result: _downloads(study, result),
         wording=wording,
