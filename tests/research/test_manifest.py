@@ -179,6 +179,25 @@ def test_binary_mask_leaves_the_rest_as_not_burn(masks, form):
     assert np.array_equal(masks(BINARY_FORMS[form])[0], np.where(BURN, Tissue.BURN, Tissue.NOT_BURN))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2", "i4", "f4"])
+@pytest.mark.parametrize("top", [1, 255])
+def test_tiff_mask_is_read_in_any_number_format(masks, dtype, top):
+    (mask,) = masks((PAINT * top).astype(dtype), suffix="tif")
+    assert np.array_equal(mask == Tissue.BURN, BURN)
+
+
+def test_tiff_mask_of_shares_is_cut_at_half(masks):
+    (mask,) = masks(cv2.GaussianBlur(PAINT * np.float32(0.9), (3, 3), 0), suffix="tif")
+    assert ((mask == Tissue.BURN) != BURN).mean() < 0.005
+
+
+def test_mask_of_several_pages_is_refused(manifest, tmp_path):
+    page = PIL.Image.fromarray(PAINT)
+    page.save(tmp_path / "stack.tif", save_all=True, append_images=[page])
+    with pytest.raises(ManifestError, match="several pages"):
+        read_manifest(manifest("image,mask\nimages/a.png,stack.tif"))[0].read_mask()
+
+
 @pytest.mark.parametrize("suffix", ["png", "jpg"])
 def test_soft_edges_are_cut_at_half(masks, suffix):
     (mask,) = masks(cv2.GaussianBlur(PAINT * 255, (3, 3), 0), suffix=suffix)

@@ -38,7 +38,7 @@ def write(folder, *rows, orientation=1):
     return folder
 
 
-@pytest.mark.parametrize("name", ["mask-in-two-files"])
+@pytest.mark.parametrize("name", ["mask-tiff", "mask-in-two-files"])
 def test_export_is_read_as_the_whole_burn(name):
     [example] = read_manifest(EXPORTS / name)
     burn = np.asarray(PIL.Image.open(EXPORTS / "mask-inverted/mask.png")) == 0

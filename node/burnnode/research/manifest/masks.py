@@ -108,6 +108,8 @@ def _indexes_classes(picture: PIL.Image.Image) -> bool:
 
 
 def _colours(picture: PIL.Image.Image) -> Planes:
+    if picture.mode == "F" and (levels := np.asarray(picture)).max() <= 1 and (levels % 1).any():
+        return [np.rint(levels.clip(0) * 255).astype(np.uint8)]  # shares, which converting would round to 0
     if not picture.has_transparency_data:
         if picture.mode in ("1", "L", "I;16"):
             return [np.asarray(picture.convert("L") if picture.mode == "1" else picture)]
