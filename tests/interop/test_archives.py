@@ -6,7 +6,7 @@ import pytest
 from pydicom import dcmread
 
 from burnnode.config import WebDestination
-from burnnode.network.sender import Unreachable
+from burnnode.network.receipts import Unreachable
 from burnnode.network.stow import post_files
 from tests.support.moody import picture
 from tests.support.node import Node, burnnode

@@ -7,7 +7,8 @@ import pytest
 import trustme
 
 from burnnode.config import Peer, Tls
-from burnnode.network.sender import Unreachable, echo
+from burnnode.network.receipts import Unreachable
+from burnnode.network.sender import echo
 from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object, save

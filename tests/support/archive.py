@@ -8,13 +8,15 @@ from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts
 from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
+ABORT = -1  # as an answer: hang up
+
 
 class Archive:
     """`answer(dataset)` gives each object's status; only a success or a warning stores it."""
 
-    def __init__(self, name="pacs", answer=lambda dataset: 0):
+    def __init__(self, name="pacs", answer=lambda dataset: 0, syntaxes=ALL_TRANSFER_SYNTAXES):
         self.name, self.answer, self.received = name, answer, []
-        self._server = None
+        self._server, self._syntaxes = None, syntaxes
         self.port = free_port()
 
     def __enter__(self):
@@ -35,7 +37,7 @@ class Archive:
                 word in context.abstract_syntax.name
                 for word in ("Secondary", "SR", "Key Object", "Segm", "VL", "Video")
             ):
-                entity.add_supported_context(context.abstract_syntax, ALL_TRANSFER_SYNTAXES)
+                entity.add_supported_context(context.abstract_syntax, self._syntaxes)
         entity.add_supported_context("1.2.840.10008.1.1")
         handlers = [(evt.EVT_C_STORE, self._store)]
         self._server = entity.start_server(("127.0.0.1", self.port), block=False, evt_handlers=handlers)
@@ -65,6 +67,9 @@ class Archive:
         spooled = event.request._dataset_path
         dataset = dcmread(spooled or io.BytesIO(event.encoded_dataset()))
         status = self.answer(dataset)
+        if status == ABORT:
+            event.assoc.abort()
+            return 0
         if status == 0 or status >> 12 == 0xB:
             self.received.append(dataset)
         return status

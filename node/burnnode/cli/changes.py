@@ -40,8 +40,9 @@ def withdraw(
 def restore(study: StudyName, image: ImageNumber = None, config: arguments.ConfigFile = None) -> None:
     """Undo a withdrawal. The results are made and delivered again, under new UIDs."""
     from burnnode.records import ChangeRefused, changes
+    from burnnode.store.files import Damaged
 
-    with open_store(config) as store, terminal.failing_on(ChangeRefused):
+    with open_store(config) as store, terminal.failing_on(ChangeRefused, Damaged):
         with store.reading() as session:
             ids = [it.id for it in _images(session, study, image)]
         count = changes.restore(store, ids, getpass.getuser())

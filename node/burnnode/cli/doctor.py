@@ -8,6 +8,7 @@ from burnnode.cli import arguments, terminal
 
 if TYPE_CHECKING:
     from burnnode.config import Config
+    from burnnode.store.database import Store
 
 Check = tuple[str, str | None]
 """What was checked, and what to mend if anything."""
@@ -59,6 +60,7 @@ def _storage(config: "Config") -> Iterator[Check]:
         with Store(config.node) as store, store.files.scratch(), store.reading() as session:
             troubled = latest_studies(session, 1, problems_only=True)
             lost = stranded(session, config.destination_names)
+            recorded, present = store.digests(), store.files.digests()
     except (StoreError, OSError) as error:
         yield "data folder", str(error)
         return
@@ -67,14 +69,22 @@ def _storage(config: "Config") -> Iterator[Check]:
     tight = free_mb < 2 * config.node.min_free_mb
     remedy = f"images are refused below {config.node.min_free_mb} MB; free some space, or set [retention]"
     yield f"disk, {free_mb:,} MB free", remedy if tight else None
-    yield "jobs", "some have failed; see `burnnode status --problems`" if troubled else None
+    yield "jobs", "some studies need a person; see `burnnode status --problems`" if troubled else None
     if lost:
         yield "deliveries", lost
+    if missing := sorted(recorded - present):
+        yield "stored files", f"these are missing; copy them from a backup:{_listed(store, missing)}"
+    if strays := sorted(present - recorded):
+        yield f"files with no row, which may be only copies and are left alone:{_listed(store, strays)}", None
+
+
+def _listed(store: "Store", digests: list[str]) -> str:
+    return "".join(f"\n      {store.files.path(digest)}" for digest in digests)
 
 
 def _destinations(config: "Config") -> Iterator[Check]:
     from burnnode.network.destinations import check
-    from burnnode.network.sender import Unreachable
+    from burnnode.network.receipts import Unreachable
 
     if not config.destinations:
         yield "destinations: none, so results stay in the console", None

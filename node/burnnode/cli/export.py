@@ -27,5 +27,8 @@ def export(
         show(f"Held back: {pictures} marked as having burned-in annotation.")
     if exported.manifests:
         show("The pictures have no metadata, but a face, a tattoo or a label in one can identify a patient.")
-    elif not exported.held_back:
+    elif not (exported.held_back or exported.damaged):
         show("No mask or label has been signed off in the console, so there is no manifest.")
+    if exported.damaged:
+        images = ", ".join(map(str, exported.damaged))
+        terminal.fail(f"these images are left out, as a stored file is damaged or missing: {images}")

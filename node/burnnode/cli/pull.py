@@ -31,7 +31,7 @@ def pull(
 ) -> None:
     """List a PACS's past studies; with --out or --move, retrieve them."""
     from burnnode.network import retrieve
-    from burnnode.network.sender import Unreachable
+    from burnnode.network.receipts import Unreachable
 
     settings = arguments.load_config(config)
     peer = arguments.peer_named(source, settings)

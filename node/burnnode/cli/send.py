@@ -45,7 +45,8 @@ def send(
     from burnnode.batch.inputs import find_inputs
     from burnnode.dicom.site import Site
     from burnnode.dicom.visit import Visit
-    from burnnode.network.sender import Unreachable, store_files
+    from burnnode.network.receipts import Unreachable
+    from burnnode.network.sender import store_files
     from burnnode.routing import AIRWAY_ANALYZER
 
     settings = arguments.load_config(config)

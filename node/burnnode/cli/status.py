@@ -75,7 +75,7 @@ def retry(
         if to:
             send_missing(store, settings.destinations[destinations.index(to)], destinations, study)
         with store.writing() as session:
-            analyses, deliveries = requeue(session, study)
+            analyses, deliveries = requeue(session, store.files, study)
             if problem := stranded(session, destinations):
                 terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:

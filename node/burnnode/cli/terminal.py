@@ -4,6 +4,8 @@ import logging
 import os
 import select
 import signal
+import threading
+import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn, TypeVar
@@ -14,6 +16,8 @@ from rich.console import Console
 if TYPE_CHECKING:
     from burnnode.batch.run import Analyzed
     from burnnode.outcome import Conclusion
+
+STOP_SECONDS = 6
 
 T = TypeVar("T")
 
@@ -62,9 +66,16 @@ class StopRequest:
         signal.set_wakeup_fd(written)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: None)
+        threading.Thread(target=self._end_if_stuck, daemon=True).start()
 
     def wait(self, seconds: float | None = None) -> bool:
         return bool(select.select([self._signals], [], [], seconds)[0])
+
+    def _end_if_stuck(self) -> None:
+        """A silent peer or database can hold up any step of stopping. All work resumes after a kill too."""
+        self.wait()
+        time.sleep(STOP_SECONDS)
+        os._exit(0)
 
 
 class TerminalProgress:

@@ -14,9 +14,9 @@ def iso_day(digits: str) -> str:
     return date.date().isoformat() if date else ""
 
 
-def moment(seconds: float) -> str:
-    time = datetime.fromtimestamp(seconds)
-    return f"{time.day} {time:%b %Y, %H:%M}"
+def moment(timestamp: float, seconds: bool = False) -> str:
+    time = datetime.fromtimestamp(timestamp)
+    return f"{time.day} {time:%b %Y, %H:%M}" + (f":{time:%S}" if seconds else "")
 
 
 def sentence(words: object) -> str:

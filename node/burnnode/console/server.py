@@ -27,6 +27,7 @@ from burnnode.console.pages import (
     upload,
 )
 from burnnode.records import BadValue, ChangeRefused
+from burnnode.store.files import Damaged
 
 PAGES = (sign_in, studies, study, files, upload, changes, review, healing, monitoring)
 STOP_SECONDS = 5
@@ -90,6 +91,10 @@ def create_app(console: Console) -> FastAPI:
     @app.exception_handler(ChangeRefused)
     def refuse_change(request: Request, error: ChangeRefused) -> Response:
         return guards.refusal(request, 422 if isinstance(error, BadValue) else 409, sentence(error))
+
+    @app.exception_handler(Damaged)
+    def refuse_damaged(request: Request, error: Damaged) -> Response:
+        return guards.refusal(request, 409, f"That cannot be used, because {error}. Copy it from a backup.")
 
     @app.exception_handler(RequestValidationError)
     def refuse_value(request: Request, error: RequestValidationError) -> Response:

@@ -22,6 +22,7 @@ from burnnode.network.spool import NoRoom
 from burnnode.records.arrivals import Arrival, Recorded, add_image, namesakes_of
 from burnnode.records.changes import obey_rejection_note
 from burnnode.records.resends import record_resend, record_returned_result
+from burnnode.records.turns import Urgency
 from burnnode.routing import Router
 from burnnode.runner.decoder import Decoder
 from burnnode.store.database import Store
@@ -47,9 +48,6 @@ class Intake:
         self._quiet_seconds = config.node.quiet_seconds
         self._wake = wake
         self._held: defaultdict[Origin, set[int]] = defaultdict(set)
-        with store.writing() as session:
-            quiet_at = time.time() + self._quiet_seconds
-            session.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
 
     def receive(self, spooled: Path, origin: Origin) -> Recorded:
         """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` or `NoRoom`."""
@@ -58,7 +56,9 @@ class Intake:
         _require_acceptable(header)
         with self._store.files.keeping(spooled, syncing) as digest:
             route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
-            arrival = Arrival(header, digest, route, origin.calling_ae, origin.address, origin.trial)
+            arrival = Arrival(
+                header, digest, route, origin.calling_ae, origin.address, origin.trial, self._urgency(origin)
+            )
         recorded = self._record_new(arrival, origin) or self._record_known(arrival, origin)
         log.info(
             "study %d, image %s from %s: %s (%s)",
@@ -98,6 +98,7 @@ class Intake:
         """By version, of the image that has its pixels. Empty if none has."""
         path = self._store.files.path
         differing = set()
+        namesakes = [it for it in namesakes if not self._store.files.damage_of(it.digest)]
         for version in sorted(namesakes, key=lambda it: it.digest != arrival.digest):
             if version.image_id not in differing:
                 if has_same_pixels(path(version.digest), path(arrival.digest), self._decoder):
@@ -128,6 +129,13 @@ class Intake:
             obey_rejection_note(session, arrival)
         self._hold(session, origin, recorded.study_id)
         return recorded
+
+    def _urgency(self, origin: Origin) -> Urgency:
+        if origin.trial:
+            return Urgency.PERSON_WAITING
+        return (
+            Urgency.PAST_STUDY if origin.moved_by.upper() == self._router.own_title.upper() else Urgency.LIVE
+        )
 
     def _hold(self, session: Session, origin: Origin, study_id: int) -> None:
         session.get_one(Study, study_id).quiet_at = self._held_until()

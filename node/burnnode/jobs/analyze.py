@@ -12,21 +12,30 @@ from sqlalchemy.orm import Session, joinedload
 from burnnode.api import Kind
 from burnnode.outcome import Algorithm, Outcome
 from burnnode.records.current import left_behind, refresh
+from burnnode.records.damage import inspect, is_damaged
 from burnnode.records.reviews import add_review, carried_over
 from burnnode.records.revisions import add_revision, facts_of, keep_files
+from burnnode.results.edits import Correction
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
+from burnnode.store.files import Damaged
 from burnnode.store.states import AnalysisStatus
 from burnnode.store.tables import Analysis, Image, Revision
 
 log = logging.getLogger(__name__)
 
 WAITING = AnalysisStatus.WAITING
-_DUE = select(Analysis.id).filter_by(status=WAITING).order_by(Analysis.id).limit(bindparam("limit"))
+_DUE = (
+    select(Analysis.id, Analysis.turn)
+    .where(Analysis.status == WAITING, ~is_damaged(Analysis.image_id))
+    .order_by(Analysis.turn, Analysis.id)
+    .limit(bindparam("limit"))
+)
 
 
-def due_analyses(session: Session, limit: int) -> list[int]:
-    return list(session.scalars(_DUE, {"limit": limit}))
+def due_analyses(session: Session, limit: int) -> dict[int, int]:
+    """The next ones, each with its turn."""
+    return {row.id: row.turn for row in session.execute(_DUE, {"limit": limit})}
 
 
 def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:
@@ -35,7 +44,9 @@ def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:
         analysis = _waiting(session, analysis_id)
         if analysis is None:
             return
-        job = _Job(store, pool, session, analysis)
+        version, job = analysis.image.version, _Job(store, pool, session, analysis)
+    if not inspect(store, [version]) or version.damage:
+        return
     if analysis.by_pixels:
         if job.route():
             analyze_image(store, pool, analysis_id)
@@ -63,8 +74,12 @@ class _Job:
         self._source: Path = store.files.path(image.version.digest)
         self._key = f"{analysis.key} {self._version}"
         self._facts = facts_of(session, image)
-        reviews = [] if analysis.analyzer else left_behind(image)
-        self._reviews = {review: carried_over(review, store.files) for review in reviews}
+        self._reviews: dict[Revision, tuple[Correction, bool] | Damaged] = {}
+        for review in [] if analysis.analyzer else left_behind(image):
+            try:
+                self._reviews[review] = carried_over(review, store.files)
+            except Damaged as error:
+                self._reviews[review] = error
 
     def route(self) -> bool:
         """Replace the header's guess by what the pixels show. False if there is nothing to analyze."""
@@ -110,31 +125,38 @@ class _Job:
         )
 
     def carry_reviews_over(self) -> None:
-        files, written = self._store.files, {}
+        files = self._store.files
         with ExitStack() as scratch:
-            for review, (correction, _) in self._reviews.items():
-                out, key = scratch.enter_context(files.scratch()), f"{self._key} {review.id}"
-                written[review] = self._pool.review(self._source, correction, self._facts, out, key), out
-            made = {review: (it, keep_files(files, out, it.files)) for review, (it, out) in written.items()}
+            folders = {review: scratch.enter_context(files.scratch()) for review in self._reviews}
+            written = {review: self._sign_again(review, out) for review, out in folders.items()}
+            made = {
+                review: (it, keep_files(files, folders[review], it.files)) for review, it in written.items()
+            }
         with self._store.recording([file.digest for _, kept in made.values() for file in kept]) as session:
             if analysis := _waiting(session, self._id, self._version):
                 analysis.status = AnalysisStatus.OK
                 for review, (outcome, kept) in made.items():
-                    if not outcome.succeeded:
-                        add_revision(
-                            session, analysis.image, _failure(review, outcome), [], analysis=analysis
-                        )
+                    carried = self._reviews[review]
+                    if isinstance(carried, Damaged) or not outcome.succeeded:
+                        add_revision(session, analysis.image, outcome, [], analysis=analysis)
                         analysis.status = AnalysisStatus.FAILED
                     elif session.get(Revision, review.id):  # unless its patient was erased meanwhile
-                        correction, is_draft = self._reviews[review]
+                        correction, is_draft = carried
                         add_review(session, analysis.image, correction, outcome, kept, review.id, is_draft)
                 refresh(analysis.image)
+
+    def _sign_again(self, review: Revision, out: Path) -> Outcome:
+        carried = self._reviews[review]
+        if isinstance(carried, Damaged):
+            return _failure(review, str(carried))
+        outcome = self._pool.review(self._source, carried[0], self._facts, out, f"{self._key} {review.id}")
+        return outcome if outcome.succeeded else _failure(review, outcome.reason)
 
 
 def _place_in(names: Sequence[str], name: str) -> int:
     return names.index(name) if name in names else len(names)
 
 
-def _failure(review: Revision, outcome: Outcome) -> Outcome:
-    reason = f"the review by {review.reviewer} could not be carried over: {outcome.reason}"
+def _failure(review: Revision, cause: str | None) -> Outcome:
+    reason = f"the review by {review.reviewer} could not be carried over: {cause}"
     return Outcome(status="failed", reason=reason, algorithm=Algorithm(name="review"), subject=review.subject)

@@ -11,7 +11,7 @@ def after_pause(attempts: int) -> float:
     return time.time() + min(2 ** min(attempts - 1, 10), LONGEST_PAUSE_SECONDS)
 
 
-class Setbacks:
+class Backoff:
     """Jobs that ended and are still due. That shows a fault even if it happened on another machine."""
 
     def __init__(self) -> None:
@@ -21,11 +21,14 @@ class Setbacks:
         return len(self._in_a_row)
 
     def update(self, ended: Set[Hashable], due: Set[Hashable]) -> None:
-        self._in_a_row = {job: setback for job, setback in self._in_a_row.items() if job in due}
+        self._in_a_row = {job: it for job, it in self._in_a_row.items() if job in due}
         for job in ended & due:
             earlier, _ = self._in_a_row.get(job, (0, 0))
             # The first costs no pause: new work may have come just as the job ended.
             self._in_a_row[job] = earlier + 1, after_pause(earlier) if earlier else 0
+
+    def clear(self) -> None:
+        self._in_a_row = {}
 
     def next_try(self, job: Hashable) -> float:
         return self._in_a_row.get(job, (0, 0))[1]

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from itertools import zip_longest
+from collections.abc import Sequence
 
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session, joinedload
@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session, joinedload
 from burnnode.config import AnyDestination
 from burnnode.jobs.backoff import after_pause
 from burnnode.network.destinations import send_to
-from burnnode.network.sender import Receipt, Unreachable
+from burnnode.network.receipts import Receipt, Unreachable
 from burnnode.store.database import Store
+from burnnode.store.files import Files
 from burnnode.store.states import DeliveryStatus
 from burnnode.store.tables import AuditEvent, Delivery
 
@@ -36,35 +37,52 @@ def deliver_waiting(store: Store, destination: AnyDestination, calling_ae: str) 
             batch = session.scalars(due.order_by(Delivery.not_before, Delivery.id).limit(BATCH)).all()
             doubtful = {delivery.id for delivery in batch if delivery.may_have_arrived}
             for delivery in batch:
-                delivery.may_have_arrived = True
+                delivery.may_have_arrived, delivery.attempted_at = True, time.time()
         if not batch:
             return
-        paths = [store.files.path(delivery.file.digest) for delivery in batch]
-        receipts: list[Receipt] = []
-        outage = None
-        try:
-            for receipt in send_to(destination, calling_ae, paths):
-                receipts.append(receipt)
-        except Unreachable as error:
-            outage = str(error)
-        by_id = dict(zip_longest((delivery.id for delivery in batch), receipts))
+        by_id, outage = _send(store.files, destination, calling_ae, batch)
+        receipts = list(filter(None, by_id.values()))
         with store.writing() as session:
             # Read again, as any of them may have been cancelled or erased meanwhile.
             for delivery in session.scalars(deliveries.where(Delivery.id.in_(by_id))).all():
                 answer = by_id[delivery.id]
                 delivery.may_have_arrived = delivery.id in doubtful or bool(
-                    answer and answer.status != "refused"
+                    answer and answer.may_have_arrived
                 )
                 if answer:
                     _record(session, delivery, answer)
             if outage:
                 # The whole destination backs off, so a backlog costs one connection per pause.
                 attempts = max(delivery.attempts for delivery in batch) + 1
-                retry = {"attempts": attempts, "not_before": after_pause(attempts), "reason": outage}
+                retry = {
+                    "attempts": attempts,
+                    "not_before": after_pause(attempts),
+                    "reason": outage,
+                    "attempted_at": time.time(),
+                }
                 session.execute(update(Delivery).where(waiting).values(retry))
                 log.warning("%s: %s; trying again later", destination.name, outage)
         if delivered := sum(receipt.status == "delivered" for receipt in receipts):
             log.info("%s: delivered %d objects", destination.name, delivered)
+
+
+def _send(
+    files: Files, destination: AnyDestination, calling_ae: str, batch: Sequence[Delivery]
+) -> tuple[dict[int, Receipt | None], str | None]:
+    """Each delivery's receipt, if its turn came, and why the destination could not be reached, if so."""
+    receipts: dict[int, Receipt | None] = {}
+    for delivery in batch:
+        damage = files.damage_of(delivery.file.digest)
+        reason = f"{delivery.file.name} is not sent, as {damage}; `burnnode retry` makes it again"
+        receipts[delivery.id] = Receipt("busy", reason, is_not_stored=True) if damage else None
+    whole = [delivery for delivery in batch if receipts[delivery.id] is None]
+    try:
+        paths = [files.path(delivery.file.digest) for delivery in whole]
+        for delivery, receipt in zip(whole, send_to(destination, calling_ae, paths), strict=True):
+            receipts[delivery.id] = receipt
+    except Unreachable as error:
+        return receipts, str(error)
+    return receipts, None
 
 
 def _record(session: Session, delivery: Delivery, receipt: Receipt) -> None:

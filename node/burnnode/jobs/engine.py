@@ -10,9 +10,11 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID, WorkflowStatus
+import sqlalchemy
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
 from burnnode.runner.process import Stopped
 from burnnode.store.database import Store, sqlite_engine
@@ -60,8 +62,7 @@ class Engine:
     @contextmanager
     def running(self) -> Iterator[None]:
         store = self._store
-        # A commit lost to a power cut costs nothing here: the scheduler queues the job again.
-        database = store.engine if store.is_shared else sqlite_engine(store.folder / "jobs.sqlite", "NORMAL")
+        database = store.engine if store.is_shared else _new_queue_database(store.folder)
         DBOS(
             config={
                 "name": "burnnode",
@@ -102,8 +103,9 @@ class Engine:
             for it in workflows
         }
 
-    def submit(self, job: Job) -> None:
-        with SetWorkflowID(f"{label(job)}#{uuid.uuid4().hex}"):
+    def submit(self, job: Job, turn: int | None = None) -> None:
+        """Within a queue, the lowest `turn` goes first."""
+        with SetWorkflowID(f"{label(job)}#{uuid.uuid4().hex}"), SetEnqueueOptions(priority=turn):
             DBOS.enqueue_workflow(job[0], self._workflow, *job)
 
     def wake(self, queue: str) -> None:
@@ -155,6 +157,13 @@ class Engine:
                 # The row still waits, so the scheduler submits the job again.
                 log.exception("%s could not finish and will be tried again", label((queue, argument)))
                 time.sleep(PAUSE_AFTER_FAULT_SECONDS)
+
+
+def _new_queue_database(folder: Path) -> sqlalchemy.Engine:
+    """The scheduler fills it from the tables, so the last one is not needed, and may be damaged."""
+    for path in folder.glob("jobs.sqlite*"):
+        path.unlink()
+    return sqlite_engine(folder / "jobs.sqlite", "OFF")
 
 
 def label(job: Job) -> str:

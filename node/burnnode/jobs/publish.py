@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, aliased, selectinload
 from burnnode.config import AnyDestination
 from burnnode.outcome import OutputFile, Role
 from burnnode.records.current import WITH_REVISIONS
+from burnnode.records.damage import inspect, is_damaged
 from burnnode.records.deliveries import queue_missing
 from burnnode.records.publication import PlannedNote, PlannedReport, planned_notes, planned_reports
 from burnnode.records.revisions import keep_files
@@ -19,7 +20,7 @@ from burnnode.results.contents import REPORT_FILE
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.files import Files
-from burnnode.store.states import AnalysisStatus
+from burnnode.store.states import AnalysisStatus, Standing
 from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile, Revision, Study
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def _changed_studies() -> Select[Study]:
     unfinished = (
         select(Analysis.id)
         .join(Image)
-        .where(Image.study_id == Study.id, Analysis.status == AnalysisStatus.WAITING)
+        .where(Image.study_id == Study.id, Analysis.status == AnalysisStatus.WAITING, ~is_damaged(Image.id))
     )
     # As a range in a subquery, it is looked up in its own index, however many studies there are.
     changed = select(Study.id).where(Study.unpublished_change > "").correlate(None)
@@ -69,10 +70,12 @@ def publish_study(
         study = session.scalar(due.where(Study.quiet_at <= time.time()).options(images))
         if study is None:
             return
+        if not inspect(store, [it for it in study.versions if it.standing is Standing.STANDS or it.notice]):
+            return  # that is a change, so it is published next
         change, planned, notes = (
             study.unpublished_change,
             planned_reports(study, store.files),
-            planned_notes(session, study),
+            planned_notes(session, study, store.files),
         )
         last = [report.file.digest for report in study.reports if report.file and report.covers_study][-1:]
 
@@ -119,7 +122,11 @@ def _write(
             pool.rejection_note(rejected, note.rejection, f"{key} {len(note_folders)}", out / _NOTE.name)
             note_folders.append(out)
         for plan in planned:
-            earlier = [files.path(digest) for digest in dict.fromkeys([*plan.superseded, *last])]
+            earlier = [
+                files.path(digest)
+                for digest in dict.fromkeys([*plan.superseded, *last])
+                if not files.damage_of(digest)
+            ]
             earlier += [
                 out / _REPORT.name for out, it in reports.items() if plan.covers_study and not it.problem
             ]

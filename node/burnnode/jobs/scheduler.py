@@ -11,16 +11,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from sqlalchemy import select, update
+
 from burnnode.config import Config
 from burnnode.jobs.analyze import due_analyses
-from burnnode.jobs.backoff import Setbacks
+from burnnode.jobs.backoff import Backoff
 from burnnode.jobs.deliver import deliver_waiting, next_attempt
 from burnnode.jobs.engine import Engine, Job, Queue, label
 from burnnode.jobs.publish import publish_study, publishable_studies
 from burnnode.jobs.workers import ANALYZE, Watch, analysis_queue
+from burnnode.records.damage import DAMAGED, look_again
 from burnnode.records.retention import remove_expired
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
+from burnnode.store.states import DeliveryStatus
+from burnnode.store.tables import Delivery, Study, Version
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +33,10 @@ GATHER_SECONDS = 0.03
 BUSY_SECONDS = 0.2
 IDLE_SECONDS = 1.0
 TIDY_SECONDS = 300
+MEND_SECONDS = 3
+CLOCK_STEP_SECONDS = 2
+
+_ANY_DAMAGE = select(Version.id).where(DAMAGED).limit(1)
 
 
 class Scheduler:
@@ -39,12 +48,16 @@ class Scheduler:
         self._watch = Watch(store, config.node.worker_silence_seconds)
         self._queued_at_most = 256 if store.is_shared else 4 * config.node.workers + 4
         self._submitted: set[Job] = set()
-        self._setbacks = Setbacks()
-        self._tidy_at = 0.0
+        self._backoff = Backoff()
+        self._quiet_seconds = config.node.quiet_seconds
+        self._tidy_at = self._mend_at = 0.0
+        self._booted_at = time.time() - time.monotonic()
+        self._turns: dict[Job, int] = {}
         self._retention = config.retention
         queues = {
             ANALYZE: analysis_queue(store, pool, serve_it=not config.node.leave_to_workers),
             "publish": Queue(partial(publish_study, store, pool, config.destinations), 2),
+            "mend": Queue(self._mend, 1, poll_seconds=60),
             "tidy": Queue(self._tidy, 1, poll_seconds=60),
         }
         by_name = {destination.name: destination for destination in config.destinations}
@@ -59,6 +72,7 @@ class Scheduler:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        self._forget_waits()
         with self._engine.running():
             thread = threading.Thread(target=self._loop, name="scheduler", daemon=True)
             thread.start()
@@ -83,6 +97,8 @@ class Scheduler:
 
     def _submit_due(self) -> float:
         """Gives the seconds until it is worth looking again."""
+        if self._clock_step() < -CLOCK_STEP_SECONDS:
+            self._forget_waits()
         # Read in this order, a job that ends in between is seen as unfinished rather than as due.
         unfinished = self._engine.unfinished()
         for worker in self._watch.dead_among({name for name in unfinished.values() if name}):
@@ -92,12 +108,12 @@ class Scheduler:
         now = time.time()
         ended = {job for job in self._submitted if label(job) not in unfinished}
         self._submitted -= ended
-        self._setbacks.update(ended, due={job for job, at in times.items() if at <= now})
-        times = {job: max(at, self._setbacks.next_try(job)) for job, at in times.items()}
+        self._backoff.update(ended, due={job for job, at in times.items() if at <= now})
+        times = {job: max(at, self._backoff.next_try(job)) for job, at in times.items()}
         due = [job for job, at in times.items() if at <= now]
         for job in due:
             if label(job) not in unfinished:
-                self._engine.submit(job)
+                self._engine.submit(job, self._turns.get(job))
                 self._submitted.add(job)
         for queue in {queue for queue, _ in due}:
             self._engine.wake(queue)
@@ -106,9 +122,12 @@ class Scheduler:
 
     def _pending(self) -> dict[Job, float]:
         """The next jobs, and from when each may run. The rest of a backlog stays in the tables."""
-        limit = self._queued_at_most + len(self._setbacks)  # those that keep failing must not fill the line
+        limit = self._queued_at_most + len(self._backoff)  # those that keep failing must not fill the line
         with self._store.reading() as session:
-            times: dict[Job, float] = {(ANALYZE, row): 0 for row in due_analyses(session, limit)}
+            self._turns = {(ANALYZE, row): turn for row, turn in due_analyses(session, limit).items()}
+            times = dict.fromkeys(self._turns, 0.0)
+            if session.scalar(_ANY_DAMAGE):
+                times["mend", 0] = self._mend_at
             for study_id, quiet_at in publishable_studies(session, limit).items():
                 times["publish", study_id] = quiet_at
             for name in self._destinations:
@@ -116,6 +135,24 @@ class Scheduler:
                     times[f"deliver:{name}", name] = at
         times["tidy", 0] = self._tidy_at
         return times
+
+    def _clock_step(self) -> float:
+        """By how many seconds the clock has been set since the last call."""
+        earlier, self._booted_at = self._booted_at, time.time() - time.monotonic()
+        return self._booted_at - earlier
+
+    def _forget_waits(self) -> None:
+        """Times that were set before a restart, or before the clock stepped back, may lie far ahead."""
+        self._backoff.clear()
+        self._tidy_at = self._mend_at = 0.0
+        quiet_at = time.time() + self._quiet_seconds
+        with self._store.writing_rows() as connection:
+            connection.execute(update(Study).where(Study.quiet_at > quiet_at).values(quiet_at=quiet_at))
+            connection.execute(update(Delivery).filter_by(status=DeliveryStatus.WAITING).values(not_before=0))
+
+    def _mend(self, _: int) -> None:
+        look_again(self._store)
+        self._mend_at = time.time() + MEND_SECONDS
 
     def _tidy(self, _: int) -> None:
         self._tidy_at = time.time() + TIDY_SECONDS

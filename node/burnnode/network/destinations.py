@@ -5,9 +5,10 @@ from pathlib import Path
 
 from burnnode.config import AnyDestination, FolderDestination, WebDestination
 from burnnode.network import folder, sender, stow
+from burnnode.network.receipts import Receipt
 
 
-def send_to(destination: AnyDestination, calling_ae: str, paths: Sequence[Path]) -> Iterator[sender.Receipt]:
+def send_to(destination: AnyDestination, calling_ae: str, paths: Sequence[Path]) -> Iterator[Receipt]:
     if isinstance(destination, WebDestination):
         return stow.post_files(destination, paths)
     if isinstance(destination, FolderDestination):

@@ -5,13 +5,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 
 from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
-from burnnode.dicom.unreadable import UnreadableImage
-from burnnode.network.sender import Receipt, Unreachable, unreadable
+from burnnode.network.receipts import Receipt, Unreachable, alone
 from burnnode.store.files import sync
 
 
@@ -26,9 +26,14 @@ def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
     """Whoever watches the folder sees only whole files."""
     check_folder(folder)
     for path in paths:
+        yield alone(partial(_copy, path, folder))
+
+
+def _copy(path: Path, folder: Path) -> Receipt:
+    with path.open("rb") as source:
         try:
             target = place_of(path, folder)
-            with path.open("rb") as source, NamedTemporaryFile(dir=folder, prefix=".", delete=False) as copy:
+            with NamedTemporaryFile(dir=folder, prefix=".", delete=False) as copy:
                 try:
                     shutil.copyfileobj(source, copy)
                     copy.flush()
@@ -39,12 +44,10 @@ def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
                     Path(copy.name).unlink(missing_ok=True)
             sync(target.parent)
             sync(folder)
-        except UnreadableImage as error:
-            yield unreadable(error)
         except OSError as error:
-            raise Unreachable(f"cannot write to {folder}: {error.strerror}") from None
-        else:
-            yield Receipt("delivered")
+            check_folder(folder)
+            return Receipt("busy", f"cannot write it to {folder}: {error.strerror}")
+    return Receipt("delivered")
 
 
 def check_folder(folder: Path) -> None:

@@ -38,7 +38,7 @@ MAX_UID_LENGTH = 64
 _config.VALIDATORS["UI"] = lambda value: (bool(value), "must not be empty")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Origin:
     """One association, or another source of objects that belong together."""
 
@@ -47,6 +47,7 @@ class Origin:
     address: str
     chosen: tuple[str, ...] = ()  # analyzers that replace routing
     trial: bool = False  # see Study.trial
+    moved_by: str = ""  # who asked for the latest object by C-MOVE, if anyone did
 
 
 class Receiver(Protocol):
@@ -167,6 +168,7 @@ def answer_store(event: Event, origin: Origin, receiver: Receiver) -> int | Data
     file = sockets.spool_file_of(event)
     if file is None:
         return _failure(CANNOT_UNDERSTAND, "the request holds no data set")
+    origin.moved_by = getattr(event.request, "MoveOriginatorApplicationEntityTitle", None) or ""
     try:
         if len(cast(C_STORE, event.request).AffectedSOPInstanceUID or "") > MAX_UID_LENGTH:
             raise UnreadableImage(f"its SOP Instance UID is longer than {MAX_UID_LENGTH} characters")

@@ -19,7 +19,8 @@ from burnnode.network import sockets
 from burnnode.network.folder import place_of
 from burnnode.network.listener import Origin, answer_store, listening
 from burnnode.network.matching import MODALITIES, STUDY_UID, check, unknown
-from burnnode.network.sender import Unreachable, association_with
+from burnnode.network.receipts import Unreachable
+from burnnode.network.sender import association_with
 from burnnode.network.spool import SpoolFile
 from burnnode.routing import PHOTO_CLASSES
 

@@ -3,39 +3,26 @@
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydicom import Dataset
-from pydicom.errors import InvalidDicomError
 from pydicom.filereader import read_file_meta_info
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 from pynetdicom import Association, build_context, evt
 from pynetdicom.presentation import PresentationContext
-from pynetdicom.status import STORAGE_SERVICE_CLASS_STATUS, code_to_category
+from pynetdicom.status import code_to_category
 
 from burnnode.config import Peer
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.uncompressed import read_uncompressed
 from burnnode.network import sockets
+from burnnode.network.receipts import Receipt, Unreachable, alone, for_error, for_failure
 
 VERIFICATION = "1.2.840.10008.1.1"
-ALREADY_STORED = 0x0111  # what some archives answer when a crash makes us send again
 MAX_CONTEXTS = 128  # PS3.8 9.3.2.2
-
-
-class Unreachable(Exception):
-    """No association could be made. It may work later."""
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """`busy` is worth another try; `refused` is the peer's final word."""
-
-    status: Literal["delivered", "busy", "refused"]
-    reason: str | None = None
 
 
 @contextmanager
@@ -63,6 +50,7 @@ def association_with(
     if not association.is_established and not association.rejected_contexts:
         also = "port and certificates" if peer.tls else "port, and whether it expects TLS"
         raise Unreachable(f"{peer} does not answer; check that it is running, its host and {also}")
+    sockets.send_in_pieces(association)
     try:
         yield association
     finally:
@@ -93,7 +81,7 @@ def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[
         ]
         with association_with(peer, calling_ae, contexts) as association:
             while done < len(paths) and (encoding := encodings[done]) in kinds:
-                yield _store(association, paths[done], *encoding)
+                yield alone(partial(_store, association, paths[done], *encoding))
                 done += 1
                 if association.accepted_contexts and not association.is_established:
                     break  # the peer hung up; the other files get a new association
@@ -102,20 +90,13 @@ def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[
 def _encoding(path: Path) -> tuple[UID, UID] | Receipt:
     try:
         meta = read_file_meta_info(path)
-        if (
-            meta.get("MediaStorageSOPInstanceUID")
-            and meta.get("MediaStorageSOPClassUID")
-            and meta.get("TransferSyntaxUID")
-        ):
-            return meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID
-    except (OSError, InvalidDicomError) as error:
-        return unreadable(error)
-    return Receipt("refused", "the file's meta information lacks its class, instance or transfer syntax")
-
-
-def unreadable(error: Exception) -> Receipt:
-    """One file of ours is missing or damaged, perhaps for a moment. That must not hold up the others."""
-    return Receipt("busy", f"the file cannot be read ({type(error).__name__})")
+        if not meta.get("MediaStorageSOPInstanceUID"):
+            return Receipt("refused", "the file's meta information lacks its SOP Instance UID")
+        # One that cannot be proposed would fail the whole association.
+        context = build_context(meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID)
+        return UID(str(context.abstract_syntax)), context.transfer_syntax[0]
+    except Exception as error:  # noqa: BLE001 - as in `alone`
+        return for_error(error)
 
 
 def _store(association: Association, path: Path, sop_class: UID, syntax: UID) -> Receipt:
@@ -124,25 +105,21 @@ def _store(association: Association, path: Path, sop_class: UID, syntax: UID) ->
     ]
     if not accepted:
         return Receipt("refused", f"it does not accept {sop_class.name}")
-    if not association.is_established:
-        return Receipt("busy", "it closed the association")
     try:
-        answer = association.send_c_store(path if syntax in accepted else _uncompressed(path))
-    except (ValueError, RuntimeError, NotImplementedError) as error:
-        if not association.is_established:
-            return Receipt("busy", "it closed the association")
-        return Receipt("refused", f"it does not accept {sop_class.name} as {syntax.name} ({error})")
+        answer = association.send_c_store(path if syntax in accepted else read_uncompressed(path))
+    except (ValueError, RuntimeError, NotImplementedError, UnreadableImage) as error:
+        if association.is_established:
+            return Receipt("refused", f"it does not accept {sop_class.name} as {syntax.name} ({error})")
+        answer = Dataset()
+    except ConnectionError:
+        answer = Dataset()
+    except OSError:
+        association.abort()  # part of the object may have gone
+        raise
     if "Status" not in answer:
+        # pynetdicom may not know yet that it has ended, and would wait for the next answer in vain.
+        association.abort()
         return Receipt("busy", "it closed the association without an answer")
-    if code_to_category(answer.Status) in ("Success", "Warning") or answer.Status == ALREADY_STORED:
+    if code_to_category(answer.Status) in ("Success", "Warning"):
         return Receipt("delivered")
-    meaning = STORAGE_SERVICE_CLASS_STATUS.get(answer.Status, ("", "unknown status"))[1]
-    passing = answer.Status >> 8 == 0xA7 or answer.Status in (0x0110, 0x0213)
-    return Receipt("busy" if passing else "refused", f"it answered 0x{answer.Status:04X} ({meaning})")
-
-
-def _uncompressed(path: Path) -> Dataset:
-    try:
-        return read_uncompressed(path)
-    except UnreadableImage as error:
-        raise ValueError(error) from None
+    return for_failure(answer.Status)

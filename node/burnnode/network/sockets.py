@@ -15,6 +15,7 @@ from pydicom.uid import UID
 from pynetdicom import AE, Association, _config, dimse_messages, evt
 from pynetdicom.dsutils import create_file_meta, encode_file_meta
 from pynetdicom.events import Event
+from pynetdicom.pdu_primitives import P_DATA as P_DATA_PRIMITIVE
 from pynetdicom.transport import ThreadedAssociationServer
 
 from burnnode.network.spool import MB, SpoolFile
@@ -26,6 +27,7 @@ CONNECT_SECONDS = 10
 PDU_SECONDS = 30
 MESSAGE_SECONDS = 3600
 SILENCE_SECONDS = 120
+QUEUED_PDUS = 64
 
 PDU_HEADER, FRAGMENT_HEADER, P_DATA = struct.Struct(">BxL"), struct.Struct(">LBB"), 4  # PS3.8 9.3.5
 
@@ -91,6 +93,26 @@ def guard_connection(event: Event) -> None:
         dimse: Any = event.assoc.dimse
         wait_for_message = dimse.get_msg
         dimse.get_msg = lambda block=False: wait_for_message(True) if block else (None, None)
+
+
+def send_in_pieces(association: Association) -> None:
+    """Read a file only as fast as the peer takes it.
+
+    pynetdicom would queue all of it in memory, and start to wait for the answer while most is still unsent.
+    """
+    dul, accepted = association.dul, association.acceptor.primitive
+    enqueue = dul.send_pdu
+    if accepted and accepted.maximum_length_received == 0:  # no limit, so a whole object would be one PDU
+        accepted.maximum_length_received = MAX_PDU_BYTES
+
+    def enqueue_when_there_is_room(primitive: Any) -> None:
+        while isinstance(primitive, P_DATA_PRIMITIVE) and dul.to_provider_queue.qsize() >= QUEUED_PDUS:
+            if not dul.is_alive() or not association.is_established:
+                raise ConnectionAbortedError
+            time.sleep(0.001)
+        enqueue(primitive)
+
+    cast(Any, dul).send_pdu = enqueue_when_there_is_room
 
 
 def serve_without_polling(association: Association) -> None:

@@ -1,85 +1,128 @@
-"""STOW-RS: storing files in a DICOMweb archive."""
+"""STOW-RS: storing files in a DICOMweb archive. Each goes as it is, a piece at a time."""
 
-import logging
+import json
+import secrets
+import ssl
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
-import requests
-from dicomweb_client import DICOMwebClient
-from pydicom import Dataset, dcmread
-from pydicom.errors import InvalidDicomError
+import urllib3
+from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
 
 from burnnode.config import WebDestination
-from burnnode.network.sender import Receipt, Unreachable, unreadable
-from burnnode.network.sockets import SILENCE_SECONDS
+from burnnode.network.receipts import Receipt, Unreachable, alone, for_failure
+from burnnode.network.sockets import CONNECT_SECONDS, MAX_PDU_BYTES, SILENCE_SECONDS
 
 REFUSED_OBJECT = {400, 409, 413, 415, 422}  # PS3.18 10.5.3.1
-SERVER_ERROR = 500  # may be this object's doing; any other error concerns the whole archive
-
-logging.getLogger("dicomweb_client").setLevel(logging.CRITICAL)
+MAY_BE_THIS_OBJECT = {403, 408, 500}  # any other error concerns the whole archive
+FAILURE_REASON, STORED = "00081197", "00081199"
+MAX_ANSWER_BYTES = 1 << 20
 
 
 def post_files(destination: WebDestination, paths: Sequence[Path]) -> Iterator[Receipt]:
-    with _session(destination) as session:
-        client = _client(destination, session)
+    with _client(destination) as client:
         for path in paths:
-            try:
-                dataset = dcmread(path)
-            except (OSError, InvalidDicomError) as error:
-                yield unreadable(error)
-            else:
-                yield _post(destination, client, dataset)
-
-
-def _post(destination: WebDestination, client: DICOMwebClient, dataset: Dataset) -> Receipt:
-    try:
-        answer = client.store_instances([dataset])
-    except (requests.RequestException, ValueError, KeyError, SyntaxError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status not in {*REFUSED_OBJECT, SERVER_ERROR}:
-            raise _unreachable(destination, error) from None
-        return Receipt("busy" if status == SERVER_ERROR else "refused", f"it answered HTTP {status}")
-    for failure in answer.get("FailedSOPSequence") or []:
-        return Receipt("refused", f"it gave the failure reason 0x{failure.get('FailureReason') or 0:04X}")
-    stored = [item.get("ReferencedSOPInstanceUID") for item in answer.get("ReferencedSOPSequence") or []]
-    if dataset.SOPInstanceUID not in stored:  # a sign-in page answers 200 too
-        raise Unreachable(
-            f"{destination.url} answers, but not as a DICOMweb archive; check the url and credentials"
-        )
-    return Receipt("delivered")
+            yield alone(partial(_post, destination, client, path))
 
 
 def check_archive(destination: WebDestination) -> None:
-    with _session(destination) as session:
+    with _client(destination) as client:
         try:
-            _client(destination, session).search_for_studies(search_filters={"StudyInstanceUID": "2.25.0"})
-        except (requests.RequestException, ValueError) as error:
-            raise _unreachable(destination, error) from None
+            status, content_type, body = _request(destination, client, "GET", "?StudyInstanceUID=2.25.0")
+        except HTTPError as error:
+            raise _unreachable(destination, type(error).__name__) from None
+    if not 200 <= status < 300:
+        raise _unreachable(destination, f"HTTP {status}")
+    if body.strip() and "json" not in content_type:
+        raise _no_archive(destination)
 
 
-def _session(destination: WebDestination) -> requests.Session:
-    session = requests.Session()
-    session.trust_env = False  # a proxy set for downloading models must not get patients' results
-    session.max_redirects = 0  # a redirected POST becomes a GET, whose success would pass for a delivery
+def _post(destination: WebDestination, client: urllib3.PoolManager, path: Path) -> Receipt:
+    boundary = secrets.token_hex(16)
+    head, tail = (
+        f"--{boundary}\r\nContent-Type: application/dicom\r\n\r\n".encode(),
+        f"\r\n--{boundary}--\r\n".encode(),
+    )
+    headers = {
+        "Content-Type": f'multipart/related; type="application/dicom"; boundary={boundary}',
+        "Content-Length": str(len(head) + path.stat().st_size + len(tail)),
+    }
+    with path.open("rb") as file:
+        pieces = chain([head], iter(partial(file.read, MAX_PDU_BYTES), b""), [tail])
+        try:
+            status, content_type, body = _request(destination, client, "POST", body=pieces, headers=headers)
+        except (ProtocolError, ReadTimeoutError):
+            return Receipt("busy", "it closed the connection without an answer")
+        except HTTPError as error:
+            raise _unreachable(destination, type(error).__name__) from None
+    answer = _values_in(content_type, body)
+    if reasons := answer.get(FAILURE_REASON):
+        return for_failure(int(reasons[0]))
+    if status in REFUSED_OBJECT | MAY_BE_THIS_OBJECT:
+        return Receipt("refused" if status in REFUSED_OBJECT else "busy", f"it answered HTTP {status}")
+    if not 200 <= status < 300:
+        raise _unreachable(destination, f"HTTP {status}")
+    if STORED not in answer and body.strip() not in (b"", b"{}", b"[]"):  # a sign-in page answers 200 too
+        raise _no_archive(destination)
+    return Receipt("delivered")
+
+
+def _values_in(content_type: str, body: bytes) -> dict[str, list[Any]]:
+    """By tag, at any depth of a response in DICOM's JSON or XML. Empty for any other body."""
+    values: dict[str, list[Any]] = {}
+
+    def note(members: dict[str, Any]) -> dict[str, Any]:
+        values.update({tag: it.get("Value", []) for tag, it in members.items() if isinstance(it, dict)})
+        return members
+
+    try:
+        if "json" in content_type:
+            json.loads(body, object_hook=note)
+        elif "xml" in content_type:
+            attributes = ElementTree.fromstring(body).iterfind(".//{*}DicomAttribute")
+            values.update(
+                {it.get("tag", ""): [value.text for value in it.iterfind("{*}Value")] for it in attributes}
+            )
+    except (ValueError, SyntaxError):
+        return {}
+    return values
+
+
+def _request(
+    destination: WebDestination, client: urllib3.PoolManager, method: str, query: str = "", **request: Any
+) -> tuple[int, str, bytes]:
+    """The answer's status, content type and body."""
+    request["headers"] = {**client.headers, **request.get("headers", {})}
+    url = f"{destination.url.rstrip('/')}/studies{query}"
+    with client.request(method, url, preload_content=False, **request) as answer:
+        return answer.status, answer.headers.get("Content-Type", "").lower(), answer.read(MAX_ANSWER_BYTES)
+
+
+def _client(destination: WebDestination) -> urllib3.PoolManager:
+    """It takes no proxy from the environment, and follows no redirect: either could lead results astray."""
+    headers = {"Accept": "application/dicom+json"}
     if destination.token:
-        session.headers["Authorization"] = f"Bearer {destination.token.get_secret_value()}"
+        headers["Authorization"] = f"Bearer {destination.token.get_secret_value()}"
     elif destination.username:
-        session.auth = destination.username, destination.password.get_secret_value()
-    tls = destination.tls
-    session.verify = str(tls.ca) if tls.ca else True
-    if tls.certificate:
-        session.cert = str(tls.certificate), str(tls.key or tls.certificate)
-    return session
+        account = f"{destination.username}:{destination.password.get_secret_value()}"
+        headers |= urllib3.make_headers(basic_auth=account)
+    return urllib3.PoolManager(
+        headers=headers,
+        retries=False,  # the delivery job does that, durably
+        timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENCE_SECONDS),
+        ssl_context=destination.tls.context(ssl.Purpose.SERVER_AUTH),
+    )
 
 
-def _client(destination: WebDestination, session: requests.Session) -> DICOMwebClient:
-    url = destination.url.rstrip("/")
-    client = DICOMwebClient(url, session=session, timeout=SILENCE_SECONDS, chunk_size=1 << 31)
-    client.set_http_retry_params(retry=False)  # the delivery job does that, durably
-    return client
-
-
-def _unreachable(destination: WebDestination, error: Exception) -> Unreachable:
-    response = getattr(error, "response", None)
-    cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+def _unreachable(destination: WebDestination, cause: str) -> Unreachable:
     return Unreachable(f"{destination.url} fails with {cause}; check the url, credentials and certificates")
+
+
+def _no_archive(destination: WebDestination) -> Unreachable:
+    return Unreachable(
+        f"{destination.url} answers, but not as a DICOMweb archive; check the url and credentials"
+    )

@@ -16,6 +16,7 @@ from burnnode.dicom.rejection import rejection_of
 from burnnode.dicom.site import Site
 from burnnode.records.audit import audit
 from burnnode.records.patients import identify
+from burnnode.records.turns import Urgency, next_turn
 from burnnode.records.versions import replace_version
 from burnnode.routing import Route
 from burnnode.store.states import Conflict, Standing
@@ -27,16 +28,28 @@ _HOLD_STUDY = (
 )
 _NAMESAKES = select(Version.id).filter_by(sop_instance_uid=bindparam("uid"))
 _ADD_STUDY, _ADD_IMAGE = insert(Study).returning(Study.id), insert(Image).returning(Image.id)
-_ADD_VERSION, _ADD_ANALYSIS, _ADD_EVENT = insert(Version), insert(Analysis), insert(AuditEvent)
+_ADD_VERSION, _ADD_ANALYSIS, _ADD_EVENT = (
+    insert(Version),
+    insert(Analysis).values(turn=next_turn()),
+    insert(AuditEvent),
+)
 
 
 class Arrival:
     """An object whose file is kept. Its header is read here, before the writer's lock is taken."""
 
     def __init__(
-        self, header: Dataset, digest: str, route: Route, calling_ae: str, address: str, trial: bool
+        self,
+        header: Dataset,
+        digest: str,
+        route: Route,
+        calling_ae: str,
+        address: str,
+        trial: bool,
+        urgency: Urgency = Urgency.LIVE,
     ) -> None:
         self.header, self.digest, self.route, self.calling_ae = header, digest, route, calling_ae
+        self.urgency = urgency
         self.actor = f"{calling_ae}@{address}"
         self.patient = Demographics.of(header)
         self.uid = indexable(header, "SOPInstanceUID")
@@ -89,9 +102,10 @@ def add_image(
         twins = update(Version).filter_by(sop_instance_uid=arrival.uid, standing=Standing.STANDS)
         connection.execute(twins.values(conflict=Conflict.OTHER_PIXELS))
     route = arrival.route
+    in_line = {"urgency": int(arrival.urgency), "sender": arrival.actor, "turn_of": arrival.actor}
     for analyzer in route.analyzers:
         connection.execute(
-            _ADD_ANALYSIS, {"image_id": image, "analyzer": analyzer, "by_pixels": route.by_pixels}
+            _ADD_ANALYSIS, {"image_id": image, "analyzer": analyzer, "by_pixels": route.by_pixels} | in_line
         )
     note_receipt(connection, arrival)
     return Recorded(study, image, ", ".join(route.analyzers) or "kept without analysis")

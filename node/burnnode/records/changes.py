@@ -117,5 +117,5 @@ def settle(store: Store, version_id: int, accept: bool, actor: str) -> None:
         image, version.conflict = version.image, None
         audit(session, "conflict settled", actor, image)
         if accept and not needs_new_uids:
-            old, new = (read_header(store.files.path(it.digest)) for it in (image.version, version))
+            old, new = (read_header(store.files.checked(it.digest)) for it in (image.version, version))
             correct_from(session, image, like(version), old, new, actor)

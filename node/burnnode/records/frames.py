@@ -66,10 +66,10 @@ class FrameResult:
         return [it for it in self.revision.files if it.role in roles and it.frame == self.frame]
 
     def paths(self, files: Files, role: Role) -> list[Path]:
-        return [files.path(file.digest) for file in self.files(role)]
+        return [files.checked(file.digest) for file in self.files(role)]
 
     def shape(self, files: Files) -> tuple[int, int]:
-        header = read_header(files.path(self.revision.version.digest))
+        header = read_header(files.checked(self.revision.version.digest))
         return whole_number(header, "Rows"), whole_number(header, "Columns")
 
     def regions(self, files: Files) -> NDArray[Any]:

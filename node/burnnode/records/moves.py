@@ -83,7 +83,7 @@ def reissued(store: Store, sources: Mapping[int, tuple[str, Placement]]) -> dict
     with store.files.scratch() as folder:
         try:
             uids = {
-                image: reissue(store.files.path(digest), placement, folder / str(image)).SOPInstanceUID
+                image: reissue(store.files.checked(digest), placement, folder / str(image)).SOPInstanceUID
                 for image, (digest, placement) in sources.items()
             }
         except UnreadableImage as error:

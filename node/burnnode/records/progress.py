@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, aliased, selectinload
 
 from burnnode.records.current import WITH_REVISIONS, current
+from burnnode.records.damage import REMEDY, is_damaged
 from burnnode.records.publication import last_report
 from burnnode.store.states import AnalysisStatus, Conflict, DeliveryStatus, ReviewState, Trouble
 from burnnode.store.tables import Analysis, Delivery, Image, Report, Study, Version
@@ -92,10 +93,11 @@ def is_problem() -> ColumnElement[bool]:
         (Image.trouble == Trouble.FAILED) | (Image.kind == "photo") | ~has_result,
     )
     in_conflict = select(Image.study_id).join(Image.versions).where(Version.conflict.in_(list(Conflict)))
+    damaged = select(Image.study_id).where(is_damaged(Image.id), Image.withdrawal.is_(None))
     stuck = select(Delivery.study_id).where(
         Delivery.status.in_([DeliveryStatus.WAITING, DeliveryStatus.REFUSED]), Delivery.attempts > 0
     )
-    return Study.id.in_(troubled.union(in_conflict, stuck)) | HAS_UNWRITTEN_REPORT
+    return Study.id.in_(troubled.union(in_conflict, damaged, stuck)) | HAS_UNWRITTEN_REPORT
 
 
 def latest_studies(session: Session, limit: int, problems_only: bool = False) -> list[StudyProgress]:
@@ -142,6 +144,8 @@ def _progress(study: Study, is_problem: bool) -> StudyProgress:
 def _remarks(image: Image) -> Iterator[str]:
     if image.withdrawal is not None:
         yield f"image {image.id} is withdrawn: {image.withdrawal}"
+    elif image.version.damage:
+        yield f"image {image.id}: {image.version.damage}; {REMEDY}"
     elif not image.analyses:
         yield f"image {image.id} is kept without analysis: {image.route_reason}"
     for version in image.versions:
@@ -155,7 +159,7 @@ def _state(study: Study, images: Sequence[Image]) -> State:
     analyses = [analysis for image in images for analysis in image.analyses]
     deliveries = {delivery.status for delivery in study.deliveries}
     troubles = {image.trouble for image in images}
-    if any(analysis.status is AnalysisStatus.WAITING for analysis in analyses):
+    if any(it.status is AnalysisStatus.WAITING and not it.image.version.damage for it in analyses):
         return State.ANALYZING
     if study.unpublished_change:
         return State.RECEIVING if study.quiet_at > time.time() else State.PUBLISHING
@@ -164,6 +168,7 @@ def _state(study: Study, images: Sequence[Image]) -> State:
     if (
         DeliveryStatus.REFUSED in deliveries
         or Trouble.FAILED in troubles
+        or any(image.version.damage and image.withdrawal is None for image in images)
         or (Trouble.REFUSED in troubles and not any(image.review for image in images))
         or ((report := last_report(study)) and report.problem)
     ):

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from burnnode.dicom.rejection import Rejection
+from burnnode.dicom.source import Source
 from burnnode.outcome import Outcome
 from burnnode.records.current import Current, current
 from burnnode.results.contents import Contents, Entry, Notice
@@ -30,7 +31,11 @@ class PlannedReport:
 
     @property
     def key(self) -> str:
-        said = [self.revision_ids, [(it.source.name, it.reason) for it in self.contents.notices]]
+        said = [
+            self.revision_ids,
+            [(it.source.name, it.reason) for it in self.contents.notices],
+            self.contents.left_out,
+        ]
         return hashlib.sha256(json.dumps(said).encode()).hexdigest()
 
 
@@ -46,10 +51,7 @@ class PlannedNote:
 def standing_revisions(study: Study) -> list[Revision]:
     """All that the study's report cites."""
     return [
-        revision
-        for image in study.images
-        for it in current(image)
-        for revision in (*it.unsigned, *it.signed.values(), *it.failures)
+        revision for it in _subjects(study) for revision in (*it.unsigned, *it.signed.values(), *it.failures)
     ]
 
 
@@ -67,11 +69,12 @@ def verified_report(study: Study, review: Revision, standing: Sequence[Revision]
 
 def planned_reports(study: Study, files: Files) -> list[PlannedReport]:
     """The study's report if it has changed. While that is unverified, each sign-off has its own too."""
-    subjects = [it for image in study.images for it in current(image)]
+    subjects = _subjects(study)
     revisions = standing_revisions(study)
     contents = Contents(
         entries=[entry for it in subjects for entry in _entries(it, files)],
-        notices=_notices(study, files),
+        notices=list(_notices(study, files)),
+        left_out=sum(bool(it.version.damage) for it in study.images if it.analyses and it.withdrawal is None),
     )
     unvouched = [it for it in revisions if it.reviewer and not verified_report(study, it, revisions)]
     superseded = {it: _reports_superseded_by(it, study) for it in unvouched}
@@ -90,7 +93,8 @@ def planned_reports(study: Study, files: Files) -> list[PlannedReport]:
     return own if is_said or not (contents.entries or contents.notices) else [*own, whole]
 
 
-def planned_notes(session: Session, study: Study) -> list[PlannedNote]:
+def planned_notes(session: Session, study: Study, files: Files) -> list[PlannedNote]:
+    """An object whose file is damaged cannot be listed. The report still withdraws it in words."""
     unrevoked = (
         select(Delivery)
         .join(Delivery.file)
@@ -102,7 +106,8 @@ def planned_notes(session: Session, study: Study) -> list[PlannedNote]:
     by_destination: defaultdict[tuple[str, Rejection], list[Delivery]] = defaultdict(list)
     for delivery in session.scalars(unrevoked):
         assert delivery.file.rejection
-        by_destination[delivery.destination, delivery.file.rejection].append(delivery)
+        if not files.damage_of(delivery.file.digest):
+            by_destination[delivery.destination, delivery.file.rejection].append(delivery)
     notes: dict[tuple[Rejection, tuple[str, ...]], PlannedNote] = {}
     for (_, rejection), deliveries in by_destination.items():
         digests = tuple(dict.fromkeys(delivery.file.digest for delivery in deliveries))
@@ -112,12 +117,21 @@ def planned_notes(session: Session, study: Study) -> list[PlannedNote]:
     return list(notes.values())
 
 
-def _notices(study: Study, files: Files) -> list[Notice]:
+def _subjects(study: Study) -> list[Current]:
+    """A report cannot cite an image whose header is lost."""
+    return [it for image in study.images if not image.version.damage for it in current(image)]
+
+
+def _notices(study: Study, files: Files) -> Iterator[Notice]:
     """For each image whose results were taken back, for as long as no others stand here in their place."""
-    last = {
-        it.image: Notice(source=files.path(it.digest), reason=it.notice) for it in study.versions if it.notice
-    }
-    return [notice for image, notice in last.items() if image.study is not study or not current(image)]
+    last = {version.image: version for version in study.versions if version.notice}
+    for version in (it for image, it in last.items() if image.study is not study or not current(image)):
+        # Its results name the patient and the study too.
+        results = [it.digest for it in version.image.files if it.study_id == study.id and it.role.is_dicom]
+        for digest in (it for it in (version.digest, *results) if not files.damage_of(it)):
+            name = Source.read(files.path(digest)).name if digest == version.digest else "one image"
+            yield Notice(source=files.path(digest), image=name, reason=str(version.notice))
+            break
 
 
 def _entries(standing: Current, files: Files) -> Iterator[Entry]:

@@ -17,9 +17,10 @@ from burnnode.dicom.site import Site
 from burnnode.outcome import Role
 from burnnode.records.arrivals import Arrival, Recorded, correct_from, note_receipt
 from burnnode.records.patients import identify, may_be_one
+from burnnode.records.revisions import queue_analysis
 from burnnode.records.versions import is_reissued, retract
 from burnnode.store.states import AnalysisStatus, Conflict, Standing
-from burnnode.store.tables import Analysis, Delivery, Image, Patient, ResultFile, Version
+from burnnode.store.tables import Delivery, Image, Patient, ResultFile, Version
 
 _WORDS = (
     "StudyInstanceUID",
@@ -143,5 +144,6 @@ def _route_again(image: Image, arrival: Arrival) -> str:
         image.kind, image.route_reason = route.kind, route.reason
     tried = {it.analyzer for it in image.analyses} if known else set()
     queued = [name for name in route.analyzers if name not in tried]
-    image.analyses += [Analysis(analyzer=name, by_pixels=route.by_pixels) for name in queued]
+    for name in queued:
+        queue_analysis(image, name, arrival.urgency, arrival.actor, route.by_pixels)
     return ", ".join(queued)

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm import aliased
 
 from burnnode.config import Retention
+from burnnode.records.damage import is_damaged
 from burnnode.records.removal import Selection, remove
 from burnnode.records.retry import BATCH, UNDELIVERED
 from burnnode.store.database import Store
@@ -43,7 +44,9 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
     other, upload = aliased(Study), aliased(Study)
     needed = (
         Study.unpublished_change.is_not(None)
-        | images.where(Image.trouble.is_not(None)).exists()
+        | images.where(
+            Image.trouble.is_not(None) | (is_damaged(Image.id) & Image.withdrawal.is_(None))
+        ).exists()
         | analyses.where(Analysis.status == AnalysisStatus.WAITING).exists()
         | images.join(Image.revisions).where(Revision.reviewer.is_not(None)).exists()
         | versions.where(Version.conflict.is_not(None)).exists()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Update, select, update
+from sqlalchemy import Select, Update, select, update
 from sqlalchemy.orm import Session
 
 from burnnode.config import AnyDestination
@@ -10,7 +10,9 @@ from burnnode.outcome import Role
 from burnnode.records.deliveries import queue_missing
 from burnnode.records.progress import HAS_UNWRITTEN_REPORT
 from burnnode.records.publication import planned_reports
+from burnnode.records.versions import cancel_deliveries, like, replace_version
 from burnnode.store.database import Store
+from burnnode.store.files import Files
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
 from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Study, new_key
 
@@ -18,9 +20,10 @@ UNDELIVERED = Delivery.status.in_([DeliveryStatus.WAITING, DeliveryStatus.REFUSE
 BATCH = 20  # studies per transaction, so that receiving never waits long
 
 
-def requeue(session: Session, study_id: int | None = None) -> tuple[int, int]:
+def requeue(session: Session, files: Files, study_id: int | None = None) -> tuple[int, int]:
     """Queue failed analyses and reports, and undelivered results, again. Gives the two counts."""
     studies = select(Study.id).filter_by(**_only(study_id))
+    remade = _remake_damaged(session, files, studies)
     failed = select(Image.id).where(Image.study_id.in_(studies), Image.trouble == Trouble.FAILED)
 
     def count(statement: Update) -> int:
@@ -30,10 +33,36 @@ def requeue(session: Session, study_id: int | None = None) -> tuple[int, int]:
     reports = update(Study).filter_by(**_only(study_id)).where(HAS_UNWRITTEN_REPORT)
     deliveries = update(Delivery).where(Delivery.study_id.in_(studies), UNDELIVERED)
     return (
-        count(analyses.values(status=AnalysisStatus.WAITING))
+        remade
+        + count(analyses.values(status=AnalysisStatus.WAITING))
         + count(reports.values(unpublished_change=new_key())),
         count(deliveries.values(status=DeliveryStatus.WAITING, not_before=0)),
     )
+
+
+def _remake_damaged(session: Session, files: Files, studies: Select[int]) -> int:
+    """Have each undelivered result whose file is damaged made anew. Gives for how many images and reports."""
+    held_up = select(Delivery.file_id).where(
+        Delivery.study_id.in_(studies), UNDELIVERED, Delivery.attempts > 0
+    )
+    damaged = [
+        it
+        for it in session.scalars(select(ResultFile).where(ResultFile.id.in_(held_up)))
+        if files.damage_of(it.digest)
+    ]
+    images = {file.image for file in damaged if file.revision and file.image}
+    for image in images:
+        replace_version(session, image, like(image.version))
+    documents = [file for file in damaged if not file.image]
+    for file in documents:
+        if file.report:
+            file.report.contents_key, file.report.is_verified = "", False
+        else:  # a rejection note
+            session.execute(update(Delivery).filter_by(study_id=file.study_id).values(is_revoked=False))
+        file.study.unpublished_change = new_key()
+    cancel_deliveries(session, documents)
+    session.flush()
+    return len(images) + len(documents)
 
 
 def stranded(session: Session, destinations: Sequence[str]) -> str | None:

@@ -90,7 +90,7 @@ class Start:
             predecessors=[
                 files.path(file.digest)
                 for file in superseded.files(Role.OUTLINE)
-                if not (file.rejection or superseded.revision.is_draft)
+                if not (file.rejection or superseded.revision.is_draft or files.damage_of(file.digest))
             ],
         )
 
@@ -113,7 +113,7 @@ def sign_off(store: Store, pool: AnalyzerPool, signing: SignOff, actor: str) -> 
         if start is None:
             return
         image = start.result.revision.image
-        source, facts = store.files.path(image.version.digest), facts_of(session, image)
+        source, facts = store.files.checked(image.version.digest), facts_of(session, image)
         correction = start.correction(store.files, signing.edits, signing.reviewer, time.time())
     with store.files.scratch() as out:
         outcome = pool.review(source, correction, facts, out, new_key())

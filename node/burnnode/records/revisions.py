@@ -13,6 +13,7 @@ from burnnode.dicom.header import read_header
 from burnnode.outcome import Facts, Outcome, OutputFile
 from burnnode.records.audit import audit
 from burnnode.records.current import WITH_REVISIONS, current_of
+from burnnode.records.turns import Urgency, next_turn
 from burnnode.store.files import Files
 from burnnode.store.states import AnalysisStatus, ReviewState
 from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study
@@ -20,15 +21,25 @@ from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study
 
 def request_analysis(session: Session, images: Sequence[Image], analyzer: str, actor: str) -> None:
     for image in images:
-        if image.withdrawal is None and queue_analysis(image, analyzer):
+        if image.withdrawal is None and queue_analysis(image, analyzer, Urgency.PERSON_WAITING, actor):
             audit(session, "analysis requested", actor, image)
 
 
-def queue_analysis(image: Image, analyzer: str | None) -> bool:
-    """False if the same job is already waiting."""
-    if any(it.analyzer == analyzer and it.status is AnalysisStatus.WAITING for it in image.analyses):
-        return False
-    image.analyses.append(Analysis(analyzer=analyzer, status=AnalysisStatus.WAITING))
+def queue_analysis(
+    image: Image, analyzer: str | None, urgency: Urgency, sender: str, by_pixels: bool = False
+) -> bool:
+    """False if the same job is already waiting. It then moves up, if a person waits for it."""
+    turn = next_turn(urgency, sender)
+    for it in image.analyses:
+        if it.analyzer == analyzer and it.status is AnalysisStatus.WAITING:
+            if urgency is Urgency.PERSON_WAITING:
+                it.turn, it.sender = turn, sender
+            return False
+    image.analyses.append(
+        Analysis(
+            analyzer=analyzer, by_pixels=by_pixels, status=AnalysisStatus.WAITING, turn=turn, sender=sender
+        )
+    )
     return True
 
 

@@ -10,8 +10,11 @@ from burnnode.dicom.rejection import Rejection
 from burnnode.outcome import Role
 from burnnode.records.current import refresh
 from burnnode.records.revisions import queue_analysis
+from burnnode.records.turns import Urgency
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, Report, ResultFile, Revision, Version, new_key
+
+CORRECTIONS = "corrections"  # they take turns with the senders, as one more
 
 _COPIED = ("study", "patient", "digest", "sop_instance_uid", "sop_class_uid", "calling_ae")
 
@@ -45,9 +48,9 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
     if image.withdrawal is None:
         last = {it.analyzer: it.id for it in image.analyses if it.status is not AnalysisStatus.SUPERSEDED}
         for analyzer in sorted(filter(None, last), key=last.__getitem__):  # among equals, the last asked wins
-            queue_analysis(image, analyzer)
+            queue_analysis(image, analyzer, Urgency.LIVE, CORRECTIONS)
         if any(revision.reviewer for revision in image.revisions):
-            queue_analysis(image, None)
+            queue_analysis(image, None, Urgency.LIVE, CORRECTIONS)
     session.flush()
     refresh(image)
 

@@ -18,6 +18,7 @@ from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissu
 from burnnode.burn.depths import AIRWAY_GRADE
 from burnnode.dicom.header import read_header
 from burnnode.imaging.pixels import read_frame
+from burnnode.outcome import Role
 from burnnode.records.current import WITH_REVISIONS, current
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
@@ -40,10 +41,14 @@ class ExportError(Exception):
 
 @dataclass(frozen=True)
 class Exported:
-    """Each manifest with its number of cases, and the number `held_back` for burned-in annotation."""
+    """Each manifest with its number of cases, and the number `held_back` for burned-in annotation.
+
+    `damaged` has the images that are left out because a stored file of theirs is damaged or missing.
+    """
 
     manifests: dict[Path, int]
     held_back: int
+    damaged: list[int]
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
     cases = [case for case in _cases(store) if case.outline or case.label]
     named = pseudonyms(store)
     cases = [case for case in cases if case.image.study_id in named]  # unless it has left meanwhile
+    damaged = [case.image.id for case in cases if _is_damaged(case, store.files)]
+    cases = [case for case in cases if case.image.id not in damaged]
     for name, results in {MEASUREMENTS: standing, REVISIONS: history}.items():
         with (out / name).open("w", encoding="utf-8", newline="") as file:
             write_measurements(store, named, file, results)
@@ -83,7 +90,7 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
             writer.writeheader()
             writer.writerows(rows)
     counts = {path: len(rows) for path, rows in manifests.items()}
-    return Exported(counts, len(cases) - sum(counts.values()))
+    return Exported(counts, len(cases) - sum(counts.values()), damaged)
 
 
 def _cases(store: Store) -> Iterator[_Case]:
@@ -108,6 +115,11 @@ def _cases(store: Store) -> Iterator[_Case]:
                 yield _Case(WOUNDS if outline.wound_label == WOUND else PHOTOS, image, frame, outline, "")
             else:
                 yield _Case(PHOTOS, image, frame, outline, _last_value(signed, BURN_DEPTH))
+
+
+def _is_damaged(case: _Case, files: Files) -> bool:
+    masks = case.outline.files(Role.SEG, Role.REGIONS) if case.outline else []
+    return any(map(files.damage_of, [case.image.version.digest, *(file.digest for file in masks)]))
 
 
 def _last_value(signed: Sequence[FrameResult], name: str) -> str:

@@ -18,9 +18,10 @@ class Entry(BaseModel):
 
 
 class Notice(BaseModel):
-    """An image whose earlier results are withdrawn."""
+    """An image whose earlier results are withdrawn. The file `source` names its patient and study."""
 
     source: Path
+    image: str
     reason: str
 
 
@@ -29,6 +30,8 @@ class Contents(BaseModel):
 
     entries: list[Entry] = []
     notices: list[Notice] = []
+    left_out: int = 0
+    """How many images have no entry because their stored files are damaged."""
     summaries: dict[str, Conclusion] = {}
 
     @property

@@ -48,13 +48,18 @@ def _cautions(contents: Contents) -> list[str]:
     first = f"{codes.RESEARCH_USE}. {wording.NOT_FOR_CARE}"
     if outcomes and not contents.is_verified:
         first += f" {wording.PARTLY_CHECKED if any(it.review for it in outcomes) else wording.UNCHECKED}"
-    return [first, *dict.fromkeys(caution for it in outcomes for caution in wording.cautions_of(it))]
+    lost = (
+        [f"Images left out because the node's copy is damaged: {contents.left_out}."]
+        if contents.left_out
+        else []
+    )
+    return [first, *lost, *dict.fromkeys(caution for it in outcomes for caution in wording.cautions_of(it))]
 
 
 def _withdrawals(notices: Sequence[Notice]) -> ContentItem:
-    reasons = [(Source.read(notice.source).name, notice.reason) for notice in notices]
     sentences = [
-        f"The results for {it} are withdrawn and must not be used. Reason: {why}" for it, why in reasons
+        f"The results for {it.image} are withdrawn and must not be used. Reason: {it.reason}"
+        for it in notices
     ]
     return sr_text.section(codes.private("Withdrawn"), sr_text.comments(sentences))
 

@@ -44,6 +44,7 @@ class AnalyzerPool:
         self.config = config
         self._options = dict(options or {})
         self._children = [ChildProcess() for _ in range(config.node.workers)][:jobs]
+        self._spare, self._spare_turn = ChildProcess(), threading.Lock()  # started when it is first needed
         self._problems: dict[str, str | None] = {}
         self._loading = threading.Lock()
         # Last in, first out: a quiet node keeps using its warmest child.
@@ -60,7 +61,7 @@ class AnalyzerPool:
         self.close()
 
     def close(self) -> None:
-        for child in self._children:
+        for child in (*self._children, self._spare):
             child.close()
 
     def _list_analyzers(self) -> dict[str, Listing]:
@@ -199,7 +200,7 @@ class AnalyzerPool:
         If that cannot be done, the outcome is `refused` or `failed`, and lists no files.
         """
         geometry = self.config.node.seg_geometry
-        with self._child() as child:
+        with self._child_at_once() as child:
             try:
                 return child.call(self._seconds, tasks.review, source, correction, facts, out, key, geometry)
             except WorkFailed as error:
@@ -267,3 +268,15 @@ class AnalyzerPool:
             yield child
         finally:
             self._idle.put(child)
+
+    @contextmanager
+    def _child_at_once(self) -> Iterator[ChildProcess]:
+        """For a person, who must not wait behind analyses that may take minutes."""
+        with ExitStack() as held:
+            try:
+                child = self._idle.get_nowait()
+                held.callback(self._idle.put, child)
+            except queue.Empty:
+                held.enter_context(self._spare_turn)
+                child = self._spare
+            yield child

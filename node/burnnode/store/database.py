@@ -11,7 +11,7 @@ from typing import Self
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, make_url, select, union
+from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, inspect, make_url, select, union
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -19,6 +19,7 @@ from burnnode.config import NodeSettings
 from burnnode.store.files import Files
 from burnnode.store.tables import Removal, ResultFile, Row, Version
 
+DATABASE_FILE = "burnnode.sqlite"
 PURGE_BATCH = 200  # files for each turn of the writer's lock
 
 
@@ -39,7 +40,7 @@ class Store:
             self.engine = (
                 _postgres_engine(settings.database.get_secret_value())
                 if settings.database
-                else sqlite_engine(self.folder / "burnnode.sqlite", synchronous="FULL")
+                else sqlite_engine(self.folder / DATABASE_FILE, synchronous="FULL")
             )
         except OSError as error:
             raise StoreError(f"cannot use {self.folder} as the data folder: {error.strerror}") from None
@@ -104,11 +105,13 @@ class Store:
             if digests:
                 self.remove_unused(digests)
 
-    def files_without_rows(self) -> set[str]:
+    def digests(self) -> set[str]:
+        """Of all the files that rows refer to."""
         with self.reading() as session:
-            return self.files.digests() - set(
-                session.scalars(union(select(Version.digest), select(ResultFile.digest)))
-            )
+            return set(session.scalars(union(select(Version.digest), select(ResultFile.digest))))
+
+    def files_without_rows(self) -> set[str]:
+        return self.files.digests() - self.digests()
 
     def purge(self) -> None:
         """Finish every `Removal`: delete the files, and leave no trace of the rows in the database.
@@ -146,6 +149,12 @@ class Store:
         config = alembic.config.Config()
         config.set_main_option("script_location", "burnnode.store:migrations")
         with self.writing_rows() as connection:
+            if not (inspect(connection).has_table("alembic_version") or self.files.is_empty()):
+                raise StoreError(
+                    f"{self.folder} holds stored files, but its database is empty or gone. Restore it from "
+                    "a backup, or check node.database. To start anew, give another data_dir; "
+                    "`burnnode send` takes the images in the old folder's files/"
+                )
             config.attributes.update(connection=connection, burn_analyzers=settings.burn_analyzers)
             try:
                 alembic.command.upgrade(config, "head")

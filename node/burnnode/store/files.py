@@ -4,13 +4,21 @@ import hashlib
 import os
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+TRUSTED_SECONDS = 300  # a file that has not been touched is hashed once for an image's whole way
+
 _SYNCING = ThreadPoolExecutor(32, "fsync")
+
+
+class Damaged(Exception):
+    """A stored file is missing, or is no longer what was stored."""
 
 
 class Files:
@@ -21,7 +29,28 @@ class Files:
         self.spool.mkdir(0o700, exist_ok=True)
 
     def path(self, digest: str) -> Path:
+        """Where the file belongs. To read it, use `checked`."""
         return self._root / digest[:2] / digest
+
+    def checked(self, digest: str) -> Path:
+        """The path of a file that matches its hash. Raises `Damaged`."""
+        if damage := self.damage_of(digest):
+            raise Damaged(damage)
+        return self.path(digest)
+
+    def damage_of(self, digest: str) -> str | None:
+        path = self.path(digest)
+        try:
+            status = path.stat()
+            unchanged = status.st_ino, status.st_size, status.st_ctime_ns, time.monotonic() // TRUSTED_SECONDS
+            return None if _recent_digest(path, unchanged) == digest else "its stored file is damaged"
+        except FileNotFoundError:
+            return "its stored file is missing"
+        except OSError as error:
+            return f"its stored file cannot be read ({error.strerror})"
+
+    def is_empty(self) -> bool:
+        return not any(self._root.glob("*/*"))
 
     def digests(self) -> set[str]:
         return {path.name for path in self._root.glob("*/*")}
@@ -34,8 +63,7 @@ class Files:
     @contextmanager
     def keeping(self, spooled: Path, syncing: Future[None]) -> Iterator[str]:
         """`keep`, for a caller that can work while the disk does. The file is safe only on leaving."""
-        with spooled.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = _digest_of(spooled)
         syncing.result()
         target = self.path(digest)
         if not target.parent.exists():
@@ -55,6 +83,16 @@ class Files:
         """Remove what a killed node left half written."""
         shutil.rmtree(self.spool, ignore_errors=True)
         self.spool.mkdir(0o700, exist_ok=True)
+
+
+def _digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=4096)
+def _recent_digest(path: Path, _unchanged: object) -> str:
+    return _digest_of(path)
 
 
 def start_sync(path: Path) -> Future[None]:

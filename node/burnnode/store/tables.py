@@ -135,6 +135,7 @@ class Version(Row):
     calling_ae: Mapped[str]
     standing: Mapped[Standing] = mapped_column(default=Standing.STANDS)
     conflict: Mapped[Conflict | None] = mapped_column(index=True)
+    damage: Mapped[str | None] = mapped_column(index=True)  # what was last found wrong with its file
     notice: Mapped[str | None]  # why its results were withdrawn, if a destination had any
 
     image: Mapped[Image] = relationship(back_populates="versions")
@@ -146,12 +147,15 @@ class Analysis(Row):
     """A job on an image. With no `analyzer`, it carries the image's reviews over to a new version."""
 
     __tablename__ = "analyses"
+    __table_args__ = (Index(None, "status", "turn"), Index(None, "status", "sender", "turn"))
 
     image_id: Mapped[int] = _owner("images")
     analyzer: Mapped[str | None]
     by_pixels: Mapped[bool] = mapped_column(default=False)  # `analyzer` is a guess until they are looked at
     key: Mapped[str] = mapped_column(default=new_key)  # seeds the results' UIDs
-    status: Mapped[AnalysisStatus] = mapped_column(default=AnalysisStatus.WAITING, index=True)
+    status: Mapped[AnalysisStatus] = mapped_column(default=AnalysisStatus.WAITING)
+    sender: Mapped[str] = mapped_column(default="")
+    turn: Mapped[int] = mapped_column(default=1)  # see `records.turns`
 
     image: Mapped[Image] = relationship(back_populates="analyses")
 
@@ -246,6 +250,7 @@ class Delivery(Row):
     destination: Mapped[str]
     status: Mapped[DeliveryStatus] = mapped_column(default=DeliveryStatus.WAITING)
     attempts: Mapped[int] = mapped_column(default=0)
+    attempted_at: Mapped[float | None]
     not_before: Mapped[float] = mapped_column(default=0.0)
     reason: Mapped[str | None]
     may_have_arrived: Mapped[bool] = mapped_column(default=False)  # set before sending, in case of a crash

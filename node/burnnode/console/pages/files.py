@@ -1,17 +1,20 @@
 """The pictures on the pages, and downloads. Each is a view or a download in the audit trail."""
 
 from io import StringIO
+from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from burnnode.console import previews
-from burnnode.console.context import Id, Reading, ThisConsole, found, record, record_view, redirect
+from burnnode.console.context import Console, Id, Reading, ThisConsole, found, record, record_view, redirect
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.records.damage import inspect
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import write_measurements
+from burnnode.store.files import Damaged
 from burnnode.store.tables import Image, ResultFile, Revision
 
 router = APIRouter()
@@ -33,10 +36,10 @@ def photo(
     draw = previews.photo if size == "photo" else previews.thumbnail
     try:
         return Response(
-            draw(console.decoder, console.store.files.path(image.version.digest), frame),
+            draw(console.decoder, _source(console, image), frame),
             media_type="image/jpeg",
         )
-    except UnreadableImage as error:
+    except (UnreadableImage, Damaged) as error:
         if size == "thumbnail":
             return redirect("/static/no-picture.svg")
         raise HTTPException(404, f"There is no picture to show: {error}.") from None
@@ -65,7 +68,7 @@ def mask(
 def source(request: Request, console: ThisConsole, session: Reading, image_id: Id) -> Response:
     image = found(session, Image, image_id)
     record(request, "downloaded", image.study, image.version.sop_instance_uid)
-    path = console.store.files.path(image.version.digest)
+    path = _source(console, image)
     return FileResponse(path, media_type=DICOM, filename=f"study-{image.study_id}-image-{image.id}.dcm")
 
 
@@ -74,7 +77,7 @@ def result_file(request: Request, console: ThisConsole, session: Reading, file_i
     file = found(session, ResultFile, file_id)
     if file.rejection or (file.revision and file.revision.is_draft and file.role.is_dicom):
         raise HTTPException(410, "That result has been withdrawn.")
-    study, path = file.study, console.store.files.path(file.digest)
+    study, path = file.study, console.store.files.checked(file.digest)
     name = f"study-{study.id}-{file.id}-{file.name}"
     if not file.role.is_dicom:
         record_view(request, session, study)
@@ -92,3 +95,9 @@ def measurements(request: Request, console: ThisConsole) -> Response:
         media_type="text/csv",
         headers={"Content-Disposition": 'attachment; filename="measurements.csv"'},
     )
+
+
+def _source(console: Console, image: Image) -> Path:
+    """Damage that is noticed here is recorded, so that the study shows it."""
+    inspect(console.store, [image.version])
+    return console.store.files.checked(image.version.digest)

@@ -1,5 +1,7 @@
 """One study: its photos with what stands for each, its route and its deliveries."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -26,6 +28,7 @@ from burnnode.dicom.site import PARTS
 from burnnode.outcome import Conclusion, Role
 from burnnode.records import progress
 from burnnode.records.current import current
+from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
 from burnnode.records.publication import last_report
 from burnnode.records.retry import requeue
@@ -42,6 +45,9 @@ router = APIRouter()
 class Sending:
     """How one destination stands."""
 
+    is_configured: bool
+    last_attempt: float = 0
+    next_attempt: float | None = None
     counts: Counter[str] = field(default_factory=Counter)
     reasons: set[str] = field(default_factory=set)
 
@@ -67,7 +73,7 @@ def show_study(
         "progress": state,
         "departed": {it.image for it in study.versions if it.image.study is not study},
         "can_retry": _can_retry(study),
-        "sendings": _sendings(study),
+        "sendings": _sendings(study, console.config.destination_names),
     }
     if not images:
         return page(request, "emptied_study", **about_study)
@@ -92,6 +98,7 @@ def show_study(
         ),
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
         conflicts=progress.CONFLICTS,
+        damage_remedy=REMEDY,
         body_parts=PARTS,
         area_colours=_area_colours,
         downloads=lambda result: _downloads(study, result),
@@ -104,7 +111,7 @@ def show_study(
 def retry(request: Request, console: ThisConsole, study_id: Id) -> Response:
     with console.store.writing() as session:
         session.add(event(request, "retried", found(session, Study, study_id)))
-        requeue(session, study_id)
+        requeue(session, console.store.files, study_id)
     console.wake()
     return redirect(f"/studies/{study_id}")
 
@@ -188,12 +195,17 @@ def _summaries(study: Study, images: Sequence[Image]) -> dict[str, Conclusion]:
     return {name: summary for name, it in report.summaries.items() if (summary := Conclusion(**it)).findings}
 
 
-def _sendings(study: Study) -> dict[str, Sending]:
+def _sendings(study: Study, configured: Sequence[str]) -> dict[str, Sending]:
     sendings: dict[str, Sending] = {}
     for delivery in study.deliveries:
         if delivery.status is not DeliveryStatus.CANCELLED:
-            sending = sendings.setdefault(delivery.destination, Sending())
+            sending = sendings.setdefault(delivery.destination, Sending(delivery.destination in configured))
             sending.counts["withdrawn" if delivery.is_revoked else delivery.status] += 1
+            sending.last_attempt = max(sending.last_attempt, delivery.attempted_at or 0)
+            if delivery.status is DeliveryStatus.WAITING and delivery.attempts:
+                sending.next_attempt = min(
+                    sending.next_attempt or math.inf, max(delivery.not_before, time.time())
+                )
             if delivery.reason:
                 sending.reasons.add(delivery.reason)
     return sendings

@@ -12,6 +12,7 @@ from burnnode.store.migrations.format_1.outcomes import BURN, Json
 from burnnode.store.migrations.format_1.patients import people
 
 _SUCCEEDED = ("ok", "no-finding")
+_LIVE = 500_000_001  # the first turn of work that is neither urgent nor pulled
 
 
 class Copier:
@@ -90,7 +91,7 @@ class Copier:
 
         analyses, revisions, reviews = self._old("analyses", image_id=old["id"]), {}, []
         for it in analyses:
-            self._add("analyses", it, by_pixels=False)
+            self._add("analyses", it, by_pixels=False, sender="", turn=_LIVE + it["id"])
             if it["outcome"]:
                 outcome = outcomes.of_analysis(it["outcome"], facts, self._burn_analyzers)
                 rank = [*self._burn_analyzers, it["analyzer"]].index(it["analyzer"])

@@ -1,0 +1,36 @@
+"""The order of waiting analyses: by urgency, and within that one of each sender's in turn."""
+
+from enum import IntEnum
+
+from sqlalchemy import ColumnElement, bindparam, func, select
+
+from burnnode.store.states import AnalysisStatus
+from burnnode.store.tables import Analysis
+
+_SPAN = 500_000_000  # turns within an urgency. All of them fit DBOS's priorities
+
+
+class Urgency(IntEnum):
+    """The value is its first turn."""
+
+    PERSON_WAITING = 1
+    LIVE = 1 + _SPAN
+    PAST_STUDY = 1 + 2 * _SPAN
+
+
+def next_turn(urgency: Urgency | None = None, sender: str | None = None) -> ColumnElement[int]:
+    """After the sender's last waiting job. A sender with none joins at the front, however long the line is.
+
+    What is left out must be bound when the statement runs, as `urgency` and `turn_of`.
+    """
+    first = bindparam("urgency", type_=Analysis.turn.type) if urgency is None else int(urgency)
+    waiting = Analysis.status == AnalysisStatus.WAITING, Analysis.turn >= first, Analysis.turn < first + _SPAN
+    own = (
+        select(func.max(Analysis.turn) + 1)
+        .where(*waiting)
+        .filter_by(sender=bindparam("turn_of") if sender is None else sender)
+    )
+    front = select(func.min(Analysis.turn)).where(*waiting)
+    return func.coalesce(
+        own.correlate(None).scalar_subquery(), front.correlate(None).scalar_subquery(), first
+    )

@@ -1,0 +1,64 @@
+"""Who goes first when there is a backlog."""
+
+import pytest
+from sqlalchemy import update
+
+from burnnode.config import NodeSettings
+from burnnode.jobs.analyze import due_analyses
+from burnnode.records.turns import Urgency
+from burnnode.store.database import Store
+from burnnode.store.tables import Analysis
+from tests.support.console import analyzed, console_node, signed_in
+from tests.support.moody import picture
+from tests.support.objects import photo_object
+from tests.support.records import arrive
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(NodeSettings(data_dir=tmp_path)) as opened:
+        yield opened
+
+
+def test_senders_take_turns_between_a_person_and_past_studies(store):
+    def queue(sender, count, urgency=Urgency.LIVE):
+        names.update(
+            {arrive(store, ("a",), sender=sender, urgency=urgency).image_id: sender for _ in range(count)}
+        )
+
+    names = {}
+    queue("P", 2, Urgency.PAST_STUDY)
+    queue("A", 6)
+    with store.writing() as session:
+        session.execute(update(Analysis).where(Analysis.id.in_([3, 4])).values(status="ok"))
+    queue("B", 2)
+    queue("C", 1, Urgency.PERSON_WAITING)
+    with store.reading() as session:
+        assert "".join(names[it] for it in due_analyses(session, 20)) == "CABABAAPP"
+
+
+def test_ward_photo_and_a_sign_off_do_not_wait_behind_a_backlog(tmp_path, pacs):
+    gate = tmp_path / "gate"
+    with console_node(
+        tmp_path, destinations=[pacs.destination], analyzers={"moody": {"gate": str(gate)}}
+    ) as node:
+        earlier = analyzed(node, picture())
+        node.push(
+            photo_object(picture("gated")), *(photo_object(picture()) for _ in range(14)), calling="ARCHIVE"
+        )
+        pulled = photo_object(picture())
+        with node.association([pulled], calling="PACS") as association:
+            association.send_c_store(pulled, originator_aet="BURNNODE", originator_id=1)
+        node.push(photo_object(picture()))
+        wait_until((tmp_path / "waiting").exists)
+        assert signed_in(node).sign_off(earlier).ok  # while the only worker is held
+        gate.touch()
+        node.wait_for(pulled, "delivered")
+    order = [
+        int(line.partition("image ")[2].partition(":")[0])
+        for line in node.log.splitlines()
+        if " ok in " in line
+    ]
+    assert order.index(18) <= 4
+    assert order.index(17) >= 16
