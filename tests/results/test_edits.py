@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from burnnode.results.edits import Edits, replay
+from burnnode.results.edits import Edits
+from burnnode.results.painting import replay
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

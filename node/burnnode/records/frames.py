@@ -14,7 +14,7 @@ from burnnode.dicom.header import read_header
 from burnnode.dicom.seg import read_masks
 from burnnode.measure.shapes import SQUARE_CM
 from burnnode.outcome import FrameOutcome, Role
-from burnnode.results.edits import on_grid, read_regions
+from burnnode.results.painting import on_grid, read_regions
 from burnnode.store.files import Files
 from burnnode.store.tables import ResultFile, Revision
 

@@ -24,7 +24,8 @@ from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import history, standing, write_measurements
 from burnnode.research.burned_in import without_burned_in_text
-from burnnode.results.edits import Edits, tissue_map
+from burnnode.results.edits import Edits
+from burnnode.results.painting import tissue_map
 from burnnode.store.database import Store
 from burnnode.store.files import Files
 from burnnode.store.tables import AuditEvent, Image, Revision

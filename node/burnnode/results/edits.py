@@ -3,25 +3,19 @@
 The browser paints on a reduced copy. Sending steps instead of that copy leaves every other pixel as it was.
 """
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from burnnode.api import Finding, Mask, Tissue
+from burnnode.api import Finding
 from burnnode.burn.body_surface import MAX_HEIGHT_CM, MAX_WEIGHT_KG, MIN_HEIGHT_CM, MIN_WEIGHT_KG
-from burnnode.imaging.photo import open_picture
 from burnnode.outcome import Comment, Line, Outcome
 
 MAX_STEPS = 2000
 MAX_POINTS = 100_000
 MAX_RADIUS = 2000
 MAX_COMMENT_LENGTH = 10_000
-SUBPIXEL_BITS = 4
 
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 
@@ -87,38 +81,3 @@ class Correction(BaseModel):
     """Those of earlier reviews."""
     predecessors: list[Path] = []
     """The outline reports that this supersedes."""
-
-
-def replay(
-    edits: Edits, masks: Mapping[str, Mask], wound: str, regions: NDArray[np.uint8] | None
-) -> dict[str, Mask]:
-    """The masks after the steps. Moves need `regions`, and change the mask that is labelled `wound`."""
-    painted = {label: mask.astype(np.uint8) for label, mask in masks.items()}
-    for step in edits.steps:
-        if isinstance(step, Move):
-            painted[wound][regions == step.region] = step.tissue == Tissue.BURN
-        else:
-            _paint(painted[step.label], step)
-    return {label: mask.view(np.bool_) for label, mask in painted.items()}
-
-
-def tissue_map(burn: Mask, regions: NDArray[np.uint8], tissues: Sequence[int]) -> NDArray[Any]:
-    """Background, skin or burn for each pixel. What was erased from a burn cluster is skin."""
-    outside = np.minimum(tissues, Tissue.SKIN).astype(np.uint8)
-    return np.where(burn, np.uint8(Tissue.BURN), outside[regions])
-
-
-def read_regions(path: Path) -> NDArray[np.uint8]:
-    return np.asarray(open_picture(path))
-
-
-def on_grid(regions: NDArray[np.uint8], shape: Sequence[int]) -> NDArray[Any]:
-    return cv2.resize(regions, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def _paint(mask: NDArray[np.uint8], stroke: Stroke) -> None:
-    # OpenCV counts from a pixel's centre, and draws nothing for a path of one point.
-    centres = np.array([stroke.points[0], *stroke.points]) - 0.5
-    path = np.round(centres * 2**SUBPIXEL_BITS).astype(np.int32)
-    width = max(1, round(2 * stroke.radius - 1))  # it adds a pixel to the width
-    cv2.polylines(mask, [path], False, (int(stroke.tool == "brush"),), width, shift=SUBPIXEL_BITS)

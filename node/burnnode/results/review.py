@@ -18,8 +18,9 @@ from burnnode.outcome import Comment, Facts, FrameOutcome, Framing, Outcome, Rev
 from burnnode.results import measuring
 from burnnode.results.builder import Builder, open_source
 from burnnode.results.choices import allowed_values, paintable, wound_label
-from burnnode.results.edits import Correction, Stroke, on_grid, read_regions, replay
+from burnnode.results.edits import Correction, Stroke
 from burnnode.results.files import ResultFiles
+from burnnode.results.painting import on_grid, read_regions, replay
 
 
 class BadEdits(Exception):
