@@ -10,6 +10,7 @@ from tests.support.moody import picture
 from tests.support.objects import photo_object
 from tests.support.rejection import rejected_uids, rejection_note, unrejected
 from tests.support.results import lines_of
+from tests.support.studies import study_of
 
 
 def changed(source, **attributes):
@@ -155,6 +156,20 @@ def test_rejection_note_withdraws_what_it_lists(site, pacs, code, withdraws):
     assert site.push(rejection_note(code, case.source)) == [0]
     site.wait_for(case.source, "withdrawn" if withdraws else "delivered")
     assert rejected_uids(pacs.of(case.source)) == (results if withdraws else set())
+
+
+def test_photo_that_comes_after_its_rejection_note_gets_no_results(site, pacs):
+    source = photo_object(picture())
+    site.push(rejection_note("113037", source), source)
+    site.wait_for(source, "withdrawn")
+    assert not pacs.of(source)
+
+
+def test_report_takes_a_correction_of_any_of_its_photos(site, pacs):
+    first, second = study_of(picture(), picture(seed=1), PatientID="TEST-ACCESSION")
+    site.push(first, second)
+    resend(site, first, AccessionNumber="A9")
+    assert newest(pacs, first).AccessionNumber == "A9"
 
 
 def test_note_that_comes_again_does_not_undo_a_restoring(site, reviewer):

@@ -19,8 +19,8 @@ from burnnode.imaging.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.intake.pixels import has_same_pixels
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
-from burnnode.records.arrivals import Arrival, Recorded, add_image, namesakes_of
-from burnnode.records.changes import obey_rejection_note
+from burnnode.records.arrivals import Arrival, Recorded, add_image, is_known, namesakes_of
+from burnnode.records.changes import obey_rejection_notes
 from burnnode.records.resends import record_resend, record_returned_result
 from burnnode.records.turns import Urgency
 from burnnode.routing import Router
@@ -73,7 +73,7 @@ class Intake:
         if arrival.is_own_result or arrival.rejection:
             return None
         with self._store.writing_rows() as connection:
-            if namesakes_of(connection, arrival):
+            if is_known(connection, arrival):
                 return None
             self._store.files.path(arrival.digest).stat()  # an earlier copy may just have been removed
             recorded = add_image(connection, arrival, self._held_until())
@@ -126,7 +126,7 @@ class Intake:
             recorded = record_resend(session, arrival, image, headers, self._destinations)
         else:
             recorded = add_image(session.connection(), arrival, self._held_until(), shares_uid)
-            obey_rejection_note(session, arrival)
+            obey_rejection_notes(session, arrival, recorded.image_id)
         self._hold(session, origin, recorded.study_id)
         return recorded
 

@@ -20,13 +20,16 @@ from burnnode.records.turns import Urgency, next_turn
 from burnnode.records.versions import replace_version
 from burnnode.routing import Route
 from burnnode.store.states import Conflict, Standing
-from burnnode.store.tables import Analysis, AuditEvent, Image, Patient, Study, Version
+from burnnode.store.tables import Analysis, AuditEvent, Image, Patient, RejectedUid, Study, Version
 
 # A sender is waiting, so these bypass the ORM. Building a statement takes longer than running it.
 _HOLD_STUDY = (
     update(Study).filter_by(uid=bindparam("study"), patient_id=bindparam("patient")).returning(Study.id)
 )
 _NAMESAKES = select(Version.id).filter_by(sop_instance_uid=bindparam("uid"))
+_IS_KNOWN = select(
+    _NAMESAKES.exists() | select(RejectedUid.id).filter_by(sop_instance_uid=bindparam("uid")).exists()
+)
 _ADD_STUDY, _ADD_IMAGE = insert(Study).returning(Study.id), insert(Image).returning(Image.id)
 _ADD_VERSION, _ADD_ANALYSIS, _ADD_EVENT = (
     insert(Version),
@@ -78,6 +81,11 @@ class Recorded:
     study_id: int
     image_id: int | None
     what: str
+
+
+def is_known(connection: Connection, arrival: Arrival) -> bool:
+    """Whether an image has had its SOP Instance UID, or a rejection note has listed that."""
+    return bool(connection.scalar(_IS_KNOWN, {"uid": arrival.uid}))
 
 
 def namesakes_of(connection: Connection, arrival: Arrival) -> set[int]:

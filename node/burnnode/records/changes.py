@@ -18,7 +18,7 @@ from burnnode.records.moves import Move, move, reissued, stand_reissued, taken_o
 from burnnode.records.versions import is_reissued, like, replace_version, retract
 from burnnode.store.database import Store
 from burnnode.store.states import Conflict, Standing
-from burnnode.store.tables import Image, Version
+from burnnode.store.tables import Image, RejectedUid, Version
 
 MAX_REASON_LENGTH = 500
 
@@ -54,16 +54,29 @@ def withdraw(
     return len(standing)
 
 
-def obey_rejection_note(session: Session, arrival: Arrival) -> None:
-    """Withdraw the images that it lists, if it is one. A UID that an image has left behind lists nothing."""
+def obey_rejection_notes(session: Session, arrival: Arrival, image_id: int | None) -> None:
+    """For a new object, whether it is a note or was listed by one. Only a UID that stands counts."""
     if arrival.rejection:
-        listed = (
-            Version.sop_instance_uid.in_(listed_uids(arrival.header)),
-            Version.standing == Standing.STANDS,
+        listed = {"note_id": image_id, "rejection": arrival.rejection}
+        session.add_all(
+            RejectedUid(sop_instance_uid=uid[:256], **listed) for uid in listed_uids(arrival.header)
         )
-        images = session.scalars(select(Image).join(Image.versions).where(*listed, ~Image.is_aside)).all()
-        reason = f"{arrival.calling_ae} sent a rejection note: {MEANINGS[arrival.rejection]}."
-        withdraw(session, images, reason, arrival.actor, arrival.rejection)
+    matches = (
+        select(Image, RejectedUid)
+        .join(Image.versions)
+        .join(RejectedUid, RejectedUid.sop_instance_uid == Version.sop_instance_uid)
+        .where(Version.standing == Standing.STANDS, ~Image.is_aside)
+        .where(RejectedUid.note_id == image_id if arrival.rejection else Image.id == image_id)
+    )
+    for image, it in session.execute(matches).all():
+        sender = it.note.version.calling_ae
+        withdraw(
+            session,
+            [image],
+            f"{sender} sent a rejection note: {MEANINGS[it.rejection]}.",
+            sender,
+            it.rejection,
+        )
 
 
 def restore(store: Store, image_ids: Sequence[int], actor: str) -> int:

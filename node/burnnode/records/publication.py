@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
@@ -73,6 +74,7 @@ def planned_reports(study: Study, files: Files) -> list[PlannedReport]:
     revisions = standing_revisions(study)
     contents = Contents(
         entries=[entry for it in subjects for entry in _entries(it, files)],
+        header=_newest_header(revisions, files),
         notices=list(_notices(study, files)),
         left_out=sum(bool(it.version.damage) for it in study.images if it.analyses and it.withdrawal is None),
     )
@@ -120,6 +122,15 @@ def planned_notes(session: Session, study: Study, files: Files) -> list[PlannedN
 def _subjects(study: Study) -> list[Current]:
     """A report cannot cite an image whose header is lost."""
     return [it for image in study.images if not image.version.damage for it in current(image)]
+
+
+def _newest_header(revisions: Sequence[Revision], files: Files) -> Path | None:
+    """The last that was received, so that a birth date or an accession number is the corrected one."""
+    standing = {revision.version for revision in revisions}
+    arrivals = {
+        min(it.id for it in each.image.versions if it.digest == each.digest): each for each in standing
+    }
+    return files.path(arrivals[max(arrivals)].digest) if arrivals else None
 
 
 def _notices(study: Study, files: Files) -> Iterator[Notice]:

@@ -30,6 +30,8 @@ class Contents(BaseModel):
 
     entries: list[Entry] = []
     notices: list[Notice] = []
+    header: Path | None = None
+    """The file whose patient and study attributes the report takes, if not the last entry's."""
     left_out: int = 0
     """How many images have no entry because their stored files are damaged."""
     summaries: dict[str, Conclusion] = {}

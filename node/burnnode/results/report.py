@@ -40,7 +40,7 @@ def write_report(contents: Contents, path: Path, key: str, predecessors: Sequenc
     report = sr.document(sr_text.root(sections), sources, reviews, predecessors, **instance)
     if not entries:
         del report.CurrentRequestedProcedureEvidenceSequence  # it has no result, and so cites no image
-    save(report, sources[-1], path)
+    save(report, Source.read(contents.header) if contents.header else sources[-1], path)
 
 
 def _cautions(contents: Contents) -> list[str]:

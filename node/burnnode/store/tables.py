@@ -143,6 +143,18 @@ class Version(Row):
     patient: Mapped[Patient] = relationship()
 
 
+class RejectedUid(Row):
+    """An object that a received rejection note lists. It may come after the note."""
+
+    __tablename__ = "rejected_uids"
+
+    note_id: Mapped[int] = _owner("images", "CASCADE")
+    sop_instance_uid: Mapped[str] = mapped_column(index=True)
+    rejection: Mapped[Rejection]
+
+    note: Mapped[Image] = relationship()
+
+
 class Analysis(Row):
     """A job on an image. With no `analyzer`, it carries the image's reviews over to a new version."""
 

@@ -147,6 +147,12 @@ def _create_tables() -> dict[str, sa.Table]:
             *_required(sa.Boolean(), "may_have_arrived", "is_revoked"),
             sa.Index("ix_deliveries_status_destination_not_before", "status", "destination", "not_before"),
         ),
+        _table(
+            "rejected_uids",
+            _owner("rejected_uids", "note_id", "images", on_delete="CASCADE"),
+            sa.Column("sop_instance_uid", sa.String(), nullable=False, index=True),
+            *_required(_STATE, "rejection"),
+        ),
         _table("removals", sa.Column("digest", sa.String())),
     ]
     return {table.name: table for table in tables}
