@@ -7,6 +7,7 @@ import io
 import itertools
 import os
 import re
+from collections import Counter
 from types import SimpleNamespace
 
 import highdicom as hd
@@ -34,6 +35,7 @@ from tests.support.stepped_node import PUBLISHING, STAGES, SteppedNode
 EXAMPLES = int(os.environ.get("BURNNODE_MODEL_EXAMPLES", 8))
 STEPS = 25
 MAX_PHOTOS = 4
+MAX_REPEATS = 3  # of a step in one sequence; Hypothesis would dwell on a few
 
 PATIENTS = st.sampled_from(["ID-BIRCH", "ID-CEDAR", "ID-ALDER"])
 SIDES = st.sampled_from("LR")
@@ -60,13 +62,16 @@ def step(among=lambda photo: True, when=lambda record: True, **arguments):
     def decorate(change):
         def run(self, which, then, **values):
             photos = list(filter(among, self.photos))
+            self.played[change.__name__] += 1
             change(self, photos[which % len(photos)], **values)
             self.carry_on(then)
 
         run.__name__ = change.__name__
-        return precondition(lambda self: when(self) and any(map(among, self.photos)))(
-            rule(which=WHICH, then=THEN, **arguments)(run)
-        )
+        return precondition(
+            lambda self: (
+                self.played[change.__name__] < MAX_REPEATS and when(self) and any(map(among, self.photos))
+            )
+        )(rule(which=WHICH, then=THEN, **arguments)(run))
 
     return decorate
 
@@ -84,6 +89,7 @@ class Record(RuleBasedStateMachine):
         super().__init__()
         self.folder, self.children, self.node = folder, (pool, decoder), None
         self.photos, self.study_ids, self.pacs = [], {}, agreement.Pacs()
+        self.played = Counter()
         self.numbers = itertools.count(1)
         self.is_settled = True
 

@@ -49,8 +49,9 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
         last = {it.analyzer: it.id for it in image.analyses if it.status is not AnalysisStatus.SUPERSEDED}
         for analyzer in sorted(filter(None, last), key=last.__getitem__):  # among equals, the last asked wins
             queue_analysis(image, analyzer, Urgency.LIVE, CORRECTIONS)
-        if any(revision.reviewer for revision in image.revisions):
-            queue_analysis(image, None, Urgency.LIVE, CORRECTIONS)
+    # Also while it is withdrawn, or erasing the patient whom it has left would take its reviews along.
+    if any(revision.reviewer for revision in image.revisions):
+        queue_analysis(image, None, Urgency.LIVE, CORRECTIONS)
     session.flush()
     refresh(image)
 
