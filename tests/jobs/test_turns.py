@@ -5,9 +5,11 @@ from sqlalchemy import update
 
 from burnnode.config import NodeSettings
 from burnnode.jobs.analyze import due_analyses
+from burnnode.jobs.publish import publishable_studies
+from burnnode.records.retry import requeue
 from burnnode.records.turns import Urgency
 from burnnode.store.database import Store
-from burnnode.store.tables import Analysis
+from burnnode.store.tables import Analysis, Image, Study
 from tests.support.console import analyzed, console_node, signed_in
 from tests.support.moody import picture
 from tests.support.objects import photo_object
@@ -62,3 +64,32 @@ def test_ward_photo_and_a_sign_off_do_not_wait_behind_a_backlog(tmp_path, pacs):
     ]
     assert order.index(18) <= 4
     assert order.index(17) >= 16
+
+
+def test_retried_failures_take_turns_with_a_new_photo(store):
+    for _ in range(5):  # each comes to an empty line, and so gets the first turn
+        arrive(store, ("a",))
+        with store.writing() as session:
+            session.execute(update(Analysis).values(status="failed"))
+            session.execute(update(Image).values(trouble="failed"))
+    assert requeue(store) == (5, 0)
+    new = arrive(store, ("a",)).image_id
+    with store.reading() as session:
+        assert list(due_analyses(session, 20)).index(new) == 1
+
+
+def test_looking_for_work_costs_no_more_than_the_backlog_is_long(store):
+    def steps_after(arrivals):
+        for _ in range(arrivals):
+            arrive(store, ("a",))
+        steps = []
+        with store.writing() as session:
+            session.execute(update(Study).values(unpublished_change="a change"))
+            connection = session.connection().connection.driver_connection
+            connection.set_progress_handler(lambda: steps.append(1), 1)
+            assert due_analyses(session, 8)
+            assert not publishable_studies(session, 8)
+            connection.set_progress_handler(None, 1)
+        return len(steps)
+
+    assert steps_after(15) * 4 > steps_after(45)

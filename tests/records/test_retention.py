@@ -1,11 +1,13 @@
+import sqlite3
 import uuid
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import event, select
 
 from burnnode.config import NodeSettings, Retention
 from burnnode.outcome import Algorithm, Outcome
 from burnnode.records.current import refresh
+from burnnode.records.removal import Selection, remove
 from burnnode.records.retention import remove_expired
 from burnnode.records.revisions import add_revision
 from burnnode.store.database import Store
@@ -113,3 +115,13 @@ def test_removed_patient_leaves_no_trace_in_the_folder(store):
     assert not [
         path for path in files if b"Testgone" in path.read_bytes() or b"TEST-GONE" in path.read_bytes()
     ]
+
+
+def test_study_of_more_images_than_a_statement_takes_parameters_is_removed(store):
+    for _ in range(50):
+        arrive(store, StudyInstanceUID="2.25.1")
+    store.engine.dispose()
+    event.listen(store.engine, "connect", lambda it, _: it.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 45))
+    with store.writing() as session:
+        remove(session, Selection(session, [1]), "removed", "retention")
+    assert remains(store)[0] == 0

@@ -74,8 +74,8 @@ def retry(
                 find_study(session, str(study))
         if to:
             send_missing(store, settings.destinations[destinations.index(to)], destinations, study)
-        with store.writing() as session:
-            analyses, deliveries = requeue(session, store.files, study)
+        analyses, deliveries = requeue(store, study)
+        with store.reading() as session:
             if problem := stranded(session, destinations):
                 terminal.stderr.print(problem, style="yellow")
     if analyses or deliveries:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sqlalchemy import Select, bindparam, select
-from sqlalchemy.orm import Session, aliased, selectinload
+from sqlalchemy.orm import Session, selectinload
 
 from burnnode.config import AnyDestination
 from burnnode.outcome import OutputFile, Role
@@ -30,19 +30,21 @@ _NOTE = OutputFile(name="rejection-note.dcm", role=Role.REJECTION_NOTE)
 
 
 def _changed_studies() -> Select[Study]:
-    """Studies with something to publish and no analysis to wait for."""
+    """Studies with something to publish and no analysis to wait for.
+
+    Each list is made once. As correlated subqueries, SQLite would search the whole backlog for each study.
+    """
     unfinished = (
-        select(Analysis.id)
-        .join(Image)
-        .where(Image.study_id == Study.id, Analysis.status == AnalysisStatus.WAITING, ~is_damaged(Image.id))
+        select(Image.study_id)
+        .join(Image.analyses)
+        .where(Analysis.status == AnalysisStatus.WAITING, ~is_damaged(Image.id))
     )
     # As a range in a subquery, it is looked up in its own index, however many studies there are.
     changed = select(Study.id).where(Study.unpublished_change > "").correlate(None)
     # An archive that files by UID must hear of the patient whom a study has left before it hears of the new.
-    left = aliased(Study)
-    untold = select(left.id).where(left.uid == Study.uid, left.unpublished_change > "", ~left.images.any())
+    untold = changed.with_only_columns(Study.uid).where(~Study.images.any())
     return select(Study).where(
-        Study.id.in_(changed), ~unfinished.exists(), ~(untold.exists() & Study.images.any())
+        Study.id.in_(changed), Study.id.not_in(unfinished), Study.uid.not_in(untold) | ~Study.images.any()
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import InstrumentedAttribute
 
-from burnnode.store.database import Store
+from burnnode.store.database import Store, among
 from burnnode.store.states import Standing
 from burnnode.store.tables import Version, new_key
 
@@ -29,7 +29,7 @@ def inspect(store: Store, versions: Iterable[Version]) -> bool:
     if not found:
         return True
     with store.writing() as session:
-        for version in session.scalars(select(Version).where(Version.id.in_(found))):
+        for version in session.scalars(select(Version).where(among(Version.id, found))):
             version.damage, version.study.unpublished_change = found[version.id], new_key()
             said = version.damage or "its stored file is whole again"
             log.log(

@@ -14,7 +14,7 @@ from burnnode.outcome import Role
 from burnnode.records import ChangeRefused
 from burnnode.records.patients import identifies, may_be_one
 from burnnode.records.removal import Selection, remove, remove_unused_patients
-from burnnode.store.database import Store
+from burnnode.store.database import Store, among
 from burnnode.store.states import DeliveryStatus
 from burnnode.store.tables import AuditEvent, Delivery, Patient, Removal, Study
 
@@ -50,7 +50,7 @@ def erase(store: Store, request: Request, actor: str, *, dry_run: bool) -> Erasu
             return None
         ids = [patient.id for patient in patients if patient.demographics in meant]
         selection = Selection(
-            session, session.scalars(select(Study.id).where(Study.patient_id.in_(ids))).all(), ids
+            session, session.scalars(select(Study.id).where(among(Study.patient_id, ids))).all(), ids
         )
         unrecorded = [digest for digest, named in strays.items() if named in meant]
         erasure = _described(session, selection, meant, len(unrecorded))
@@ -84,10 +84,12 @@ def _meant(request: Request, known: list[Demographics]) -> list[Demographics]:
 
 
 def _described(session: Session, selection: Selection, patients: list[Demographics], strays: int) -> Erasure:
-    studies = session.scalars(select(Study).where(Study.id.in_(selection.studies)).order_by(Study.id)).all()
+    studies = session.scalars(
+        select(Study).where(among(Study.id, selection.studies)).order_by(Study.id)
+    ).all()
     files = len(selection.versions) + len(selection.files) + strays
     erasure = Erasure(patients, list(studies), len(selection.images), files, {}, {})
-    deliveries = select(Delivery).where(Delivery.file_id.in_(selection.files)).order_by(Delivery.id)
+    deliveries = select(Delivery).where(among(Delivery.file_id, selection.files)).order_by(Delivery.id)
     for it in session.scalars(deliveries.options(joinedload(Delivery.file), joinedload(Delivery.study))):
         if it.may_have_arrived or it.status is not DeliveryStatus.CANCELLED:
             counts = erasure.delivered if it.may_have_arrived else erasure.unsent

@@ -121,6 +121,12 @@ def shown_images(study: Study) -> list[Image]:
     return [image for image in study.images if not image.is_aside] or study.images
 
 
+def is_analyzing(images: Sequence[Image]) -> bool:
+    """A damaged image's analysis may wait for ever, so nothing waits for it."""
+    analyses = (it for image in images if not image.version.damage for it in image.analyses)
+    return any(it.status is AnalysisStatus.WAITING for it in analyses)
+
+
 def _progress(study: Study, is_problem: bool) -> StudyProgress:
     images = shown_images(study)
     remarks = [remark for image in images for remark in _remarks(image)]
@@ -156,10 +162,9 @@ def _remarks(image: Image) -> Iterator[str]:
 
 
 def _state(study: Study, images: Sequence[Image]) -> State:
-    analyses = [analysis for image in images for analysis in image.analyses]
     deliveries = {delivery.status for delivery in study.deliveries}
     troubles = {image.trouble for image in images}
-    if any(it.status is AnalysisStatus.WAITING and not it.image.version.damage for it in analyses):
+    if is_analyzing(images):
         return State.ANALYZING
     if study.unpublished_change:
         return State.RECEIVING if study.quiet_at > time.time() else State.PUBLISHING
@@ -177,6 +182,6 @@ def _state(study: Study, images: Sequence[Image]) -> State:
         return State.MOVED
     if all(image.withdrawal is not None for image in images):
         return State.WITHDRAWN
-    if not analyses:
+    if not any(image.analyses for image in images):
         return State.KEPT
     return State.DELIVERED if DeliveryStatus.DELIVERED in deliveries else State.ANALYZED

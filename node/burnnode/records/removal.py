@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from burnnode.store.database import among
 from burnnode.store.states import Standing
 from burnnode.store.tables import (
     Analysis,
@@ -36,54 +37,54 @@ class Selection:
         ) -> list[int]:
             return list(session.scalars(select(table.id).where(or_(*any_of))))
 
-        self.studies = ids(Study, Study.id.in_(study_ids), Study.assigned_to_id.in_(study_ids))
-        self.images = ids(Image, Image.study_id.in_(self.studies))
+        self.studies = ids(Study, among(Study.id, study_ids), among(Study.assigned_to_id, study_ids))
+        self.images = ids(Image, among(Image.study_id, self.studies))
         self.versions = ids(
             Version,
-            Version.image_id.in_(self.images),
-            Version.study_id.in_(self.studies),
-            Version.patient_id.in_(patient_ids) & (Version.standing != Standing.STANDS),
+            among(Version.image_id, self.images),
+            among(Version.study_id, self.studies),
+            among(Version.patient_id, patient_ids) & (Version.standing != Standing.STANDS),
         )
-        self.revisions = ids(Revision, Revision.version_id.in_(self.versions))
-        citing = select(citations.c.report_id).where(citations.c.revision_id.in_(self.revisions))
-        self.reports = ids(Report, Report.study_id.in_(self.studies), Report.id.in_(citing))
+        self.revisions = ids(Revision, among(Revision.version_id, self.versions))
+        citing = select(citations.c.report_id).where(among(citations.c.revision_id, self.revisions))
+        self.reports = ids(Report, among(Report.study_id, self.studies), Report.id.in_(citing))
         self.files = ids(
             ResultFile,
-            ResultFile.study_id.in_(self.studies),
-            ResultFile.image_id.in_(self.images),
-            ResultFile.report_id.in_(self.reports),
+            among(ResultFile.study_id, self.studies),
+            among(ResultFile.image_id, self.images),
+            among(ResultFile.report_id, self.reports),
         )
 
 
 def remove(session: Session, selection: Selection, action: str, actor: str) -> None:
     """The audit trail keeps that it happened, and loses the reasons that people typed."""
-    versions = select(Version).where(Version.id.in_(selection.versions)).subquery()
+    versions = select(Version).where(among(Version.id, selection.versions)).subquery()
     touched = select(Study.uid, Study.patient_id).where(
-        Study.id.in_(selection.studies) | Study.id.in_(select(versions.c.study_id))
+        among(Study.id, selection.studies) | Study.id.in_(select(versions.c.study_id))
     )
     studies = session.execute(touched).all()
     patients = {*(it.patient_id for it in studies), *session.scalars(select(versions.c.patient_id))}
-    uids = session.scalars(select(Study.uid).where(Study.id.in_(selection.studies))).all()
+    uids = session.scalars(select(Study.uid).where(among(Study.id, selection.studies))).all()
     about = AuditEvent.study_uid.in_([it.uid for it in studies]) & (
         AuditEvent.study_uid.in_(uids) | AuditEvent.detail.in_(select(versions.c.sop_instance_uid))
     )
 
     execute = session.connection().execute
     execute(update(AuditEvent).where(about).values(reason=None))
-    execute(delete(Delivery).where(Delivery.file_id.in_(selection.files)))
-    files = delete(ResultFile).where(ResultFile.id.in_(selection.files)).returning(ResultFile.digest)
+    execute(delete(Delivery).where(among(Delivery.file_id, selection.files)))
+    files = delete(ResultFile).where(among(ResultFile.id, selection.files)).returning(ResultFile.digest)
     digests = execute(files).scalars().all()
-    execute(delete(Report).where(Report.id.in_(selection.reports)))
-    execute(delete(Revision).where(Revision.id.in_(selection.revisions)))
-    execute(delete(Analysis).where(Analysis.image_id.in_(selection.images)))
-    sources = execute(delete(Version).where(Version.id.in_(selection.versions)).returning(Version.digest))
-    session.add_all([Removal(digest=digest) for digest in {None, *digests, *sources.scalars()}])
-    execute(delete(Image).where(Image.id.in_(selection.images)))
-    execute(delete(Study).where(Study.id.in_(selection.studies)))
+    execute(delete(Report).where(among(Report.id, selection.reports)))
+    execute(delete(Revision).where(among(Revision.id, selection.revisions)))
+    execute(delete(Analysis).where(among(Analysis.image_id, selection.images)))
+    sources = execute(delete(Version).where(among(Version.id, selection.versions)).returning(Version.digest))
+    execute(insert(Removal), [{"digest": digest} for digest in {None, *digests, *sources.scalars()}])
+    execute(delete(Image).where(among(Image.id, selection.images)))
+    execute(delete(Study).where(among(Study.id, selection.studies)))
     remove_unused_patients(session, patients)
     session.add_all(AuditEvent(action=action, actor=actor, study_uid=uid) for uid in uids)
 
 
 def remove_unused_patients(session: Session, ids: Collection[int]) -> None:
     in_use = (select(table.id).where(table.patient_id == Patient.id).exists() for table in (Study, Version))
-    session.connection().execute(delete(Patient).where(Patient.id.in_(ids), ~or_(*in_use)))
+    session.connection().execute(delete(Patient).where(among(Patient.id, ids), ~or_(*in_use)))

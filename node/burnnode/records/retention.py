@@ -9,7 +9,7 @@ from sqlalchemy.orm import aliased
 from burnnode.config import Retention
 from burnnode.records.damage import is_damaged
 from burnnode.records.removal import Selection, remove
-from burnnode.records.retry import BATCH, UNDELIVERED
+from burnnode.records.retry import UNDELIVERED
 from burnnode.store.database import Store
 from burnnode.store.states import AnalysisStatus
 from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile, Revision, Study, Version
@@ -21,17 +21,19 @@ DAY = 86400
 
 def remove_expired(store: Store, retention: Retention) -> None:
     """Also finishes an erasure that was interrupted."""
+    expired = select(Study.id).where(_expired(retention))
     while retention.delivered_days is not None or retention.unrouted_days is not None:
         with store.reading() as session:
-            candidates = session.scalars(select(Study.id).where(_expired(retention)).limit(BATCH)).all()
+            candidates = session.scalars(expired).all()
         if not candidates:
             break
-        with store.writing() as session:
-            studies = session.scalars(
-                select(Study.id).where(Study.id.in_(candidates), _expired(retention))
-            ).all()
-            remove(session, Selection(session, studies), "removed", "retention")
-        log.info("retention removed %d studies", len(studies))
+        removed = 0
+        for study_id in candidates:  # one at a time: each may hold thousands of images, and receiving waits
+            with store.writing() as session:
+                if session.scalar(expired.where(Study.id == study_id)):
+                    remove(session, Selection(session, [study_id]), "removed", "retention")
+                    removed += 1
+        log.info("retention removed %d studies", removed)
     store.purge()
 
 
@@ -41,16 +43,17 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
 
     images = select(Image.id).where(Image.study_id == Study.id)
     analyses, versions = images.join(Image.analyses), images.join(Image.versions)
+    waiting = select(Image.study_id).join(Image.analyses).where(Analysis.status == AnalysisStatus.WAITING)
     other, upload = aliased(Study), aliased(Study)
     needed = (
         Study.unpublished_change.is_not(None)
         | images.where(
             Image.trouble.is_not(None) | (is_damaged(Image.id) & Image.withdrawal.is_(None))
         ).exists()
-        | analyses.where(Analysis.status == AnalysisStatus.WAITING).exists()
+        | Study.id.in_(waiting)
         | images.join(Image.revisions).where(Revision.reviewer.is_not(None)).exists()
         | versions.where(Version.conflict.is_not(None)).exists()
-        | select(Delivery.id).where(Delivery.study_id == Study.id, UNDELIVERED).exists()
+        | Study.id.in_(select(Delivery.study_id).where(UNDELIVERED))
         # A study that an image has left must be told so, and knows the old version if that comes again.
         | versions.join(other, Version.study).where(other.unpublished_change.is_not(None)).exists()
         | select(Version.id)

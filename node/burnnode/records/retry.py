@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Select, Update, select, update
+from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
 from burnnode.config import AnyDestination
 from burnnode.outcome import Role
 from burnnode.records.deliveries import queue_missing
-from burnnode.records.progress import HAS_UNWRITTEN_REPORT
+from burnnode.records.progress import HAS_UNWRITTEN_REPORT, is_analyzing
 from burnnode.records.publication import planned_reports
+from burnnode.records.turns import RETRIES, Urgency, next_turn
 from burnnode.records.versions import cancel_deliveries, like, replace_version
-from burnnode.store.database import Store
-from burnnode.store.files import Files
+from burnnode.store.database import Store, among
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
 from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Study, new_key
 
@@ -20,36 +20,41 @@ UNDELIVERED = Delivery.status.in_([DeliveryStatus.WAITING, DeliveryStatus.REFUSE
 BATCH = 20  # studies per transaction, so that receiving never waits long
 
 
-def requeue(session: Session, files: Files, study_id: int | None = None) -> tuple[int, int]:
+def requeue(store: Store, study_id: int | None = None) -> tuple[int, int]:
     """Queue failed analyses and reports, and undelivered results, again. Gives the two counts."""
     studies = select(Study.id).filter_by(**_only(study_id))
-    remade = _remake_damaged(session, files, studies)
-    failed = select(Image.id).where(Image.study_id.in_(studies), Image.trouble == Trouble.FAILED)
-
-    def count(statement: Update) -> int:
-        return session.connection().execute(statement).rowcount
-
-    analyses = update(Analysis).where(Analysis.image_id.in_(failed), Analysis.status == AnalysisStatus.FAILED)
-    reports = update(Study).filter_by(**_only(study_id)).where(HAS_UNWRITTEN_REPORT)
-    deliveries = update(Delivery).where(Delivery.study_id.in_(studies), UNDELIVERED)
-    return (
-        remade
-        + count(analyses.values(status=AnalysisStatus.WAITING))
-        + count(reports.values(unpublished_change=new_key())),
-        count(deliveries.values(status=DeliveryStatus.WAITING, not_before=0)),
+    undelivered = Delivery.study_id.in_(studies), UNDELIVERED
+    held_up = select(ResultFile).where(
+        ResultFile.id.in_(select(Delivery.file_id).where(*undelivered, Delivery.attempts > 0))
     )
+    with store.reading() as session:  # after an outage these are thousands, too many to hash under the lock
+        damaged = [it.id for it in session.scalars(held_up) if store.files.damage_of(it.digest)]
+    with store.writing() as session:
+        remade = _remake(session, session.scalars(held_up.where(among(ResultFile.id, damaged))).all())
+        execute = session.connection().execute
+        reports = update(Study).filter_by(**_only(study_id)).where(HAS_UNWRITTEN_REPORT)
+        deliveries = update(Delivery).where(*undelivered)
+        return (
+            remade
+            + _requeue_failed(session, studies)
+            + execute(reports.values(unpublished_change=new_key())).rowcount,
+            execute(deliveries.values(status=DeliveryStatus.WAITING, not_before=0)).rowcount,
+        )
 
 
-def _remake_damaged(session: Session, files: Files, studies: Select[int]) -> int:
-    """Have each undelivered result whose file is damaged made anew. Gives for how many images and reports."""
-    held_up = select(Delivery.file_id).where(
-        Delivery.study_id.in_(studies), UNDELIVERED, Delivery.attempts > 0
-    )
-    damaged = [
-        it
-        for it in session.scalars(select(ResultFile).where(ResultFile.id.in_(held_up)))
-        if files.damage_of(it.digest)
-    ]
+def _requeue_failed(session: Session, studies: Select[int]) -> int:
+    """Each gets a new turn. With their old ones, they could all stand before the next new image."""
+    images = select(Image.id).where(Image.study_id.in_(studies), Image.trouble == Trouble.FAILED)
+    failed = select(Analysis).where(Analysis.image_id.in_(images), Analysis.status == AnalysisStatus.FAILED)
+    analyses = session.scalars(failed.order_by(Analysis.id)).all()
+    first = session.execute(select(next_turn(Urgency.LIVE, RETRIES))).scalar_one()
+    for turn, analysis in enumerate(analyses, first):
+        analysis.status, analysis.sender, analysis.turn = AnalysisStatus.WAITING, RETRIES, turn
+    return len(analyses)
+
+
+def _remake(session: Session, damaged: Sequence[ResultFile]) -> int:
+    """Have those results made anew. Gives for how many images and reports."""
     images = {file.image for file in damaged if file.revision and file.image}
     for image in images:
         replace_version(session, image, like(image.version))
@@ -92,9 +97,7 @@ def send_missing(store: Store, to: AnyDestination, destinations: Sequence[str], 
             ):
                 if planned_reports(study, store.files):
                     study.unpublished_change = new_key()
-                elif all(
-                    it.status is not AnalysisStatus.WAITING for image in study.images for it in image.analyses
-                ):
+                elif not is_analyzing(study.images):
                     queue_missing(session, study, [to])
 
 

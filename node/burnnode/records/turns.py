@@ -7,6 +7,8 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 from burnnode.store.states import AnalysisStatus
 from burnnode.store.tables import Analysis
 
+CORRECTIONS, RETRIES = "corrections", "retries"  # each takes turns with the senders, as one more
+
 _SPAN = 500_000_000  # turns within an urgency. All of them fit DBOS's priorities
 
 

@@ -10,11 +10,9 @@ from burnnode.dicom.rejection import Rejection
 from burnnode.outcome import Role
 from burnnode.records.current import refresh
 from burnnode.records.revisions import queue_analysis
-from burnnode.records.turns import Urgency
+from burnnode.records.turns import CORRECTIONS, Urgency
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, Report, ResultFile, Revision, Version, new_key
-
-CORRECTIONS = "corrections"  # they take turns with the senders, as one more
 
 _COPIED = ("study", "patient", "digest", "sop_instance_uid", "sop_class_uid", "calling_ae")
 

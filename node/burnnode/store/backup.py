@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import select, text, union
+from sqlalchemy import text
 
 from burnnode.api import Progress
 from burnnode.config import NodeSettings
 from burnnode.store import account_tables  # noqa: F401 - its tables are copied too
-from burnnode.store.database import DATABASE_FILE, Store, StoreError, sqlite_engine
+from burnnode.store.database import DATABASE_FILE, RECORDED_DIGESTS, Store, StoreError, sqlite_engine
 from burnnode.store.files import Files, sync
-from burnnode.store.tables import ResultFile, Row, Version
+from burnnode.store.tables import Row
 
 BATCH = 1000
 
@@ -103,6 +103,6 @@ def _digests_in(snapshot: Path) -> set[str]:
     engine = sqlite_engine(snapshot, "FULL")
     try:
         with engine.connect() as connection:
-            return set(connection.scalars(union(select(Version.digest), select(ResultFile.digest))))
+            return set(connection.scalars(RECORDED_DIGESTS))
     finally:
         engine.dispose()

@@ -6,12 +6,27 @@ import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, Engine, create_engine, delete, event, inspect, make_url, select, union
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Integer,
+    SQLColumnExpression,
+    bindparam,
+    create_engine,
+    delete,
+    event,
+    inspect,
+    make_url,
+    select,
+    union,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -21,10 +36,16 @@ from burnnode.store.tables import Removal, ResultFile, Row, Version
 
 DATABASE_FILE = "burnnode.sqlite"
 PURGE_BATCH = 200  # files for each turn of the writer's lock
+RECORDED_DIGESTS = union(select(Version.digest), select(ResultFile.digest))
 
 
 class StoreError(Exception):
     """The data folder cannot be used; the message says why."""
+
+
+def among(column: SQLColumnExpression[Any], ids: Iterable[int]) -> ColumnElement[bool]:
+    """`in_` for any number of ids. They are written out, as a statement takes only 32,766 parameters."""
+    return column.in_(bindparam(None, list(ids), Integer, expanding=True, literal_execute=True))
 
 
 class Store:
@@ -80,13 +101,11 @@ class Store:
             connection.exec_driver_sql(lock)
             yield connection
 
-    def remove_unused(self, digests: Iterable[str]) -> None:
+    def remove_unused(self, digests: Collection[str]) -> None:
         """Delete those of the files that no row refers to."""
         with self.writing() as session:
-            for digest in digests:
-                uses = (select(table.id).filter_by(digest=digest) for table in (Version, ResultFile))
-                if not any(map(session.scalar, uses)):
-                    self.files.path(digest).unlink(missing_ok=True)
+            for digest in _unused(session, digests):
+                self.files.path(digest).unlink(missing_ok=True)
 
     @contextmanager
     def recording(self, digests: Collection[str]) -> Iterator[Session]:
@@ -97,10 +116,7 @@ class Store:
                     self.files.path(digest).stat()  # an earlier copy may just have been removed
                 yield session
                 session.flush()
-                used = union(
-                    *(select(it.digest).where(it.digest.in_(digests)) for it in (Version, ResultFile))
-                )
-                digests = set(digests).difference(session.scalars(used))
+                digests = _unused(session, digests)
         finally:
             if digests:
                 self.remove_unused(digests)
@@ -108,7 +124,7 @@ class Store:
     def digests(self) -> set[str]:
         """Of all the files that rows refer to."""
         with self.reading() as session:
-            return set(session.scalars(union(select(Version.digest), select(ResultFile.digest))))
+            return set(session.scalars(RECORDED_DIGESTS))
 
     def files_without_rows(self) -> set[str]:
         return self.files.digests() - self.digests()
@@ -123,7 +139,7 @@ class Store:
         if not removals:
             return
         for start in range(0, len(removals), PURGE_BATCH):
-            self.remove_unused(it.digest for it in removals[start : start + PURGE_BATCH] if it.digest)
+            self.remove_unused([it.digest for it in removals[start : start + PURGE_BATCH] if it.digest])
         try:
             with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
                 (_compact_postgres if self.is_shared else _compact_sqlite)(connection)
@@ -162,6 +178,11 @@ class Store:
                 raise StoreError(
                     f"{self.folder} was written by a newer burnnode ({error}); upgrade burnnode to open it"
                 ) from None
+
+
+def _unused(session: Session, digests: Collection[str]) -> set[str]:
+    used = union(*(select(it.digest).where(it.digest.in_(digests)) for it in (Version, ResultFile)))
+    return set(digests).difference(session.scalars(used))
 
 
 def _compact_sqlite(connection: Connection) -> None:

@@ -111,7 +111,7 @@ def show_study(
 def retry(request: Request, console: ThisConsole, study_id: Id) -> Response:
     with console.store.writing() as session:
         session.add(event(request, "retried", found(session, Study, study_id)))
-        requeue(session, console.store.files, study_id)
+    requeue(console.store, study_id)
     console.wake()
     return redirect(f"/studies/{study_id}")
 
