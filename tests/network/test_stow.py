@@ -29,13 +29,19 @@ def failed_in_xml(reason):
 
 
 @contextmanager
-def archive(*answers, tls=None):
-    """Gives each (status, content type, body) in turn. At None, it hangs up."""
+def archive(*answers, tls=None, search=200):
+    """Gives each (status, content type, body) in turn. At None, it hangs up. `search` answers each GET."""
     answers = iter(answers)
 
     class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(search)
+            self.end_headers()
+
         def do_POST(self):
             left = int(self.headers["Content-Length"])
+            if left > 50 << 20:  # as a proxy does with what is too large
+                return
             while left:
                 left -= len(self.rfile.read(min(left, 1 << 16)))
             if answer := next(answers):
@@ -77,6 +83,7 @@ def test_sign_in_page_or_outage_is_no_delivery(photo, status):
         ((200, JSON, failed(0xC000)), "refused"),
         ((409, HTML, "<p>No"), "refused"),
         ((500, JSON, "{not JSON"), "busy"),
+        ((504, HTML, "<p>Gateway Timeout"), "busy"),
         (None, "busy"),
     ],
 )
@@ -96,12 +103,30 @@ def test_file_goes_as_it_is_and_is_not_held_in_memory(photo, tmp_path):
     assert (receipts, peak < 5 << 20) == (["busy", "delivered"], True)
 
 
-def test_systems_certificate_authorities_are_trusted_and_no_others(photo, tmp_path, monkeypatch):
+@pytest.fixture
+def tls(tmp_path):
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "system.pem")
+    return tls
+
+
+def test_systems_certificate_authorities_are_trusted_and_no_others(photo, tmp_path, tls, monkeypatch):
     with archive((200, JSON, STORED), tls=tls) as web:
         with pytest.raises(Unreachable, match="SSLError"):
             list(post_files(web, [photo]))
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "system.pem"))
         assert next(post_files(web, [photo])).status == "delivered"
+
+
+def test_gateway_whose_archive_is_down_is_an_outage(photo):
+    with archive((502, HTML, ""), search=502) as web, pytest.raises(Unreachable, match="502"):
+        list(post_files(web, [photo, photo]))
+
+
+def test_hanging_up_on_a_large_object_over_tls_holds_up_no_other(photo, tmp_path, tls, monkeypatch):
+    with (tmp_path / "large.dcm").open("wb") as large:
+        large.truncate(60 << 20)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "system.pem"))
+    with archive((200, JSON, STORED), tls=tls) as web:
+        assert [it.status for it in post_files(web, [tmp_path / "large.dcm", photo])] == ["busy", "delivered"]

@@ -48,6 +48,9 @@ class Archive:
             self._server.ae.shutdown()
             self._server = None
 
+    def stop_listening(self):
+        self._server.shutdown()
+
     def of(self, source, modality=None):
         """What has arrived in the study of `source`."""
         return [

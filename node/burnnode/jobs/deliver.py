@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session, joinedload
@@ -11,14 +12,16 @@ from burnnode.config import AnyDestination
 from burnnode.jobs.backoff import after_pause
 from burnnode.network.destinations import send_to
 from burnnode.network.receipts import Receipt, Unreachable
+from burnnode.records.damage import REMEDY
 from burnnode.store.database import Store
 from burnnode.store.files import Files
 from burnnode.store.states import DeliveryStatus
-from burnnode.store.tables import AuditEvent, Delivery
+from burnnode.store.tables import AuditEvent, Delivery, ResultFile
 
 log = logging.getLogger(__name__)
 
 BATCH = 100
+BATCH_SECONDS = 10  # then what is known is recorded, and what was withdrawn meanwhile is left out
 WAITING = DeliveryStatus.WAITING
 _NEXT_ATTEMPT = select(func.min(Delivery.not_before)).filter_by(status=WAITING, destination=bindparam("name"))
 
@@ -40,6 +43,8 @@ def deliver_waiting(store: Store, destination: AnyDestination, calling_ae: str) 
                 delivery.may_have_arrived, delivery.attempted_at = True, time.time()
         if not batch:
             return
+        # One that went unanswered may be what brings the destination down, so it goes after the others.
+        batch = sorted(batch, key=lambda delivery: delivery.id in doubtful)
         by_id, outage = _send(store.files, destination, calling_ae, batch)
         receipts = list(filter(None, by_id.values()))
         with store.writing() as session:
@@ -70,19 +75,26 @@ def _send(
     files: Files, destination: AnyDestination, calling_ae: str, batch: Sequence[Delivery]
 ) -> tuple[dict[int, Receipt | None], str | None]:
     """Each delivery's receipt, if its turn came, and why the destination could not be reached, if so."""
-    receipts: dict[int, Receipt | None] = {}
-    for delivery in batch:
-        damage = files.damage_of(delivery.file.digest)
-        reason = f"{delivery.file.name} is not sent, as {damage}; `burnnode retry` makes it again"
-        receipts[delivery.id] = Receipt("busy", reason, is_not_stored=True) if damage else None
+    receipts = {delivery.id: _held_back(files, delivery.file) for delivery in batch}
     whole = [delivery for delivery in batch if receipts[delivery.id] is None]
+    paths = [files.path(delivery.file.digest) for delivery in whole]
+    until = time.monotonic() + BATCH_SECONDS
     try:
-        paths = [files.path(delivery.file.digest) for delivery in whole]
-        for delivery, receipt in zip(whole, send_to(destination, calling_ae, paths), strict=True):
-            receipts[delivery.id] = receipt
+        with closing(send_to(destination, calling_ae, paths)) as answers:
+            for delivery, receipt in zip(whole, answers, strict=True):
+                receipts[delivery.id] = receipt
+                if time.monotonic() > until:
+                    break
     except Unreachable as error:
         return receipts, str(error)
     return receipts, None
+
+
+def _held_back(files: Files, file: ResultFile) -> Receipt | None:
+    if not (damage := files.damage_of(file.digest)):
+        return None
+    remedy = REMEDY if file.image_id and not file.revision_id else "`burnnode retry` makes it again"
+    return Receipt("busy", f"{file.name} is not sent, as {damage}; {remedy}", is_not_stored=True)
 
 
 def _record(session: Session, delivery: Delivery, receipt: Receipt) -> None:

@@ -1,6 +1,6 @@
 """One way to send to, and to check, any kind of destination. Both raise `Unreachable`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from burnnode.config import AnyDestination, FolderDestination, WebDestination
@@ -8,7 +8,9 @@ from burnnode.network import folder, sender, stow
 from burnnode.network.receipts import Receipt
 
 
-def send_to(destination: AnyDestination, calling_ae: str, paths: Sequence[Path]) -> Iterator[Receipt]:
+def send_to(
+    destination: AnyDestination, calling_ae: str, paths: Sequence[Path]
+) -> Generator[Receipt, None, None]:
     if isinstance(destination, WebDestination):
         return stow.post_files(destination, paths)
     if isinstance(destination, FolderDestination):

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
@@ -22,7 +22,7 @@ def place_of(path: Path, folder: Path) -> Path:
     return folder / study / f"{instance}.dcm"
 
 
-def copy_files(folder: Path, paths: Sequence[Path]) -> Iterator[Receipt]:
+def copy_files(folder: Path, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
     """Whoever watches the folder sees only whole files."""
     check_folder(folder)
     for path in paths:

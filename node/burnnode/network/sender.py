@@ -1,7 +1,7 @@
 """C-STORE files to a peer, in a transfer syntax that it takes."""
 
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -64,7 +64,7 @@ def echo(peer: Peer, calling_ae: str) -> None:
             raise Unreachable(f"{peer} accepts connections but refuses C-ECHO; allow it for {calling_ae}")
 
 
-def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Iterator[Receipt]:
+def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
     """One receipt for each DICOM file, in order. Raises `Unreachable`."""
     encodings = [_encoding(path) for path in paths]
     done = 0

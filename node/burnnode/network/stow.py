@@ -3,7 +3,7 @@
 import json
 import secrets
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,34 +11,42 @@ from typing import Any
 from xml.etree import ElementTree
 
 import urllib3
-from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
+from urllib3.exceptions import HTTPError
 
 from burnnode.config import WebDestination
 from burnnode.network.receipts import Receipt, Unreachable, alone, for_failure
 from burnnode.network.sockets import CONNECT_SECONDS, MAX_PDU_BYTES, SILENCE_SECONDS
 
 REFUSED_OBJECT = {400, 409, 413, 415, 422}  # PS3.18 10.5.3.1
-MAY_BE_THIS_OBJECT = {403, 408, 500}  # any other error concerns the whole archive
+GATEWAY_ERRORS = {502, 504}
+MAY_BE_THIS_OBJECT = {403, 408, 500, *GATEWAY_ERRORS}  # any other error concerns the whole archive
 FAILURE_REASON, STORED = "00081197", "00081199"
 MAX_ANSWER_BYTES = 1 << 20
 
 
-def post_files(destination: WebDestination, paths: Sequence[Path]) -> Iterator[Receipt]:
+def post_files(destination: WebDestination, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
     with _client(destination) as client:
         for path in paths:
-            yield alone(partial(_post, destination, client, path))
+            yield (receipt := alone(partial(_post, destination, client, path)))
+            # An outage must not cost an upload of every waiting object.
+            if receipt.status == "busy" and (status := _search(destination, client)[0]) in GATEWAY_ERRORS:
+                raise _unreachable(destination, f"HTTP {status}")
 
 
 def check_archive(destination: WebDestination) -> None:
     with _client(destination) as client:
-        try:
-            status, content_type, body = _request(destination, client, "GET", "?StudyInstanceUID=2.25.0")
-        except HTTPError as error:
-            raise _unreachable(destination, type(error).__name__) from None
+        status, content_type, body = _search(destination, client)
     if not 200 <= status < 300:
         raise _unreachable(destination, f"HTTP {status}")
     if body.strip() and "json" not in content_type:
         raise _no_archive(destination)
+
+
+def _search(destination: WebDestination, client: urllib3.PoolManager) -> tuple[int, str, bytes]:
+    try:
+        return _request(destination, client, "GET", "?StudyInstanceUID=2.25.0")
+    except HTTPError as error:
+        raise _unreachable(destination, type(error).__name__) from None
 
 
 def _post(destination: WebDestination, client: urllib3.PoolManager, path: Path) -> Receipt:
@@ -55,9 +63,9 @@ def _post(destination: WebDestination, client: urllib3.PoolManager, path: Path) 
         pieces = chain([head], iter(partial(file.read, MAX_PDU_BYTES), b""), [tail])
         try:
             status, content_type, body = _request(destination, client, "POST", body=pieces, headers=headers)
-        except (ProtocolError, ReadTimeoutError):
-            return Receipt("busy", "it closed the connection without an answer")
         except HTTPError as error:
+            if file.tell():  # the connection was made, so this object may be the cause
+                return Receipt("busy", "it closed the connection without an answer")
             raise _unreachable(destination, type(error).__name__) from None
     answer = _values_in(content_type, body)
     if reasons := answer.get(FAILURE_REASON):
