@@ -3,7 +3,7 @@
 import math
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 
@@ -14,7 +14,10 @@ Status = Literal["ok", "no-finding", "failed", "refused"]  # the best first
 
 MIN_LINE_PIXELS = 10
 
-_FOLDERS = re.compile(r"(?<![\w.:/)\]])(?:~|\.\.?)?(?:/[^\s/'\"]+)+/")
+_FOLDERS = re.compile(
+    r"""(?<=['"])~?/[^'"\n]+/"""  # in quotes, as an OSError gives it, a path may hold spaces
+    r"""|(?<![\w.:/)\]])(?:~|\.\.?)?(?:/[^\s/'"]+)+/"""
+)
 
 
 def without_folders(text: str) -> str:
@@ -65,7 +68,7 @@ class Algorithm(_Record):
     @field_validator("options")
     @classmethod
     def _hide_folders(cls, options: dict[str, Any]) -> dict[str, Any]:
-        return {name: _last_names(value) for name, value in options.items()}
+        return cast(dict[str, Any], _last_names(options))
 
     @property
     def title(self) -> str:
@@ -73,6 +76,8 @@ class Algorithm(_Record):
 
 
 def _last_names(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _last_names(item) for name, item in value.items()}
     if isinstance(value, list):
         return [_last_names(item) for item in value]
     if not isinstance(value, str):

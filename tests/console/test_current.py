@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+import numpy as np
 import pytest
 
 from tests.support.airway import real_frames
@@ -117,6 +118,8 @@ def test_pickers_and_reports_follow_a_declaration(site, reviewer, pacs):
     pixels = picture()
     pixels[30:40, 30:40] = 0
     case = analyzed(site, pixels, "MOLE")
+    assert "Healing curve" not in reviewer.get(f"/studies/{case.study}").text
+    assert "body surface" not in reviewer.get(f"/revisions/{case.revision}/review").text
     assert reviewer.sign_off(case, findings={"Border": "wavy"}).status_code == 422
     assert reviewer.sign_off(case, findings={"Border": "uneven"}).ok
     report = newest_report(site, pacs, case.source)
@@ -224,3 +227,23 @@ def test_ulcer_is_a_wound_on_the_curve_until_its_patient_has_a_signed_burn(site,
     assert reviewer.sign_off(second, wound_label="Burn").ok
     assert "Burn area: 7.68 cm2" in visit(3)[1]
     assert reviewer.get(f"/studies/{first.study}/healing").text.count("<circle") == 3
+
+
+def test_page_of_a_clip_shows_the_signed_finding_in_place_of_the_analyzers(site, reviewer):
+    case = analyzed(site, np.stack([picture(), picture(seed=1)]), "CLASSIFIER")
+    analyzers = "partial thickness, if a burn"
+    assert analyzers in reviewer.get(f"/revisions/{case.revision}/review?frame=2").text
+    before = reviewer.settled_page(case.study, frame=1).count(analyzers)
+    assert reviewer.sign_off(case, frame=2, findings={"Burn depth": "superficial"}).ok
+    assert "<dd>superficial</dd>" in reviewer.settled_page(case.study)
+    other = reviewer.settled_page(case.study, frame=1)
+    assert "2, signed off" in other
+    assert before == other.count(analyzers) == 1  # once for the whole clip, and now for this frame alone
+    assert other.index("<h3>Frame 1") < other.index(analyzers)
+
+
+def test_conclusion_on_a_study_that_names_a_burn_has_no_if(site, reviewer):
+    photos = study_of(picture(), picture(seed=1), PatientID="TEST-SCALD", StudyDescription="Scald")
+    site.push(*photos, called="CLASSIFIER")
+    page = reviewer.settled_page(case_of(site, photos[0]).study)
+    assert ("on the whole study" in page, "if a burn" in page) == (True, False)

@@ -124,3 +124,15 @@ def test_revision_cites_its_predecessor_from_a_series_of_its_own(tmp_path, repor
         "PRELIMINARY",
         "UNVERIFIED",
     )
+
+
+def test_no_folder_of_the_server_is_in_a_report(tmp_path, report):
+    declined = bn.CannotAnalyze("no atlas in /srv/private/atlas.npy")
+    path, outcome = run(Scripted(declined, burn(box())), tmp_path / "a", plain_photo((2, 40, 50)))
+    algorithm = Algorithm(name="a", options={"models": {"left": "/srv/private/left.pt"}})
+    reason = str(FileNotFoundError(2, "No such file", "/srv/Burn unit/private/right.pt"))
+    report_on([(path, outcome), (path, Outcome(status="failed", reason=reason, algorithm=algorithm))], report)
+
+    said = " ".join(report_lines(report))
+    assert all(name in said for name in ("atlas.npy", "left.pt", "'right.pt'"))
+    assert "private" not in said

@@ -3,9 +3,10 @@
 import csv
 import json
 import re
+import sqlite3
 import tarfile
 from collections import Counter
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 
 import alembic.command
@@ -13,9 +14,12 @@ import alembic.config
 import numpy as np
 import PIL.Image
 import pytest
-from sqlalchemy import MetaData, create_engine, text
+from sqlalchemy import MetaData, create_engine, select, text
 
+from burnnode.config import NodeSettings
 from burnnode.demo.synthetic import draw_burn
+from burnnode.store.database import Store
+from burnnode.store.tables import Revision
 from tests.support.archive import Archive, text_reports
 from tests.support.console import Case, Client, console_node
 from tests.support.postgres import postgres
@@ -149,3 +153,13 @@ def test_stored_results_are_withdrawn_and_their_patient_is_erased(opened):
             folders.append(Path(session.scalar(text("SHOW data_directory")), "base"))
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     assert not [path for path in files if b"TEST-assigned" in path.read_bytes()]
+
+
+def test_stored_study_that_names_a_burn_is_not_told_that_nobody_has(tmp_path):
+    with tarfile.open(SAMPLES[0]) as archive:
+        archive.extractall(tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "data/burnnode.sqlite")) as old, old:
+        old.execute("UPDATE studies SET description = 'Scald' WHERE id = ?", [MENDED])
+    with Store(NodeSettings(data_dir=tmp_path / "data")) as store, store.reading() as session:
+        analyzed = session.scalars(select(Revision).filter_by(reviewer=None))
+        assert {it.image.study_id for it in analyzed if it.outcome.burn_stated} == {MENDED}

@@ -84,7 +84,7 @@ def _image_section(source: Source, entry: Entry) -> ContentItem:
         if frame.number == source.frame:
             absences += absence
         elif frame.status == "refused":
-            skipped[frame.reason].append(str(frame.number))
+            skipped[without_folders(str(frame.reason))].append(str(frame.number))
         else:
             items = sr_text.citing(
                 replace(source, frame=frame.number), [*absence, *_statements(frame, outcome)]

@@ -10,7 +10,7 @@ from burnnode.dicom.descriptions import descriptions
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.pixels import Frame, read_frames
-from burnnode.outcome import Conclusion, Facts, FrameOutcome, Framing, Outcome
+from burnnode.outcome import Conclusion, Facts, FrameOutcome, Framing, Outcome, without_folders
 from burnnode.results import measuring
 from burnnode.results.builder import Builder, open_source
 from burnnode.results.files import ResultFiles
@@ -48,7 +48,8 @@ def analyze_object(
             except UnreadableImage as error:
                 if not frames:
                     raise
-                unread = [f"Nothing after frame {frames[-1].number} could be read: {error}"]
+                why = without_folders(str(error))
+                unread = [f"Nothing after frame {frames[-1].number} could be read: {why}"]
             conclusion = _conclude(frames, analyzer, files)
             conclusion.notes.extend(unread)
         except (UnreadableImage, CannotAnalyze, calls.AnalyzerFailed) as error:

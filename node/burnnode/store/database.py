@@ -30,6 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+from burnnode.burn.cause import Cause, cause_of
 from burnnode.config import NodeSettings
 from burnnode.store.files import Files
 from burnnode.store.tables import Removal, ResultFile, Row, Version
@@ -171,7 +172,11 @@ class Store:
                     "a backup, or check node.database. To start anew, give another data_dir; "
                     "`burnnode send` takes the images in the old folder's files/"
                 )
-            config.attributes.update(connection=connection, burn_analyzers=settings.burn_analyzers)
+            config.attributes.update(
+                connection=connection,
+                burn_analyzers=settings.burn_analyzers,
+                names_burn=lambda words: cause_of([words], False) is Cause.NAMED_BURN,
+            )
             try:
                 alembic.command.upgrade(config, "head")
             except alembic.util.CommandError as error:

@@ -42,7 +42,7 @@ def editor(
         is_wound=start.outcome.subject == BURN,
         depth=BURN_DEPTH,
         choices=allowed_values(start.outcome, start.frame),
-        stated={finding.name: finding.value for finding in start.result.findings},
+        stated={finding.name: finding for finding in start.result.findings},
         setup={
             "draftKey": f"{image.id} {frame} {opened.subject}",
             "rows": rows,

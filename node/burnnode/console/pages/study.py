@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import select
 
+from burnnode.api import BURN
 from burnnode.console import previews
 from burnnode.console.context import (
     Id,
@@ -25,12 +26,12 @@ from burnnode.console.context import (
 )
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.site import PARTS
-from burnnode.outcome import Conclusion, Role
+from burnnode.outcome import Conclusion, Outcome, Role
 from burnnode.records import progress
 from burnnode.records.current import current
 from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
-from burnnode.records.publication import last_report
+from burnnode.records.publication import last_report, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
 from burnnode.results import wording
@@ -57,6 +58,7 @@ class Card:
     """`stands` is false for a result that is shown only for comparison."""
 
     result: FrameResult
+    outcome: Outcome
     stands: bool
     has_review: bool = False
 
@@ -79,7 +81,8 @@ def show_study(
         return page(request, "emptied_study", **about_study)
     shown = next((it for it in study.images if it.id == image), None) or _first_analyzed(images)
     frames, key_frames = _frames(shown)
-    number = frame if frame in frames else next(iter(key_frames or frames), None)
+    signed_frames = [number for it in current(shown) for number in reversed(it.signed) if number]
+    number = frame if frame in frames else next(iter(signed_frames or key_frames or frames), None)
     return page(
         request,
         "study",
@@ -89,6 +92,8 @@ def show_study(
         frame=number,
         frames=frames,
         key_frames=key_frames,
+        signed_frames=signed_frames,
+        has_curve=any(it.subject == BURN for it in current(shown)),
         cards=_cards(shown, number),
         waiting=[it.analyzer for it in shown.analyses if it.status is AnalysisStatus.WAITING],
         sign_offs=_sign_offs(study, shown),
@@ -161,7 +166,10 @@ def _cards(image: Image, frame: int | None) -> list[Card]:
         review = it.reviews.get(frame)
         standing = it.signed.get(frame) or next(iter(it.analyzed), None)
         for revision in filter(None, [review, *it.analyzed, *it.failures]):
-            cards.append(Card(FrameResult(revision, frame), revision is standing, bool(review)))
+            stands, outcome = revision is standing, revision.outcome
+            if stands and not revision.reviewer:
+                outcome = without_signed(outcome, it)
+            cards.append(Card(FrameResult(revision, frame), outcome, stands, bool(review)))
     return cards
 
 
@@ -187,12 +195,17 @@ def _area_colours(labels: list[str]) -> dict[str, Colour]:
     return {area_name(label): colour for label, colour in previews.palette(labels).items()}
 
 
-def _summaries(study: Study, images: Sequence[Image]) -> dict[str, Conclusion]:
-    """What each analyzer concluded from several images together. From one, that only repeats its result."""
+def _summaries(study: Study, images: Sequence[Image]) -> list[tuple[Conclusion, Outcome]]:
+    """What each analyzer concluded from several images together, with its first result on them.
+
+    From one image, that only repeats the result.
+    """
     report = last_report(study)
     if not report or (report.file and report.file.rejection) or sum(bool(it.review) for it in images) < 2:
-        return {}
-    return {name: summary for name, it in report.summaries.items() if (summary := Conclusion(**it)).findings}
+        return []
+    analyzed = sorted((it for it in report.revisions if not it.reviewer), key=lambda it: -it.image_id)
+    first = {it.analyzer: it for it in analyzed}
+    return [(Conclusion(**it), first[name].outcome) for name, it in report.summaries.items() if name in first]
 
 
 def _sendings(study: Study, configured: Sequence[str]) -> dict[str, Sending]:

@@ -1,7 +1,7 @@
 """From the copies of format 1's tables to format 2's. Studies, images, analyses and files keep their ids."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -17,8 +17,13 @@ _LIVE = 500_000_001  # the first turn of work that is neither urgent nor pulled
 
 class Copier:
     def __init__(
-        self, connection: sa.Connection, tables: Mapping[str, sa.Table], burn_analyzers: Sequence[str]
+        self,
+        connection: sa.Connection,
+        tables: Mapping[str, sa.Table],
+        burn_analyzers: Sequence[str],
+        names_burn: Callable[[str], bool],
     ) -> None:
+        self._names_burn = names_burn
         self._connection, self._tables, self._burn_analyzers = connection, tables, list(burn_analyzers)
         self._ids = {
             table: count(1 + (connection.scalar(sa.text(f"SELECT max(id) FROM old_{old}")) or 0))
@@ -45,15 +50,15 @@ class Copier:
             new_ids[old.id] = study = merged.setdefault((old.uid, patient), old.id)
             if study == old.id:
                 self._add("studies", old._asdict(), patient_id=patient, trial=bool(old.trial))
-            self._copy_study(old.id, study, patient)
+            self._copy_study(old.id, study, patient, self._names_burn(old.description))
         for it in self._connection.execute(sa.text("SELECT * FROM old_assignments")).all():
             self._set("studies", it.trial_id, assigned_to_id=new_ids[it.study_id])
 
-    def _copy_study(self, old_id: int, study: int, patient: int) -> None:
+    def _copy_study(self, old_id: int, study: int, patient: int, burn_stated: bool) -> None:
         analyses = [
             it
             for image in self._old("images", study_id=old_id)
-            for it in self._copy_image(image, study, patient)
+            for it in self._copy_image(image, study, patient, burn_stated)
         ]
         finished = [it for it in analyses if it["outcome"]]
         for report in self._old("reports", study_id=old_id):
@@ -77,7 +82,7 @@ class Copier:
                 is_revoked=False,
             )
 
-    def _copy_image(self, old: Json, study: int, patient: int) -> list[Json]:
+    def _copy_image(self, old: Json, study: int, patient: int, burn_stated: bool) -> list[Json]:
         """Gives its analyses. An image's one version, and an analysis's revision, get its id."""
         part, _, side = old["body_part"].rpartition(" ")
         if side not in ("L", "R", "B"):
@@ -94,6 +99,7 @@ class Copier:
             self._add("analyses", it, by_pixels=False, sender="", turn=_LIVE + it["id"])
             if it["outcome"]:
                 outcome = outcomes.of_analysis(it["outcome"], facts, self._burn_analyzers)
+                outcome["burn_stated"] = burn_stated
                 rank = [*self._burn_analyzers, it["analyzer"]].index(it["analyzer"])
                 # Analyses that were asked for together must not pass for the cure of one another.
                 ended = {"created_at": it["created_at"] + 1, "analysis_id": it["id"], "rank": rank}

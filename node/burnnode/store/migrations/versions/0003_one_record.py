@@ -34,7 +34,8 @@ def upgrade() -> None:
     op.create_index("ix_old_result_files_report_id", "old_result_files", ["report_id"])
     tables = _create_tables()
     op.add_column("audit_events", sa.Column("reason", sa.String()))
-    Copier(op.get_bind(), tables, context.config.attributes["burn_analyzers"]).copy_all()
+    given = context.config.attributes
+    Copier(op.get_bind(), tables, given["burn_analyzers"], given["names_burn"]).copy_all()
     for table in _OLD:
         op.drop_table(f"old_{table}")
     if op.get_bind().dialect.name == "postgresql":
