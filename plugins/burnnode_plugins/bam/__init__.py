@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import DirectoryPath, Field, PositiveInt
+from pydantic import Field, PositiveInt
 
 import burnnode as bn
+from burnnode_plugins.extra_data import ExtraOptions
 
 SHIPPED_MODEL = Path(__file__).parent / "model"
 
@@ -19,11 +20,9 @@ class BamOptions(bn.Options):
     """`paper` is the method as published, and `gradcam` its baseline. Both outline far less well."""
 
 
-class BamTrainingOptions(bn.Options):
+class BamTrainingOptions(ExtraOptions):
     preset: Literal["improved", "paper"] = "improved"
     """`paper` is the published recipe, EfficientNet-B7 in five folds, which needs a GPU."""
-    negatives: DirectoryPath | None = None
-    """A folder of JPEG or PNG pictures that hold no burn, such as endoscopy frames, rooms or healthy skin."""
     backbone: str | None = None
     """Another of timm's EfficientNets or MobileNets than the preset's, such as efficientnet_b0.ra_in1k."""
     epochs: PositiveInt | None = None
@@ -35,7 +34,7 @@ class BamTrainingOptions(bn.Options):
 class Bam(bn.Analyzer):
     """Outlines burns and estimates their depth by Boundary Attention Mapping."""
 
-    name, version, accepts = "bam", "1.0", frozenset({"photo"})
+    name, version, accepts = "bam", "2.0", frozenset({"photo"})
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = BamOptions
     TrainingOptions = BamTrainingOptions

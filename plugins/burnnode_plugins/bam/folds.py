@@ -10,8 +10,8 @@ from torch.nn import functional
 
 import burnnode as bn
 from burnnode_plugins import edges
-from burnnode_plugins.bam.lessons import JUDGING, Photo
 from burnnode_plugins.bam.network import Network
+from burnnode_plugins.bam.samples import GRADING, Photo
 from burnnode_plugins.neural import calibration, loop
 
 FOLDS = 5
@@ -64,7 +64,7 @@ def _fit(
         return network.depth(network(network.as_input(pictures))[0]).float().cpu()
 
     def loss_of(batch: list[Photo], rng: np.random.Generator) -> torch.Tensor:
-        logits = classify([JUDGING(photo.pixels, (side, side), rng) for photo in batch])
+        logits = classify([GRADING(photo.pixels, (side, side), rng) for photo in batch])
         return functional.cross_entropy(logits, torch.tensor([photo.depth for photo in batch]))
 
     @torch.no_grad()

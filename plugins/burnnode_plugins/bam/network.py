@@ -58,6 +58,22 @@ class Network(nn.Module):
         """Keep their weights and their batch statistics as they are."""
         self.frozen += [part.requires_grad_(False) for part in parts]
 
+    def keep_statistics(self, part: nn.Module) -> None:
+        """Its weights may learn, but its batch statistics stay those of the photos that it knows."""
+        self.frozen += [layer for layer in part.modules() if isinstance(layer, nn.BatchNorm2d)]
+
+    def spare_depthwise_layers(self) -> None:
+        """Their gradients in bfloat16 are so slow on a CPU that they would take half of the training.
+
+        So their few weights stay as published, and those with a stride run in float32.
+        """
+        for layer in self.backbone.modules():
+            if isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.weight.requires_grad:
+                self.freeze(layer)
+                if layer.stride != (1, 1):
+                    layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+                    layer.forward = torch.autocast("cpu", enabled=False)(layer.forward)  # type: ignore[method-assign]
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         for part in self.frozen:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -11,8 +12,12 @@ import burnnode as bn
 from burnnode_plugins import edges
 from burnnode_plugins.bam.grad_cam import grad_cam
 from burnnode_plugins.bam.network import Network
+from burnnode_plugins.negatives import Window
 
 TURNS = 4
+FAVOURED = 0.2  # of attention's peak
+CONTEXT = 2.0  # a window's side, in sides of what it holds
+MIN_WINDOW = 0.2  # of the photo's shorter side
 
 
 class Observation:
@@ -38,6 +43,17 @@ class Observation:
     @property
     def body(self) -> bn.Mask:
         return self.tissues[bn.Tissue.BACKGROUND] < 0.5
+
+    def window(self, pixels: bn.Pixels) -> Window:
+        """The part of the photo that holds all that attention favours, with skin around it."""
+        favoured = self.attention >= FAVOURED * self.attention.max()
+        left, top, width, height = cv2.boundingRect(favoured.view(np.uint8))
+        shape = np.array(pixels.shape[:2])
+        corner, size = np.array([[top, left], [height, width]]) * shape / self.side
+        extents = np.minimum(max(CONTEXT * size.max(), MIN_WINDOW * shape.min()), shape)
+        first = np.clip(corner + (size - extents) / 2, 0, shape - extents).round().astype(int)
+        last = first + np.ceil(extents).astype(int)
+        return np.s_[first[0] : last[0], first[1] : last[1]]
 
     @cached_property
     def without_background(self) -> "Observation":

@@ -1,22 +1,24 @@
-"""From examples to a model, by our preset or by the paper's."""
+"""From examples to a model: by our preset, by the paper's, or from another model."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 import burnnode as bn
-from burnnode_plugins import negatives, validation
-from burnnode_plugins.bam import SHIPPED_MODEL, Bam, fitting, folds, lessons, photos
-from burnnode_plugins.bam.lessons import Photo
-from burnnode_plugins.bam.network import Network, depth_head
-from burnnode_plugins.bam.observation import Observation
+from burnnode_plugins import validation
+from burnnode_plugins.bam import SHIPPED_MODEL, Bam, fitting, folds, photos, samples
+from burnnode_plugins.bam.fine_tuning import fine_tuned
+from burnnode_plugins.bam.network import Network
 from burnnode_plugins.bam.predictor import Predictor
-from burnnode_plugins.neural import calibration, loop, training_data, weights
+from burnnode_plugins.bam.samples import Photo
+from burnnode_plugins.extra_data import Extras
+from burnnode_plugins.neural import answers, calibration, loop, training_data, weights
 
 FROZEN_STAGES = 3
 DROP_PATH = 0.1
-MIN_DEPTH_LESSONS = 32
-STAGE = "Learning"
+INFERENCE = {"min_presence": 0.6, "max_zoom_area": 0.2}
+MIN_TO_RECALIBRATE = 30  # labelled validation photos; with fewer, a starting model's calibration is better
 
 
 @dataclass(frozen=True)
@@ -33,72 +35,72 @@ PRESETS = {
 
 
 def train(training: bn.Training) -> bn.Model:
-    """Without masks, outlining comes from the shipped model. Without labels, no depth is reported."""
-    options = training.options
+    """Without masks, outlining comes from the shipped model. Without labels, no depth is learnt."""
+    options, start = training.options, training.start
     changes = options.model_dump(include={"backbone", "side", "epochs"}, exclude_none=True)
     preset = replace(PRESETS[options.preset], **changes)
-    depths = training_data.depths_in(training.examples)
-    training_data.require_enough(Bam.name, training.examples)
+    new_network = options.preset == "paper" or bool(changes.keys() - {"epochs"})
+    if start and new_network:
+        raise bn.CannotTrain("--from keeps the starting model's network; leave out preset, backbone and side")
+    depths = _depths(training)
     if options.preset == "paper" and not depths:
         raise bn.CannotTrain("the paper's preset trains a classifier; add a `label` column, or leave it out")
-    others, held_back = negatives.from_folder(options.negatives)
+    extras, held_back = Extras.read(options)
+    training = replace(training, checkpoints=training.checkpoints / extras.digest())
+    if not (start or new_network or extras != Extras() or any(it.read_mask for it in training.examples)):
+        training.progress.say(training_data.NO_MASKS)
+        start = bn.Model.open(SHIPPED_MODEL, Bam.name)
+
+    side = start.settings["side"] if start else preset.side
     examples = training.progress.track(training.examples, "Reading the photos")
-    read = [photos.read(example, depths, preset.side) for example in examples]
-
-    has_masks = any(photo.tissues is not None for photo in read)
-    if options.preset == "paper":
-        network, temperature = _by_the_paper(training, preset, depths, read, others)
+    read = [photos.read(example, depths, side) for example in examples]
+    settings: dict[str, Any] = {"preset": options.preset, "backbone": preset.backbone, "side": side}
+    if start:
+        network = fine_tuned(start, depths, read, extras, preset.epochs, training)
+        settings |= start.settings
+    elif options.preset == "paper":
+        network, settings["temperature"] = _by_the_paper(training, preset, depths, read, extras)
     else:
-        if has_masks or others or changes.keys() - {"epochs"}:
-            network = _fine_tuned(training, preset, depths, read, others)
-        else:
-            network = _shipped_with_new_depths(training, preset, depths, read)
-        temperature = _temperature(training, network, depths, preset.side)
+        network = _from_pretrained(training, preset, depths, read, extras)
+        settings |= INFERENCE
 
-    settings = {
-        "preset": options.preset,
-        "backbone": preset.backbone,
-        "side": preset.side,
-        "depths": depths,
-        "temperature": temperature,
-    }
-    model = bn.Model(Bam.name, settings, weights.to_arrays(network))
-    validation.report(Predictor(model), training, held_back, gives_depth=bool(depths))
+    model = bn.Model(Bam.name, settings | {"depths": depths}, weights.to_arrays(network))
+    if options.preset != "paper":
+        model = replace(model, settings={**model.settings, **_calibration(model, training, start)})
+    validation.report(Predictor(model), training, held_back.without_wounds, gives_depth=bool(depths))
     return model
 
 
-def _fine_tuned(
-    training: bn.Training, preset: Preset, depths: list[str], read: list[Photo], others: list[bn.Pixels]
+def _depths(training: bn.Training) -> list[str]:
+    depths = training_data.depths_in(training.examples)
+    known = training.start.settings["depths"] if training.start else []
+    if training.start and set(depths) <= set(known):
+        return known
+    training_data.require_enough(Bam.name, training.examples)
+    return depths
+
+
+def _from_pretrained(
+    training: bn.Training, preset: Preset, depths: list[str], read: list[Photo], extras: Extras
 ) -> Network:
-    loop.seeded(training, STAGE)
+    loop.seeded(training, fitting.STAGE)
     network = Network.pretrained(preset.backbone, len(depths), drop_path_rate=DROP_PATH)
     network.freeze(network.backbone.conv_stem, network.backbone.bn1, network.backbone.blocks[:FROZEN_STAGES])
-    plan = lessons.for_outlining(photos.to_outline(read, training.progress), others) + _depth_lessons(read)
-    fitting.fit_together(network, plan, preset.side, preset.epochs, training, STAGE)
-    return network
-
-
-def _shipped_with_new_depths(
-    training: bn.Training, preset: Preset, depths: list[str], read: list[Photo]
-) -> Network:
-    training.progress.say(training_data.NO_MASKS)
-    network = Network.of(bn.Model.open(SHIPPED_MODEL, Bam.name))
-    network.freeze(network.backbone, network.attention, network.presence)
-    loop.seeded(training, STAGE)
-    network.depth = depth_head(network.backbone.num_features, len(depths))
-    fitting.fit_together(network, _depth_lessons(read), preset.side, preset.epochs, training, STAGE)
+    network.spare_depthwise_layers()
+    plan = samples.for_outlining(photos.to_outline(read, training), extras) + samples.for_depth(read)
+    fitting.fit_together(network, plan, preset.side, preset.epochs, training)
     return network
 
 
 def _by_the_paper(
-    training: bn.Training, preset: Preset, depths: list[str], read: list[Photo], others: list[bn.Pixels]
+    training: bn.Training, preset: Preset, depths: list[str], read: list[Photo], extras: Extras
 ) -> tuple[Network, float]:
     """The classifier sees only labels. Then the other heads learn to remove backgrounds and to decline."""
     labelled = [photo for photo in read if photo.depth is not None]
     patients = [example.patient for example in training.examples if example.label]
     network, temperature = folds.best_of_five(
         lambda: Network.pretrained(preset.backbone, len(depths)),
-        photos.without_background(labelled, training.progress),
+        photos.without_background(labelled, training),
         patients,
         preset.side,
         preset.epochs,
@@ -106,23 +108,21 @@ def _by_the_paper(
     )
     assert network.depth
     network.freeze(network.backbone, network.depth)
-    plan = lessons.for_outlining(photos.to_outline(read, training.progress), others)
+    plan = samples.for_outlining(photos.to_outline(read, training), extras)
     fitting.fit_together(network, plan, preset.side, preset.epochs, training, "Learning to outline")
     return network, temperature
 
 
-def _depth_lessons(read: list[Photo]) -> list[lessons.Lesson]:
-    labelled = [photo for photo in read if photo.depth is not None]
-    return lessons.for_depth(labelled, max(MIN_DEPTH_LESSONS, len(labelled) // 2))
-
-
-def _temperature(training: bn.Training, network: Network, depths: list[str], side: int) -> float:
-    if not depths:
-        training.progress.say(training_data.NO_LABELS)
-        return 1.0
+def _calibration(model: bn.Model, training: bn.Training, start: bn.Model | None) -> dict[str, float]:
+    """The settings that say when to state a depth."""
+    depths = model.settings["depths"]
     unseen = [(e, depths.index(e.label)) for e in training.validation if e.label and e.label in depths]
-    if not unseen:
-        training.progress.say("No validation photo has a label, so the depth scores are not calibrated.")
-        return 1.0
-    logits = [Observation(network, example.read_image().pixels, side).depth_logits() for example, _ in unseen]
-    return calibration.fit_temperature(np.stack(logits), [depth for _, depth in unseen])
+    if start and start.settings["depths"] == depths and len(unseen) < MIN_TO_RECALIBRATE:
+        return {}
+    if unseen:
+        predictor = Predictor(model)
+        logits = np.stack([predictor.depth_logits(example.read_image().pixels) for example, _ in unseen])
+        return answers.depth_settings(logits, [depth for _, depth in unseen])
+    uncalibrated = "No validation photo has a label, so the depth scores are not calibrated."
+    training.progress.say(uncalibrated if depths else training_data.NO_LABELS)
+    return {"temperature": 1.0, "min_score": calibration.MIN_SCORE}

@@ -67,6 +67,11 @@ class Composer:
         total = sum(possible.values())
         return [kind for kind, share in possible.items() for _ in range(max(1, round(count * share / total)))]
 
+    def repeated(self, counts: Mapping[Kind, float]) -> list[Kind]:
+        """Each kind that many times for every burn, without the ones that there are no pictures for."""
+        possible = {kind: counts[kind] for kind in self.plan(counts, 1)}
+        return self.plan(possible, round(len(self.burns) * sum(possible.values())))
+
     def __call__(self, kind: Kind, side: int, rng: np.random.Generator) -> Traced:
         return framing.turned(getattr(self, f"_{kind}")(side, rng), rng)
 

@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 import burnnode as bn
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.bam import Bam, figure, variants
+from tests.support import hard_sets
 from tests.support.outlines import burn_in, dice, loaded, mean_dice, unseen
 
 
@@ -22,7 +23,7 @@ def test_outlines_match_the_tracings(traced, outlines):
 @pytest.mark.parametrize("variant", ["paper", "gradcam"])
 def test_the_published_forms_find_part_of_the_burn(traced, variant):
     analyzer = loaded(Bam, variant=variant)
-    assert mean_dice([burn_in(pixels, analyzer) for pixels, _ in traced[::3]], traced[::3]) > 0.4
+    assert mean_dice([burn_in(pixels, analyzer) for pixels, _ in traced[::2]], traced[::2]) > 0.4
 
 
 def test_the_bam_map_moves_the_outline(bam, traced, outlines, monkeypatch):
@@ -33,9 +34,25 @@ def test_the_bam_map_moves_the_outline(bam, traced, outlines, monkeypatch):
 
 def test_depth_matches_the_labels(bam):
     examples = unseen("burn-depth")
-    logits = [bam.predictor.observe(example.read_image().pixels).depth_logits() for example in examples]
+    logits = [bam.predictor.depth_logits(example.read_image().pixels) for example in examples]
     answers = [bam.model.settings["depths"][each.argmax()] for each in logits]
     assert f1_score([example.label for example in examples], answers, average="macro") > 0.65
+
+
+def test_burns_without_a_tracing_are_outlined_and_a_stated_depth_is_mostly_right(bam):
+    cases = hard_sets.graded()
+    results = hard_sets.results_of(bam, cases)
+    stated = hard_sets.stated_depths(results, cases)
+    assert np.mean([bool(result.segments) for result in results]) > 0.95
+    assert len(stated) > 0.45 * len(cases)
+    assert np.mean(stated) >= 0.85
+
+
+def test_a_small_burn_is_outlined_in_its_place_from_a_zoomed_view(bam):
+    pixels, burn = draw_burn(200, 260)
+    margins = [(80, 620), (800, 140)]
+    wide = np.pad(pixels, [*margins, (0, 0)], constant_values=200)
+    assert dice(burn_in(wide, bam), np.pad(burn, margins)) > 0.88
 
 
 @pytest.mark.parametrize(("variant", "panels"), [("improved", 5), ("paper", 4), ("gradcam", 3)])

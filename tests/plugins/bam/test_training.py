@@ -37,9 +37,10 @@ def labelled(seeds):
     return [example(seed, label=("raw", "charred")[seed % 2]) for seed in seeds]
 
 
-def train(examples, folder, progress=None, validation=(), **options):
+def train(examples, folder, progress=None, validation=(), start=None, **options):
     progress = progress or Progress()
-    model = Bam.train(bn.Training(examples, validation, Bam.TrainingOptions(**options), 0, folder, progress))
+    options = Bam.TrainingOptions(**options)
+    model = Bam.train(bn.Training(examples, validation, options, 0, folder, progress, start))
     model.save(folder / "model")
     return model
 
@@ -60,6 +61,47 @@ def test_labels_alone_give_the_sites_own_depths_and_the_shipped_outline(tmp_path
     assert result.findings[0].scores["charred"] > 0.5
     assert list(result.findings[0].scores) == ["raw", "charred"]
     assert np.array_equal(result.segments[0].mask, burn_in(unseen.pixels, loaded(Bam)))
+
+
+def changed_parts(model, start):
+    return {
+        name.split(".")[0] for name, it in model.arrays.items() if not np.array_equal(it, start.arrays[name])
+    }
+
+
+@pytest.mark.parametrize(
+    ("examples", "taught"),
+    [
+        ([example(0, masked=True)], {"attention"}),
+        ([example(0, label="full-thickness")], {"depth"}),
+        (
+            [example_of(np.full((96, 128, 3), 150, np.uint8), np.zeros((96, 128), bool))],
+            {"attention", "presence"},
+        ),
+    ],
+    ids=["a mask", "one depth", "an empty mask"],
+)
+def test_starting_from_a_model_changes_only_what_is_taught(bam, tmp_path, examples, taught):
+    model = train(examples, tmp_path, start=bam.model, epochs=3)
+    assert changed_parts(model, bam.model) == taught
+    assert model.settings == bam.model.settings
+
+
+def test_starting_from_a_model_refuses_another_network(bam, tmp_path):
+    with pytest.raises(bn.CannotTrain, match="leave out preset, backbone and side"):
+        train([example(0, masked=True)], tmp_path, start=bam.model, **TINY)
+
+
+def test_a_model_with_the_settings_of_0_2_0_works_and_can_be_started_from(bam, tmp_path):
+    names = "preset", "backbone", "side", "depths", "temperature"
+    released = bn.Model("bam", {name: bam.model.settings[name] for name in names}, bam.model.arrays)
+    released.save(tmp_path / "released")
+    train([example(0, masked=True)], tmp_path, start=released, epochs=2)
+    pixels, burn = draw_burn(300, 400, 9)
+    for folder in ("released", "model"):
+        result = loaded(Bam, model=tmp_path / folder).analyze(bn.Image(pixels))
+        assert dice(result.segments[0].mask, burn) > 0.8
+        assert result.findings[0].name == bn.BURN_DEPTH
 
 
 def test_the_papers_preset_learns_from_labels_alone_in_five_folds(tmp_path, asked_for):
