@@ -1,14 +1,11 @@
-"""Pictures without a burn, for training: crops of masked photos, and a site's own.
+"""Pictures without a burn, for training: crops of masked photos.
 
 A crop is blurrier than its photo once both are at a model's input size. Train on crops that hold a burn
 as well, or the model learns that blur means healthy.
 """
 
-from pathlib import Path
-
 import cv2
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 import burnnode as bn
@@ -18,7 +15,6 @@ Window = tuple[slice, slice]
 MIN_WINDOW = 0.16  # of the photo's shorter side
 BURN_MARGIN = 0.02  # tracings are not exact, so the skin beside one may be burnt
 MIN_BURN_SHARE = 0.003
-MAX_SIDE = 672
 
 
 def holds_burn(tissues: NDArray[np.uint8]) -> bool:
@@ -77,25 +73,6 @@ def healed(
     cover = np.maximum(blur(painted, 0.01) * (tissues != bn.Tissue.BACKGROUND), tissues == bn.Tissue.BURN)
     photo = pixels + cover[..., None] * (paint - pixels)
     return photo.clip(0, 255).astype(np.uint8), np.minimum(tissues, np.uint8(bn.Tissue.SKIN))
-
-
-def from_folder(folder: Path | None) -> tuple[list[bn.Pixels], list[bn.Pixels]]:
-    """Those to train on, and the last quarter to score: neighbours by name are often frames of one video."""
-    if folder is None:
-        return [], []
-    pictures = []
-    for path in sorted(folder.rglob("[!.]*")):
-        if path.suffix.lower() in {".jpg", ".jpeg", ".png"}:
-            try:
-                with PIL.Image.open(path) as picture:
-                    picture.thumbnail((MAX_SIDE, MAX_SIDE))
-                    pictures.append(np.array(picture.convert("RGB")))
-            except (OSError, PIL.Image.DecompressionBombError) as error:
-                raise bn.CannotTrain(f"the negative {path} cannot be read ({error}); remove it") from error
-    if not pictures:
-        raise bn.CannotTrain(f"{folder} holds no JPEG or PNG pictures to use as negatives")
-    kept = len(pictures) - len(pictures) // 4
-    return pictures[:kept], pictures[kept:]
 
 
 def _clear_of_burn(tissues: NDArray[np.uint8], margin: float = BURN_MARGIN) -> bn.Mask:

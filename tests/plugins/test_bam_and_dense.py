@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import burnnode as bn
-from burnnode_plugins import documents, negatives
+from burnnode_plugins import documents, extra_data, negatives
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.dense import Dense
 from tests.support.outlines import burn_in, dice, loaded
@@ -57,8 +57,8 @@ def test_crops_without_a_burn_get_no_outline_and_no_depth(analyzer, traced, choo
 
 
 def test_endoscopy_frames_that_training_held_back_are_declined(analyzer):
-    _, held_back = negatives.from_folder(real_data("airway"))
-    assert all(is_declined(analyzer, frame) for frame in held_back[::2])
+    _, held_back = extra_data.read(real_data("airway"))
+    assert all(is_declined(analyzer, frame) for frame, _ in held_back[::2])
 
 
 @pytest.mark.parametrize("draw", [documents.form, documents.screenshot])

@@ -15,7 +15,7 @@ SHIPPED_MODEL = Path(__file__).parent / "model"
 class Tensor(bn.Analyzer):
     """Outlines burns by colour and texture, with no neural network (Cirillo et al. 2019)."""
 
-    name, version, accepts = "tensor", "1.0", frozenset({"photo"})
+    name, version, accepts = "tensor", "2.0", frozenset({"photo"})
     fine_tunes, shipped_model = True, SHIPPED_MODEL
     Options = TensorOptions
     TrainingOptions = TrainingOptions

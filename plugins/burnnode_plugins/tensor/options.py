@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import DirectoryPath, PositiveInt, model_validator
 
 import burnnode as bn
+from burnnode_plugins.extra_data import ExtraOptions
 
 Source = Literal["tucker", "cielab", "pca", "ica"]
 
@@ -32,13 +33,8 @@ class TensorOptions(bn.Options):
         return {"variant": "paper", **given}
 
 
-class TrainingOptions(bn.Options):
+class TrainingOptions(ExtraOptions):
     rank: PositiveInt = 12
     """Tucker components that the improved variant keeps in each mode."""
-    negatives: DirectoryPath | None = None
-    """A folder of JPEG or PNG pictures that must get no outline, such as endoscopy frames.
-
-    The last quarter by name is left out, to score the model with.
-    """
     extend: Literal["shipped"] | DirectoryPath | None = None
     """A model whose reference centres the masked photos join. Nothing else in it is learnt anew."""

@@ -1,3 +1,6 @@
+import tarfile
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -9,9 +12,9 @@ from tests.support.outlines import burn_in, dice, loaded
 from tests.support.training import Progress, example_of
 
 
-def train(examples, checkpoints, progress, **options):
+def train(examples, checkpoints, progress, start=None, **options):
     return Tensor.train(
-        bn.Training(examples, [], Tensor.TrainingOptions(**options), 0, checkpoints, progress)
+        bn.Training(examples, [], Tensor.TrainingOptions(**options), 0, checkpoints, progress, start)
     )
 
 
@@ -55,6 +58,27 @@ def test_reviewed_photo_joins_the_reference_and_nothing_else_changes(tmp_path):
         assert np.array_equal(grown.arrays[name].ravel()[: array.size], array.ravel())
     again = train([reviewed], tmp_path, Progress(), extend=str(tmp_path / "grown"))
     assert len(again.arrays["tucker.centres"]) > len(grown.arrays["tucker.centres"])
+
+
+def test_a_model_from_0_2_0_works_and_can_be_started_from(examples, tmp_path):
+    with tarfile.open(Path(__file__).with_name("model-0.2.0.tar.xz")) as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    released = bn.Model.open(tmp_path / "released", "tensor")
+    tuned = train(examples[:1], tmp_path, Progress(), released)
+    tuned.save(tmp_path / "tuned")
+    assert tuned.settings == released.settings
+    assert not np.array_equal(tuned.arrays["burn.leaf"], released.arrays["burn.leaf"])
+    pixels, burn = draw_burn(120, 160, 9)
+    for folder in ("released", "tuned"):
+        assert dice(burn_in(pixels, loaded(Tensor, model=tmp_path / folder)), burn) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"rank": 3}, "leave out `rank`"), ({"extend": "shipped"}, "give one of them")]
+)
+def test_options_that_contradict_the_starting_model_are_refused(examples, model, tmp_path, options, message):
+    with pytest.raises(bn.CannotTrain, match=message):
+        train(examples, tmp_path, Progress(), model, **options)
 
 
 @pytest.mark.parametrize("extend", [None, "shipped"])

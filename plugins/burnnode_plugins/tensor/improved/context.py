@@ -45,6 +45,12 @@ def features_in_context(look: Appearance, body_odds: Plane, burn_odds: Plane) ->
     )
 
 
+def wound_features(look: Appearance, in_context: Planes) -> Planes:
+    """Absolute colour and the wider surroundings too, which tell a wound from a mouth or a meal."""
+    around = blur(np.concatenate([look.ratios, look.contrast[1::2], look.texture[::2]]), 5)
+    return np.concatenate([in_context, own_features(look), around], dtype=np.float32)
+
+
 def _against_tissues(look: Appearance, body: Plane, skin: Plane, burn: Plane) -> Iterator[NDArray]:
     inner = body * blur(body, 1.5) ** 4  # away from the body's outline, whose contrast is not texture
     ratios, contrast = look.ratios, _near(look.contrast[::2], inner, 1)

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 import burnnode as bn
-from burnnode_plugins import edges, negatives
+from burnnode_plugins import composites, edges, negatives
 from burnnode_plugins.tensor.improved.appearance import SIDE
 from burnnode_plugins.tensor.merging import Tissues
 
 SOURCE_SIDE = 256
 CHARRED_SHARE = 0.15
 
-Kind = Literal["original", "reframed", "close-up", "healed", "unmasked burn", "other subject"]
+Kind = Literal["original", "reframed", "crop", "healed", "unmasked burn"] | composites.Kind
 
 
 class View(NamedTuple):
@@ -32,10 +32,10 @@ def of_photo(pixels: bn.Pixels, tissues: Tissues, rng: np.random.Generator) -> I
         window = _around_burn(tissues, least_share, rng)
         shown = _charred(pixels, tissues, rng) if rng.random() < CHARRED_SHARE else pixels
         yield View("reframed", relit(shown[window], rng), tissues[window])
-    yield _close_up(pixels, tissues, _around_burn(tissues, 0.25, rng), rng)
+    yield _crop(pixels, tissues, _around_burn(tissues, 0.25, rng), rng)
     for choose in (negatives.healthy_skin, negatives.background, negatives.burn_free):
         if crop := choose(tissues, rng):
-            yield _close_up(pixels, tissues, crop, rng)
+            yield _crop(pixels, tissues, crop, rng)
     if healed := negatives.healed(pixels, tissues, rng):
         yield View("healed", relit(healed[0], rng), healed[1])
 
@@ -45,19 +45,7 @@ def of_unmasked(pixels: bn.Pixels) -> View:
     return View("unmasked burn", pixels, np.full((SIDE, SIDE), bn.Tissue.NOT_BURN, np.uint8))
 
 
-def of_other_subject(pixels: bn.Pixels, rng: np.random.Generator) -> View:
-    """A document, an endoscopy frame or the like, sometimes within an endoscope's dark rim."""
-    nothing = np.full(pixels.shape[:2], bn.Tissue.BACKGROUND, np.uint8)
-    pixels = relit(pixels[_around_burn(nothing, 0.7, rng)], rng)
-    if rng.random() < 0.3:
-        across = np.linspace(-1, 1, SIDE)
-        pixels[np.hypot(across[:, None], across * rng.uniform(1, 1.4)) > rng.uniform(0.9, 1.3)] = 0
-    return View("other subject", pixels, nothing)
-
-
-def _close_up(
-    pixels: bn.Pixels, tissues: Tissues, window: negatives.Window, rng: np.random.Generator
-) -> View:
+def _crop(pixels: bn.Pixels, tissues: Tissues, window: negatives.Window, rng: np.random.Generator) -> View:
     """Half are tiled by mirroring, not enlarged, or blur would come to mean healthy skin."""
     pixels, tissues = pixels[window], tissues[window]
     if rng.random() < 0.5:
@@ -66,7 +54,7 @@ def _close_up(
             np.pad(pixels, [*margins, (0, 0)], "symmetric"),
             np.pad(tissues, margins, "symmetric"),
         )
-    return View("close-up", relit(pixels, rng), tissues)
+    return View("crop", relit(pixels, rng), tissues)
 
 
 def _charred(pixels: bn.Pixels, tissues: Tissues, rng: np.random.Generator) -> bn.Pixels:

@@ -1,6 +1,6 @@
-"""What each of the improved variant's forests learns from one training picture.
+"""What each of the improved variant's boosters learns from one training picture.
 
-A forest that builds on others sees only what they say of pictures from folds that they never saw.
+A booster that builds on others sees only what they say of pictures from folds that they never saw.
 """
 
 from dataclasses import dataclass
@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 import burnnode as bn
 from burnnode_plugins.tensor import improved
-from burnnode_plugins.tensor.improved import Forests, context, outline, views
+from burnnode_plugins.tensor.improved import Boosters, context, outline, views
 from burnnode_plugins.tensor.improved.appearance import GRID, Appearance, Planes
-from burnnode_plugins.tensor.improved.forest import Samples
+from burnnode_plugins.tensor.improved.boosting import Samples
 from burnnode_plugins.tensor.merging import Tissues
 
 BODY_BLOCKS = 50
 BURN_BLOCKS = 140
-OTHER_SUBJECT_COPIES = 2  # not a weight, which would make scikit-learn's binning many times slower
+WOUND_BLOCKS = 56
+OUTLINED: dict[views.Kind, float] = {"original": 1, "reframed": 1, "close_up": 1, "burnt_face": 0.25}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +36,15 @@ class Picture:
 
     @property
     def teaches_outline(self) -> bool:
-        return self.kind in ("original", "reframed") and bool(self.burn.any())
+        return self.kind in OUTLINED and bool(self.burn.any())
+
+    @property
+    def burn_blocks(self) -> int:
+        """How many to draw for the trees that outline."""
+        return round(BURN_BLOCKS * OUTLINED[self.kind])
 
     def samples(self, features: NDArray[np.float32], target: NDArray[Any]) -> Samples:
-        copies = OTHER_SUBJECT_COPIES if self.kind == "other subject" else 1
-        folds = np.full(copies * len(target), self.fold)
-        return Samples(features.repeat(copies, axis=-1), target.repeat(copies), folds)
+        return Samples(features, target, np.full(len(target), self.fold))
 
     def draw(
         self, features: Planes, target: bn.Mask, odds: NDArray[Any], count: int, rng: np.random.Generator
@@ -56,7 +60,7 @@ def block_tissues(tissues: Tissues) -> Tissues:
     return np.argmax(shares, axis=0).astype(np.uint8)
 
 
-def guesses(picture: Picture, forests: Forests, rng: np.random.Generator) -> dict[str, Samples]:
+def guesses(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
     if not picture.teaches_outline:
         return {}
     burn, body = picture.burn, picture.blocks != bn.Tissue.BACKGROUND
@@ -64,38 +68,43 @@ def guesses(picture: Picture, forests: Forests, rng: np.random.Generator) -> dic
     rarity = np.sqrt(((body & ~burn).sum() + 20) / (burn.sum() + 20))
     return {
         "body_guess": _body(picture, features, rng),
-        "burn_guess": picture.draw(features, burn, np.where(burn, rarity, body), BURN_BLOCKS, rng),
+        "burn_guess": picture.draw(features, burn, np.where(burn, rarity, body), picture.burn_blocks, rng),
     }
 
 
-def blocks(picture: Picture, forests: Forests, rng: np.random.Generator) -> dict[str, Samples]:
-    if not picture.teaches_outline:
+def blocks(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
+    if picture.kind == "unmasked burn":
         return {}
     burn = picture.burn
-    features = improved.first_round(picture.look, forests, picture.fold)
-    # A block counts for more of a small burn's Dice than of a large one's.
-    count = round(BURN_BLOCKS * (burn.mean() + 0.02) ** -0.4)
-    return {
-        "body": _body(picture, features, rng),
-        "burn": picture.draw(features, burn, 1.0 + burn, count, rng),
-    }
+    guess = improved.first_round(picture.look, boosters, picture.fold)
+    # The healthy blocks that are drawn most are those that the first guess took for a burn.
+    mistaken = ((guess.burn / guess.burn.max()) ** 2 + 0.03) * ~burn
+    odds = mistaken / max(mistaken.sum(), 1e-6) + 0.7 * burn / max(burn.sum(), 1)
+    features = context.wound_features(picture.look, guess.features)
+    drawn = {"wound": picture.draw(features, burn, odds, WOUND_BLOCKS, rng)}
+    if picture.teaches_outline:
+        # A block counts for more of a small burn's Dice than of a large one's.
+        count = round(picture.burn_blocks * (burn.mean() + 0.02) ** -0.4)
+        drawn["body"] = _body(picture, guess.features, rng)
+        drawn["burn"] = picture.draw(guess.features, burn, 1.0 + burn, count, rng)
+    return drawn
 
 
-def verdicts(picture: Picture, forests: Forests, rng: np.random.Generator) -> dict[str, Samples]:
+def verdicts(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
     look, burn = picture.look, picture.burn
     present = burn.any() or picture.kind == "unmasked burn"
-    belief = improved.second_round(improved.first_round(look, forests, picture.fold), forests, picture.fold)
-    lesson = {
+    belief = improved.second_round(look, boosters, picture.fold)
+    drawn = {
         "presence": picture.samples(improved.presence_features(look, belief)[:, None], np.array([present]))
     }
     if picture.teaches_outline:
         dice = np.array(
             [2 * (cut & burn).sum() / (cut.sum() + burn.sum()) for cut in outline.candidates(belief.burn)]
         )
-        lesson["level"] = picture.samples(
+        drawn["level"] = picture.samples(
             outline.level_features(look, belief.body, belief.burn), dice - dice.mean()
         )
-    return lesson
+    return drawn
 
 
 def _body(picture: Picture, features: Planes, rng: np.random.Generator) -> Samples:

@@ -1,11 +1,12 @@
 """Gradient-boosted trees, fitted by scikit-learn and kept as plain arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from burnnode_plugins.tensor.merging import Arrays
 
@@ -23,7 +24,7 @@ class Samples(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class BoostedTrees:
     """A set of trees for each fold, fitted without that fold. Their mean judges a new photo.
 
     The trees are complete and in heap order: (folds, trees, nodes). They compare features scaled to 0-254
@@ -44,7 +45,7 @@ class Forest:
         features, target, folds = samples
         some = features[:, :: 1 + features.shape[1] // 20_000]
         low, high = np.percentile(some, [0.2, 99.8], axis=1, keepdims=True).astype(np.float32)
-        levels = _levels(features, low, high).T
+        levels = _quantized(features, low, high).T
         trees = []
         for fold in range(FOLDS):
             others = folds != fold
@@ -62,13 +63,45 @@ class Forest:
 
     def predict(self, features: NDArray[np.floating], fold: int | None = None) -> NDArray[np.float32]:
         """`features` is (features, ...). A training picture gives its fold, and is judged as if unseen."""
-        levels = _levels(features.reshape(len(features), -1), self.low, self.high)
+        levels = self._levels(features.reshape(len(features), -1))
         folds = range(len(self.leaf)) if fold is None else [fold]
         return np.mean([self._sum(levels, fold) for fold in folds], axis=0).reshape(features.shape[1:])
 
+    def refit(self, samples: Samples, prior: float) -> Self:
+        """The same splits, with each leaf moved by one Newton step towards the samples that reach it.
+
+        `prior` is the weight of a leaf's present value, as a sum of Hessians. A leaf that few samples
+        reach therefore hardly moves, and keeps what they do not teach.
+        """
+        leaf = self.leaf.copy()
+        for fold, trees in enumerate(leaf):
+            others = samples.folds != fold
+            levels, target = self._levels(samples.features[:, others]), samples.target[others]
+            total = self._sum(levels, fold)
+            for values, reached in zip(trees, self._leaves(levels, fold), strict=True):
+                expected = expit(total) if target.dtype == np.bool_ else total
+                hessian = expected * (1 - expected) if target.dtype == np.bool_ else None
+                step = np.bincount(reached, target - expected, len(values))
+                step = step / (np.bincount(reached, hessian, len(values)) + prior)
+                values += step
+                total += step.take(reached)
+        return replace(self, leaf=leaf)
+
+    def _levels(self, features: NDArray[np.floating]) -> NDArray[np.uint8]:
+        """A newer version's features come last, so trees that were fitted before it still find their own."""
+        return _quantized(features[: len(self.low)], self.low, self.high)
+
     def _sum(self, levels: NDArray[np.uint8], fold: int) -> NDArray[np.float32]:
-        """Every split is tested at once, which suits NumPy far better than walking down each tree."""
         total = np.zeros(levels.shape[1], np.float32)
+        for values, reached in zip(self.leaf[fold], self._leaves(levels, fold), strict=True):
+            total += values.take(reached)
+        return total
+
+    def _leaves(self, levels: NDArray[np.uint8], fold: int) -> Iterator[NDArray[np.uint8]]:
+        """For each tree, the leaf that each sample reaches.
+
+        Every split is tested at once, which suits NumPy far better than walking down each tree.
+        """
         for first in range(0, self.leaf.shape[1], TREES_AT_ONCE):
             trees = fold, slice(first, first + TREES_AT_ONCE)
             right = (levels[self.feature[trees]] > self.threshold[trees][..., None]).view(np.uint8)
@@ -77,9 +110,7 @@ class Forest:
             while width := width // 2:  # from the leaves up, each node keeps the leaf of the child it picks
                 lefts, rights = reached[:, ::2], reached[:, 1::2]
                 reached = lefts + right[:, width - 1 : 2 * width - 1] * (rights - lefts)
-            for values, (leaves,) in zip(self.leaf[trees], reached, strict=True):
-                total += values.take(leaves)
-        return total
+            yield from reached[:, 0]
 
     def to_arrays(self, name: str) -> Arrays:
         return {f"{name}.{field.name}": getattr(self, field.name) for field in fields(self)}
@@ -89,7 +120,7 @@ class Forest:
         return cls(*(arrays[f"{name}.{field.name}"] for field in fields(cls)))
 
 
-def _levels(
+def _quantized(
     features: NDArray[np.floating], low: NDArray[np.float32], high: NDArray[np.float32]
 ) -> NDArray[np.uint8]:
     scaled = features - low
