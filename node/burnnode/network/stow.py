@@ -29,7 +29,8 @@ def post_files(destination: WebDestination, paths: Sequence[Path]) -> Generator[
         for path in paths:
             yield (receipt := alone(partial(_post, destination, client, path)))
             # An outage must not cost an upload of every waiting object.
-            if receipt.status == "busy" and (status := _search(destination, client)[0]) in GATEWAY_ERRORS:
+            is_in_doubt = receipt.status == "busy" and receipt.may_have_arrived
+            if is_in_doubt and (status := _search(destination, client)[0]) in GATEWAY_ERRORS:
                 raise _unreachable(destination, f"HTTP {status}")
 
 
