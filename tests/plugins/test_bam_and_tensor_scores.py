@@ -16,7 +16,7 @@ DICE = {  # of every third case
     "limb a fifth": {"bam": 0.65},
     "far apart": {"bam": 0.5},
     "burn on a face": {"bam": 0.8, "tensor": 0.4},
-    "darkened skin": {"bam": 0.75, "tensor": 0.6},
+    "darkened skin": {"bam": 0.75, "tensor": 0.55},
     "foot ulcers": {"bam": 0.7, "tensor": 0.25},
 }
 

@@ -20,6 +20,7 @@ from burnnode_plugins.tensor.options import TensorOptions
 from burnnode_plugins.tensor.paper import Paper, reference
 
 BURNS_MISSED = 2  # per cent of unseen training photos that may be taken for healthy
+STRICTEST_PRESENCE = -0.5  # log odds; below even, because a missed burn is the worse mistake
 
 TOO_FEW_MASKS = "tensor needs masks of several patients' burns; add a `mask` column, or more rows"
 
@@ -154,7 +155,7 @@ class _Run:
             for picture, sample in zip(self._pictures, samples, strict=True)
             if picture.kind == "original" and picture.teaches_outline
         ]
-        return np.minimum(np.percentile(odds, [BURNS_MISSED]), 0)
+        return np.minimum(np.percentile(odds, [BURNS_MISSED]), STRICTEST_PRESENCE)
 
     @cached_property
     def _taught(self) -> Sequence[str]:

@@ -25,7 +25,7 @@ COMPOSITES: dict[Kind, float] = {  # for each varied photo
     "other_wound": 0.7,
     "scene": 3,
     "endoscopy": 1.7,
-    "document": 0.5,
+    "document": 2,
 }
 
 
