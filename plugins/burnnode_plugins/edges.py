@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import burnnode as bn
 
 GRID_SIDE = 384
+MAX_RADIUS = 6  # in cells; a filter that reaches further is as good on a coarser grid
 TILE_SIDE = 96
 SAMPLES = 4  # along each side of a shrunken pixel
 COLOUR_NOISE = 5.0  # in grey levels; weaker contrast does not move an edge
@@ -44,14 +45,19 @@ def refine(probability: NDArray[np.floating], pixels: bn.Pixels, reach: float = 
 
     `reach` is how far an edge may move, as a share of the photo's longer side: about one cell of the map.
     """
-    scale = GRID_SIDE / max(pixels.shape[:2])
+    grid_side = min(GRID_SIDE, MAX_RADIUS / reach)
+    scale = grid_side / max(pixels.shape[:2])
     rows, columns = (max(1, round(side * scale)) for side in pixels.shape[:2])
     margin = cv2.resize(probability.astype(np.float32) - np.float32(0.5), (columns, rows))
-    radius = max(1, round(reach * GRID_SIDE))
-    inside = (margin > 0).view(np.uint8)
-    near_edge = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
-    rules = _colour_rules(margin, resize(pixels, rows, columns), near_edge, radius)
-    return _apply(rules, near_edge, pixels)
+    radius = max(1, round(reach * grid_side))
+    guide = resize(pixels, rows, columns)
+    rules = _colour_rules(margin, guide, _near_edge(margin > 0, radius), radius)
+    return _apply(rules, np.einsum("yxc,yxc->yx", rules[..., :3], guide) + rules[..., 3] > 0, pixels)
+
+
+def _near_edge(inside: bn.Mask, radius: int) -> bn.Mask:
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, square) > 0
 
 
 def _colour_rules(margin: NDArray, guide: bn.Pixels, near_edge: bn.Mask, radius: int) -> NDArray[np.float32]:
@@ -77,8 +83,9 @@ def _colour_rules(margin: NDArray, guide: bn.Pixels, near_edge: bn.Mask, radius:
     return rules
 
 
-def _apply(rules: NDArray[np.float32], near_edge: bn.Mask, pixels: bn.Pixels) -> bn.Mask:
+def _apply(rules: NDArray[np.float32], inside: bn.Mask, pixels: bn.Pixels) -> bn.Mask:
     """Only tiles on the outline are computed, so the time follows its length and not the photo's area."""
+    near_edge = _near_edge(inside, 1)
     rows, columns = pixels.shape[:2]
     down, across = len(rules) / rows, rules.shape[1] / columns
     grain = (2 * int(0.25 / max(down, across)) + 1,) * 2
@@ -97,6 +104,6 @@ def _apply(rules: NDArray[np.float32], near_edge: bn.Mask, pixels: bn.Pixels) ->
             colour = cv2.cvtColor(cv2.blur(pixels[tile], grain), cv2.COLOR_RGB2RGBA)
             colour[..., 3] = 1
             mask[tile] = (weights * colour) @ np.ones(4, np.float32) > 0
-        elif rules[row, column, 3] > 0:
+        elif inside[row, column]:
             mask[tile] = True
     return mask

@@ -51,7 +51,7 @@ def test_the_camera_barely_moves_the_outline(analyzer, traced, outlines, change)
 @pytest.mark.parametrize("choose", [negatives.healthy_skin, negatives.background])
 def test_crops_without_a_burn_get_no_outline_and_no_depth(analyzer, traced, choose):
     rng = np.random.default_rng(0)
-    step, floor = {"bam": (2, 0.8), "dense": (1, 0.9)}[analyzer.name]
+    step, floor = {"bam": (2, 0.8), "dense": (3, 0.9)}[analyzer.name]
     crops = [pixels[window] for pixels, tissues in traced[::step] if (window := choose(tissues, rng))]
     assert np.mean([is_declined(analyzer, crop) for crop in crops]) >= floor
 

@@ -16,7 +16,7 @@ class DenseOptions(bn.Options):
 
 
 class DenseTrainingOptions(ExtraOptions):
-    epochs: PositiveInt = 18
+    epochs: PositiveInt = 12
     """Rounds of learning to outline, each on new views."""
     mask_views: PositiveInt = 1500
     """Views in an epoch; at most 12 for each masked photo."""

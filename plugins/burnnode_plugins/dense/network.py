@@ -19,7 +19,15 @@ from burnnode_plugins.neural import hardware, weights
 
 MAP_CELLS = 8  # along a patch's side
 # Models of release 0.2.0 name none of these.
-DEFAULT_SETTINGS = {"grid": 24, "cells": 2, "adapted": False, "zooms": 0, "backbone_checksum": None}
+DEFAULT_SETTINGS = {
+    "grid": 24,
+    "cells": 2,
+    "adapted": False,
+    "zooms": 0,
+    "min_presence": 0.5,
+    "fine_grid": None,
+    "backbone_checksum": None,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +59,8 @@ class Network(nn.Module):
         return self.decoder(self.encoder(pictures))
 
     @torch.no_grad()
-    def look(self, pixels: bn.Pixels) -> Look:
-        picture = edges.resize(pixels, *working_size(pixels, self.encoder.grid))
+    def look(self, pixels: bn.Pixels, grid: int | None = None) -> Look:
+        picture = edges.resize(pixels, *working_size(pixels, grid or self.encoder.grid))
         pose = Pose.of(picture)
         encoded = self.encoder([pose.apply(picture)])
         first_guess, *_, last_guess = self.decoder(encoded)

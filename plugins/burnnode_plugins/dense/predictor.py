@@ -26,18 +26,19 @@ class Predictor:
         self.endoscopy, self.other_wound = Endoscopy.of(model), OtherWound.of(model)
 
     def __call__(self, pixels: bn.Pixels) -> bn.Result:
-        sightings = search(self.network, pixels, self.settings["zooms"])
+        sightings = search(self.network, pixels, self.settings["zooms"], self.settings["fine_grid"])
         whole = sightings[0].look
         if self._kind(whole) == "bronchoscopy":
             return bn.Result(notes=[answers.NO_BURN])
 
-        wounds = [it for it in sightings if it.area and self._presence(it.look) >= 0.5]
+        least = self.settings["min_presence"]
+        wounds = [it for it in sightings if it.area and self._presence(it.look) >= least]
         mask = _outline(wounds, pixels)
         if mask.any():
             largest = max(wounds, key=lambda sighting: sighting.area).look
             label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
             return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest))
-        if self._presence(whole) < LIKELY:
+        if self._presence(whole) < max(LIKELY, least):
             return bn.Result(notes=[answers.NO_BURN])
         findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]
         return bn.Result(findings=findings, notes=[NO_EDGE])

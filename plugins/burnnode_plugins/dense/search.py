@@ -17,7 +17,8 @@ from burnnode_plugins.dense.network import Look, Network
 
 Window = tuple[slice, slice]
 
-PROPOSAL = 0.03  # the probability that earns a closer look
+CLOSE_UP = 0.04  # the share of a photo that a wound takes up in one
+PROPOSAL = 0.01  # the probability that earns a closer look
 CONTEXT = 1.8  # a zoomed view's side, in sides of what it is for
 MIN_WINDOW = 0.17  # of the photo's side
 MAX_WINDOW = 0.5  # of the photo's area; a larger one would show little more than the whole view
@@ -48,18 +49,23 @@ class _Cluster:
     regions: list[int] = field(default_factory=list)
 
 
-def search(network: Network, pixels: bn.Pixels, zooms: int) -> list[Sighting]:
-    """The whole view, without what was looked at more closely; and then each zoomed view."""
+def search(network: Network, pixels: bn.Pixels, zooms: int, fine_grid: int | None = None) -> list[Sighting]:
+    """The whole view, without what was looked at more closely; and then each zoomed view.
+
+    Unless the photo is a close-up of a wound, it is searched on the fine grid too.
+    """
     whole = network.look(pixels)
-    probability = whole.probability
+    signs = from_afar = whole.probability
+    if fine_grid and (from_afar > 0.5).mean() < CLOSE_UP:
+        fine = network.look(pixels, fine_grid).probability
+        coarse = cv2.resize(from_afar, fine.shape[::-1])
+        signs, from_afar = np.maximum(fine, coarse), (fine + coarse) / 2
     shape = np.array(pixels.shape[:2])
-    regions, clusters = _clusters(probability, shape)
-    small = [it for it in clusters if _size(it.box, shape).prod() < MAX_WINDOW * shape.prod()]
-    zoomed = []
-    for cluster in small[:zooms]:
-        zoomed.append(_zoom(network, pixels, _window(cluster.box, shape), whole.probability))
-        probability = np.where(np.isin(regions, cluster.regions), 0, probability)
-    return [Sighting(WHOLE, whole, _without_strays(probability, whole.probability.max())), *zoomed]
+    regions, clusters = _clusters(signs, shape)
+    small = [it for it in clusters if _size(it.box, shape).prod() < MAX_WINDOW * shape.prod()][:zooms]
+    zoomed = [_zoom(network, pixels, _window(cluster.box, shape), from_afar) for cluster in small]
+    rest = np.where(np.isin(regions, [it for cluster in small for it in cluster.regions]), 0, from_afar)
+    return [Sighting(WHOLE, whole, _without_strays(rest, from_afar.max())), *zoomed]
 
 
 def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray, list[_Cluster]]:

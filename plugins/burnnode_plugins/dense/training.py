@@ -15,7 +15,16 @@ from burnnode_plugins.dense.samples import Photo, Sample
 from burnnode_plugins.extra_data import Extra, Extras
 from burnnode_plugins.neural import backbones, loop, training_data, weights
 
-SETTINGS = {"backbone": BACKBONE, "grid": 16, "cells": 4, "adapted": True, "zooms": 6, "depths": []}
+SETTINGS = {
+    "backbone": BACKBONE,
+    "grid": 16,
+    "cells": 4,
+    "adapted": True,
+    "zooms": 6,
+    "min_presence": 0.9,
+    "fine_grid": 24,
+    "depths": [],
+}
 SOURCE_GRID = 40  # photos are shrunk to this first, which leaves room to zoom
 
 

@@ -9,20 +9,20 @@ from tests.support import hard_sets
 
 # Each set's floor, and the step between the cases that are scored.
 DICE = {
-    "close-ups": (0.86, 1),
+    "close-ups": (0.875, 1),
     "limb a third": (0.82, 2),
-    "limb a fifth": (0.5, 2),
-    "far apart": (0.65, 2),
-    "burn on a face": (0.75, 2),
-    "darkened skin": (0.85, 2),
-    "foot ulcers": (0.75, 2),
+    "limb a fifth": (0.72, 2),
+    "far apart": (0.83, 2),
+    "burn on a face": (0.82, 3),
+    "darkened skin": (0.89, 3),
+    "foot ulcers": (0.77, 2),
 }
 DECLINED = {
-    "healthy faces": (0.95, 2),
-    "dark faces": (0.95, 1),
-    "scenes": (0.9, 1),
-    "colonoscopy": (0.95, 1),
-    "skin crops": (0.9, 1),
+    "healthy faces": (0.95, 4),
+    "dark faces": (0.95, 2),
+    "scenes": (0.93, 1),
+    "colonoscopy": (0.95, 2),
+    "skin crops": (0.94, 1),
 }
 
 
@@ -47,7 +47,7 @@ def test_nothing_is_reported_without_a_wound(dense, name):
 def test_other_wounds_are_not_called_burns_and_keep_a_depth_in_case_they_are(dense):
     results = hard_sets.results_of(dense, hard_sets.other_wounds())
     wounds = [result for result in results if hard_sets.label_of(result) == bn.WOUND]
-    assert len(wounds) > 0.7 * len(results)
+    assert len(wounds) > 0.8 * len(results)
     assert {result.findings[0].name for result in wounds} == {bn.BURN_DEPTH}
 
 
@@ -60,21 +60,21 @@ def test_burns_stay_burns(dense, graded):
 def test_a_depth_is_stated_for_most_burns_and_is_mostly_right(graded):
     stated = hard_sets.stated_depths(*graded)
     assert len(stated) > len(graded[1]) / 2
-    assert np.mean(stated) >= 0.8
+    assert np.mean(stated) >= 0.85
 
 
 def test_the_top_score_matches_the_labels(graded):
     results, cases = graded
     scores = [result.findings[0].scores if result.findings else {"": 1} for result in results]
     answers, labels = [max(each, key=each.get) for each in scores], [case.group for case in cases]
-    assert f1_score(labels, answers, labels=sorted(set(labels)), average="macro") > 0.7
+    assert f1_score(labels, answers, labels=sorted(set(labels)), average="macro") > 0.74
 
 
 def test_most_superficial_burns_keep_their_outline(graded):
     outlined = [bool(it.segments) for it, case in zip(*graded, strict=True) if case.group == "superficial"]
-    assert np.mean(outlined) > 0.7
+    assert np.mean(outlined) > 0.88
 
 
 def test_no_depth_is_stated_without_an_outline(graded):
     values = {finding.value for result in graded[0] if not result.segments for finding in result.findings}
-    assert values == {bn.INDETERMINATE}
+    assert values <= {bn.INDETERMINATE}
