@@ -38,8 +38,10 @@ class Predictor:
             largest = max(wounds, key=lambda sighting: sighting.area).look
             label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
             return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest))
-        if self._presence(whole) < max(LIKELY, least):
-            return bn.Result(notes=[answers.NO_BURN])
+        presence = self._presence(whole)
+        if presence < max(LIKELY, least):
+            doubtful = 0.5 <= presence < least and sightings[0].area
+            return bn.Result(notes=[NO_EDGE if doubtful else answers.NO_BURN])
         findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]
         return bn.Result(findings=findings, notes=[NO_EDGE])
 

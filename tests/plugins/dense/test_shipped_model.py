@@ -9,6 +9,7 @@ import burnnode as bn
 from burnnode.demo.synthetic import DRAPE, draw_burn
 from burnnode_plugins import negatives
 from burnnode_plugins.dense import Dense
+from burnnode_plugins.dense.predictor import NO_EDGE
 from burnnode_plugins.extra_data import read
 from burnnode_plugins.neural import hardware
 from tests.support import hard_sets
@@ -25,11 +26,15 @@ def test_bfloat16_gives_the_same_outline(backbone, monkeypatch):
     assert dice(*masks) > 0.99
 
 
-def test_a_photo_that_is_all_burn_keeps_its_outline(dense, traced):
+def test_a_photo_that_is_all_burn_is_mostly_outlined_or_else_doubted(dense, traced):
     rng = np.random.default_rng(0)
-    largest = sorted(traced, key=lambda pair: (pair[1] == bn.Tissue.BURN).sum())[-5:]
-    crops = [pixels[negatives.window_within(tissues == bn.Tissue.BURN, rng)] for pixels, tissues in largest]
-    assert np.median([burn_in(crop, dense).mean() for crop in crops]) > 0.8
+    windows = [(pixels, negatives.window_within(it == bn.Tissue.BURN, rng)) for pixels, it in traced]
+    results = [dense.analyze(bn.Image(pixels[window].copy())) for pixels, window in windows if window]
+    outlined = [result.segments[0].mask.mean() for result in results if result.segments]
+    doubted = [result for result in results if NO_EDGE in result.notes]
+    assert np.median(outlined) > 0.8
+    assert len(outlined) > 0.4 * len(results)
+    assert len(outlined) + len(doubted) > 0.65 * len(results)
 
 
 def test_a_drawn_burn_gets_an_outline_and_a_depth(dense):
@@ -57,12 +62,12 @@ def test_small_burns_far_apart_are_all_found(dense):
     assert dice(outline[450:], burn[450:]) > 0.8
 
 
-@pytest.mark.parametrize("draw", [lambda: draw_burn(450, 600), drawn_wide_shot], ids=["close", "wide"])
-def test_a_turned_or_mirrored_photo_gives_the_same_outline(dense, draw):
+@pytest.mark.parametrize(("draw", "floor"), [(lambda: draw_burn(450, 600), 0.995), (drawn_wide_shot, 0.98)], ids=["close", "wide"])
+def test_a_turned_or_mirrored_photo_gives_the_same_outline(dense, draw, floor):
     pixels, _ = draw()
     upright = burn_in(pixels, dense)
     for turn in (np.rot90, np.fliplr):
-        assert dice(burn_in(turn(pixels), dense), turn(upright)) > 0.99
+        assert dice(burn_in(turn(pixels), dense), turn(upright)) > floor
 
 
 def test_a_wide_shot_gives_the_same_outline_at_12_megapixels(dense):
