@@ -12,6 +12,7 @@ import burnnode as bn
 from burnnode_plugins import documents, extra_data, negatives
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.dense import Dense
+from tests.support import hard_sets
 from tests.support.outlines import burn_in, dice, loaded
 from tests.support.requirements import real_data
 
@@ -53,7 +54,7 @@ def test_crops_without_a_burn_get_no_outline_and_no_depth(analyzer, traced, choo
     rng = np.random.default_rng(0)
     step, floor = {"bam": (2, 0.8), "dense": (3, 0.9)}[analyzer.name]
     crops = [pixels[window] for pixels, tissues in traced[::step] if (window := choose(tissues, rng))]
-    assert np.mean([is_declined(analyzer, crop) for crop in crops]) >= floor
+    assert np.mean(hard_sets.declined(analyzer, map(hard_sets.Case, crops))) >= floor
 
 
 def test_endoscopy_frames_that_training_held_back_are_declined(analyzer):

@@ -38,7 +38,7 @@ LIGHT = Augmentation(cast=0.14, tone=0.22, optics=0.2)
 BATCH_SIZE = 8
 DECODER_RATE, ADAPTER_RATE = 2e-3, 4e-4
 ADJUSTING_RATE, ADJUSTING_SHARE = 3e-4, 0.33  # of the epochs
-START_WORTH = 20  # in masked photos
+START_WORTH = 50  # in masked photos
 EARLIER_GUESS_WEIGHT = 0.3
 TARGET_CELLS = 4  # along a patch's side
 

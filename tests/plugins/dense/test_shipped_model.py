@@ -62,7 +62,9 @@ def test_small_burns_far_apart_are_all_found(dense):
     assert dice(outline[450:], burn[450:]) > 0.8
 
 
-@pytest.mark.parametrize(("draw", "floor"), [(lambda: draw_burn(450, 600), 0.995), (drawn_wide_shot, 0.98)], ids=["close", "wide"])
+@pytest.mark.parametrize(
+    ("draw", "floor"), [(lambda: draw_burn(450, 600), 0.995), (drawn_wide_shot, 0.98)], ids=["close", "wide"]
+)
 def test_a_turned_or_mirrored_photo_gives_the_same_outline(dense, draw, floor):
     pixels, _ = draw()
     upright = burn_in(pixels, dense)
