@@ -29,6 +29,8 @@ from tests.support.waiting import wait_until
 
 SAMPLES = sorted(Path(__file__).with_name("released").iterdir())
 MENDED, ERASED, CLIP = 1, 2, 3  # the numbers of studies, and of their images
+# Objects that waited for the PACS. From format 2 on, a report that was replaced meanwhile is not sent.
+HELD_UP = {"format-1.tar.xz": 8, "format-2.tar.xz": 7}
 
 
 def copy_to_postgres(folder, url):
@@ -71,7 +73,8 @@ def opened(request, tmp_path_factory):
         node = stack.enter_context(
             console_node(folder, node=database, destinations=[pacs.destination], analyzers=analyzers)
         )
-        wait_until(lambda: len(pacs.received) >= 16, explain=lambda: node.log)
+        node.owed = {"TEST-calm": HELD_UP[sample.name], "TEST-gated": 4, "TEST-chatter": 4}
+        wait_until(lambda: len(pacs.received) >= sum(node.owed.values()), explain=lambda: node.log)
         node.pending = list(pacs.received)
         client = stack.enter_context(Client(re.search(r"console: (\S+)", node.log)[1]))
         assert client.sign_in().ok
@@ -80,11 +83,7 @@ def opened(request, tmp_path_factory):
 
 def test_pending_jobs_finish_and_nothing_else_is_sent(opened):
     node, _, _ = opened
-    assert Counter(it.PatientID for it in node.pending) == {
-        "TEST-calm": 8,
-        "TEST-gated": 4,
-        "TEST-chatter": 4,
-    }
+    assert Counter(it.PatientID for it in node.pending) == node.owed
 
 
 def test_model_works(opened):
