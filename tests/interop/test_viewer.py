@@ -115,7 +115,7 @@ def test_text_report_reads_with_each_area_and_no_millimetres(opened, study):
     text = opened.report_text(study.report)
 
     assert "Research use only" in text
-    assert "assumes that the wound is a burn" in text
+    assert "Nobody has said that this wound is a burn" in text
     assert re.findall(r"Burn area: (\d+) \{pixels\}", text) == [str(p.mask.sum()) for p in study.photos]
     assert not MILLIMETRES.search(text)
     assert "not supported" not in text
