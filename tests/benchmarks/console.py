@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, median, show
 from tests.benchmarks.pushing import default_node
@@ -21,7 +22,7 @@ def upload(node, client, jpeg, count):
     with Watch(node.process.pid) as watch:
         for _ in range(0, count, AT_A_TIME):
             files = [("photos", (jpeg.name, jpeg.read_bytes()))] * min(count, AT_A_TIME)
-            (page := client.submit("/upload", files=files)).raise_for_status()
+            (page := client.submit("/upload", files=files, form_key=uuid4().hex)).raise_for_status()
         wait_until(lambda: analyses(node) >= expected, 300)
         client.get(page.url.removeprefix(client.home)).raise_for_status()
     return watch
