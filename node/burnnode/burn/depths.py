@@ -1,9 +1,39 @@
-"""The depths of a burn, and the name of the airway's grade."""
+"""The depths of a burn."""
+
+from enum import StrEnum
 
 from burnnode.api import BURN_DEPTH, INDETERMINATE, Finding
 
 DEPTHS = ("superficial", "partial-thickness", "full-thickness")
-AIRWAY_GRADE = "Inhalation injury grade"
+"""What analyzers tell apart. No public photos separate the two kinds of partial thickness."""
+
+
+class Depth(StrEnum):
+    """What a clinician tells apart, in a photo's zones and on the body chart."""
+
+    SUPERFICIAL = "superficial"
+    SUPERFICIAL_PARTIAL = "superficial-partial"
+    DEEP_PARTIAL = "deep-partial"
+    FULL = "full-thickness"
+    UNKNOWN = "unknown"
+
+    @property
+    def label(self) -> str:
+        return _LOOKS[self][0]
+
+    @property
+    def colour(self) -> tuple[int, int, int]:
+        return _LOOKS[self][1]
+
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+_LOOKS = {
+    Depth.SUPERFICIAL: ("Superficial", (240, 228, 66)),
+    Depth.SUPERFICIAL_PARTIAL: ("Superficial partial thickness", (86, 180, 233)),
+    Depth.DEEP_PARTIAL: ("Deep partial thickness", (0, 114, 178)),
+    Depth.FULL: ("Full thickness", (213, 94, 0)),
+    Depth.UNKNOWN: ("Depth not yet known", (150, 150, 150)),
+}
 
 
 def in_prose(finding: Finding, burn_stated: bool) -> str:

@@ -15,7 +15,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissue
-from burnnode.burn.depths import AIRWAY_GRADE
+from burnnode.burn.airway import AIRWAY_GRADE
 from burnnode.dicom.header import read_header
 from burnnode.imaging.pixels import read_frame
 from burnnode.outcome import Role
