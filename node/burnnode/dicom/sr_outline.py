@@ -34,9 +34,6 @@ def write_outlines(
     [root] = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_device_context=observer), standard.SCT.ImagingProcedure, groups
     )
-    # TID 1500 names the algorithm once, at the head of the Imaging Measurements container.
-    measurements = root.ContentSequence[-1]
-    measurements.ContentSequence = [*sr.algorithm_identification(provenance), *measurements.ContentSequence]
     instance = provenance.new_instance(Series.OUTLINE, f"outline {source.short_name}", source.frame)
     reviews = [provenance.review] if provenance.review else []
     save(sr.document(root, [source], reviews, predecessors, **instance), source, path)
@@ -53,9 +50,16 @@ def _group(
     region_item.ContentSequence[0].ReferencedSOPSequence = [source.reference()]
     # The measurement's name is all that tells one segment's outlines from another's on screen.
     name = codes.AREA if alone else codes.private(codes.area_name(label))
+    area = hd.sr.Measurement(
+        name,
+        region.area.value,
+        codes.unit(region.area.unit),
+        # Not at the head of Imaging Measurements, where dwv would take it for the only group.
+        algorithm_id=sr.algorithm_identification(provenance),
+    )
     return hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(provenance.uid("region", source.frame, label, number), f"{label} {number}"),
         referenced_region=region_item,
         finding_type=codes.segment(label, provenance.declaration)[1],
-        measurements=[hd.sr.Measurement(name, region.area.value, codes.unit(region.area.unit))],
+        measurements=[area],
     )
