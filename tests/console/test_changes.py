@@ -35,7 +35,7 @@ def test_site_side_and_date_are_corrected_once(site, reviewer, pacs):
     assert len(pacs.of(case.source)) == 8
     overlay = [it for it in pacs.of(case.source) if it.SeriesNumber == 9002][-1]
     assert (overlay.BodyPartExamined, overlay.ImageLaterality) == ("FOOT", "R")
-    assert {"Body site: Foot, right", "Taken on: 24 Dec 2023"} <= set(
+    assert {"Body site: Right foot", "Taken on: 24 Dec 2023"} <= set(
         lines_of(text_reports(pacs.of(case.source))[-1])
     )
     assert "24 Dec 2023" in reviewer.get(f"/studies/{case.study}/healing").text

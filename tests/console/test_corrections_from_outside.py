@@ -66,7 +66,7 @@ def test_correction_keeps_the_site_that_a_person_named(site, reviewer, pacs):
     case = analyzed(site, picture())
     reviewer.submit(f"/images/{case.image}/site", part="left hand")
     resend(site, case.source, AccessionNumber="A8")
-    assert "Body site: Hand, left" in lines_of(newest(pacs, case.source))
+    assert "Body site: Left hand" in lines_of(newest(pacs, case.source))
 
 
 @pytest.mark.parametrize(

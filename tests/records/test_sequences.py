@@ -148,7 +148,7 @@ def test_correction_that_comes_while_a_job_reads_its_image_is_in_the_result(node
     event.listen(Image, "load", correct, once=True)
     node.work()
     node.work()  # as the scheduler would, for a job that is still due
-    assert "Hand, right" in words_of(newest_report(node))
+    assert "Right hand" in words_of(newest_report(node))
 
 
 def test_erasure_leaves_nothing_of_a_rejection_note_that_was_being_written(node):

@@ -81,7 +81,7 @@ def _area(value):
 
 
 def _side(words):
-    return re.search(r"Hand, (left|right)", words)[1][0].upper()
+    return re.search(r"(Left|Right) hand", words)[1][0]
 
 
 def _day(words):

@@ -1,11 +1,10 @@
 """The coded concepts and fixed words in results. What no standard code fits goes in a private scheme."""
 
-import hashlib
-
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from burnnode.api import BURN, WOUND, Declaration
+from burnnode.api import BURN, BURN_DEPTH, WOUND, Declaration
+from burnnode.burn.depths import DEPTHS, Depth
 from burnnode.measure.shapes import PIXELS
 
 PRIVATE_SCHEME = "99BURNNODE"
@@ -25,12 +24,31 @@ _SEGMENTS = {
     "skin": (codes.SCT.Tissue, Code("39937001", "SCT", "Skin")),
 }
 
+# No standard code is confirmed for the two kinds of partial thickness.
+_DEPTHS = {
+    Depth.SUPERFICIAL: Code("403190006", "SCT", "First degree burn"),
+    Depth.SUPERFICIAL_PARTIAL: Code("SUPERF-PARTIAL", PRIVATE_SCHEME, Depth.SUPERFICIAL_PARTIAL.label),
+    Depth.DEEP_PARTIAL: Code("DEEP-PARTIAL", PRIVATE_SCHEME, Depth.DEEP_PARTIAL.label),
+    Depth.FULL: Code("403192003", "SCT", "Third degree burn"),
+    Depth.UNKNOWN: Code("DEPTH-UNKNOWN", PRIVATE_SCHEME, Depth.UNKNOWN.label),
+}
+_DEPTH_VALUES = {**_DEPTHS, DEPTHS[1]: Code("403191005", "SCT", "Second degree burn")}
+_SEGMENTS |= {it.label.lower(): (codes.SCT.MorphologicallyAbnormalStructure, _DEPTHS[it]) for it in Depth}
+
 
 def private(meaning: str) -> Code:
-    """The same words always get the same code: themselves if they fit, else their hash."""
-    fits = meaning.isascii() and len(meaning) <= MAX_VALUE_LENGTH
-    value = meaning if fits else hashlib.sha256(meaning.encode()).hexdigest()[:MAX_VALUE_LENGTH]
-    return Code(value, PRIVATE_SCHEME, meaning)
+    """The words are their own code. Over 16 characters, highdicom writes it as a Long Code Value."""
+    return Code(meaning.encode("ascii", "xmlcharrefreplace").decode(), PRIVATE_SCHEME, meaning)
+
+
+def depth(value: str) -> Code:
+    """For a `Depth`, or one of the analyzers' `DEPTHS`."""
+    return _DEPTH_VALUES.get(value) or private(value)
+
+
+def finding_value(name: str, value: str, declaration: Declaration) -> Code:
+    is_depth = name == BURN_DEPTH and value not in declaration.codes
+    return depth(value) if is_depth else concept(value, declaration)
 
 
 def concept(name: str, declaration: Declaration) -> Code:

@@ -15,6 +15,17 @@ PARTS = (
     *("AXILLA", "ARM", "UPPERARM", "ELBOW", "FOREARM", "WRIST", "HAND", "FINGER", "THUMB"),
     *("HIP", "THIGH", "KNEE", "LEG", "CALF", "ANKLE", "FOOT", "TOE"),
 )
+_SPOKEN = {
+    "UPPERARM": "upper arm",
+    "LOWERLEG": "lower leg",
+    "UPPERLIMB": "upper limb",
+    "LOWERLIMB": "lower limb",
+    "UPPERTRUNK": "upper trunk",
+    "LOWERTRUNK": "lower trunk",
+    "WHOLEBODY": "whole body",
+    "HEADNECK": "head and neck",
+    "CHESTABDOMEN": "chest and abdomen",
+}
 
 
 class Site(NamedTuple):
@@ -42,7 +53,11 @@ class Site(NamedTuple):
 
     @property
     def words(self) -> str:
-        return ", ".join(filter(None, [self.part, SIDES.get(self.side)])).capitalize()
+        """As a clinician says it, such as "Right upper arm". Empty if neither part nor side is known."""
+        part = _SPOKEN.get(self.part) or self.part.replace("_", " ").lower()
+        if self.side == "B":
+            return ", ".join(filter(None, [part, SIDES["B"]])).capitalize()
+        return (f"{SIDES[self.side]} {part or 'side'}" if self.side else part).capitalize()
 
     def write_to(self, header: Dataset) -> None:
         """Leaves a header that already says so as it is."""

@@ -111,7 +111,7 @@ def _statements(conclusion: Conclusion, outcome: Outcome) -> Iterator[ContentIte
         reason = without_folders(str(conclusion.reason))
         yield sr_text.text(standard.DCM.Finding, f"Could not be analyzed, because: {reason}")
     for finding in conclusion.findings:
-        value = codes.concept(finding.value, declaration)
+        value = codes.finding_value(finding.name, finding.value, declaration)
         if (words := in_prose(finding, outcome.burn_stated)) != finding.value:
             value = value._replace(meaning=long_string(words))
         yield sr_text.coded(codes.concept(finding.name, declaration), value)
