@@ -58,7 +58,7 @@ def site(tmp_path_factory):
 @pytest.fixture
 def evaluate(site, monkeypatch):
     monkeypatch.syspath_prepend(site[0])
-    monkeypatch.setattr("burnnode.runner.pool.plugin_names", lambda: ["grader"])
+    monkeypatch.setattr("burnnode.runner.loading.plugin_names", lambda: ["grader"])
     return lambda *arguments: CliRunner().invoke(
         app, ["evaluate", "grader", *map(str, arguments)], env=site[1]
     )

@@ -20,7 +20,7 @@ def train(tmp_path, monkeypatch):
     monkeypatch.setattr(Trimmer, "shipped_model", tmp_path / "installed")
     monkeypatch.setenv("PYTHONPATH", plugins.install(tmp_path, trimmer="tests.support.trimmer"), prepend=":")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("burnnode.runner.pool.plugin_names", lambda: ["trimmer"])
+    monkeypatch.setattr("burnnode.runner.loading.plugin_names", lambda: ["trimmer"])
     return lambda words: CliRunner().invoke(app, ["train", "trimmer", "--data", "data.csv", *words.split()])
 
 
