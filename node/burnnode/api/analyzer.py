@@ -101,3 +101,9 @@ class Analyzer(ABC):
         May raise `CannotTrain` for a value that makes no sense.
         """
         return example.label
+
+    def check_labels(self, examples: Sequence[Example]) -> None:  # noqa: B027
+        """Raise `CannotTrain` if the labels mean something else than the findings, so no score would be true.
+
+        `burnnode evaluate` calls it before `load`.
+        """

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from burnnode.burn.airway import ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom.days import day_in_words, parse_day
 from burnnode.results.wording import number, quantity
@@ -26,5 +27,5 @@ def sentence(words: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day_in_words,
-    **{write.__name__: write for write in (in_prose, iso_day, moment, number, quantity, sentence)},
+    **{write.__name__: write for write in (ais_words, in_prose, iso_day, moment, number, quantity, sentence)},
 }

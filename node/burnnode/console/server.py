@@ -16,6 +16,7 @@ from burnnode.console import accounts, guards
 from burnnode.console.context import Console
 from burnnode.console.formats import sentence
 from burnnode.console.pages import (
+    airway,
     changes,
     files,
     healing,
@@ -29,7 +30,7 @@ from burnnode.console.pages import (
 from burnnode.records import BadValue, ChangeRefused
 from burnnode.store.files import Damaged
 
-PAGES = (sign_in, studies, study, files, upload, changes, review, healing, monitoring)
+PAGES = (sign_in, studies, study, files, upload, changes, review, airway, healing, monitoring)
 STOP_SECONDS = 5
 
 

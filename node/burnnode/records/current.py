@@ -7,7 +7,7 @@ from sqlalchemy.orm import selectinload
 
 from burnnode.api import BURN
 from burnnode.store.states import AnalysisStatus, ReviewState, Trouble
-from burnnode.store.tables import Image, Revision, new_key
+from burnnode.store.tables import AirwayGrade, Image, Revision, Study, new_key
 
 WITH_REVISIONS = [selectinload(it) for it in (Image.versions, Image.analyses, Image.revisions)]
 """Loads what `current` reads, for a query of many images."""
@@ -72,15 +72,25 @@ def left_behind(image: Image) -> list[Revision]:
     return sorted((it for it in last.values() if it.version is not image.version), key=lambda it: it.id)
 
 
+def last_airway_grade(study: Study) -> AirwayGrade | None:
+    return next(reversed(study.airway_grades), None)
+
+
+def airway_grade(study: Study) -> AirwayGrade | None:
+    """The last one stands until an image that it was given on is withdrawn, or leaves the study."""
+    last = last_airway_grade(study)
+    if last is None or last.grade is None:
+        return None
+    return last if set(last.image_ids) <= {it.id for it in study.images if it.withdrawal is None} else None
+
+
 def refresh(image: Image) -> None:
     """Call it after any change to the image: it derives what lists filter by, and has the study published."""
     standing = current(image)
     results = [it for it in standing if it.revision]
     failures = [failure for it in standing for failure in it.failures]
-    deciding = [it for it in results if it.subject == BURN] or results
-    image.review = (
-        (ReviewState.SIGNED if any(it.signed for it in deciding) else ReviewState.DUE) if results else None
-    )
+    image.review = _review_state(image)
+    refresh_grade(image.study)
     if any(it.status is AnalysisStatus.FAILED for it in failures):
         image.trouble = Trouble.FAILED
     else:
@@ -90,6 +100,20 @@ def refresh(image: Image) -> None:
         if analysis.status is AnalysisStatus.FAILED and analysis not in uncured and image.withdrawal is None:
             analysis.status = AnalysisStatus.SUPERSEDED
     image.study.unpublished_change = new_key()
+
+
+def refresh_grade(study: Study) -> None:
+    """An airway grade signs off many images, and lapses for all of them at once."""
+    for image in study.images if study.airway_grades else []:
+        image.review = _review_state(image)
+
+
+def _review_state(image: Image) -> ReviewState | None:
+    if not (results := [it for it in current(image) if it.revision]):
+        return None
+    deciding, graded = [it for it in results if it.subject == BURN] or results, airway_grade(image.study)
+    is_signed = any(it.signed for it in deciding) or (graded and image.id in graded.image_ids)
+    return ReviewState.SIGNED if is_signed else ReviewState.DUE
 
 
 def _precedence(result: Revision) -> tuple[int, int]:

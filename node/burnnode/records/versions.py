@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.dicom.rejection import Rejection
 from burnnode.outcome import Role
-from burnnode.records.current import refresh
+from burnnode.records.current import refresh, refresh_grade
 from burnnode.records.revisions import queue_analysis
 from burnnode.records.turns import CORRECTIONS, Urgency
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing
@@ -52,6 +52,8 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
         queue_analysis(image, None, Urgency.LIVE, CORRECTIONS)
     session.flush()
     refresh(image)
+    if new.study is not old.study:
+        refresh_grade(old.study)
 
 
 def retract(session: Session, image: Image, rejection: Rejection, reason: str) -> None:

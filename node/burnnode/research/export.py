@@ -15,11 +15,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import selectinload
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissue
-from burnnode.burn.airway import AIRWAY_GRADE
+from burnnode.burn.airway import AIRWAY_GRADE, AIS_SCALE, scale_of
 from burnnode.dicom.header import read_header
 from burnnode.imaging.pixels import read_frame
 from burnnode.outcome import Role
-from burnnode.records.current import WITH_REVISIONS, current
+from burnnode.records.airway import key_frames
+from burnnode.records.current import WITH_REVISIONS, airway_grade, current
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import history, standing, write_measurements
@@ -28,9 +29,10 @@ from burnnode.results.edits import Edits
 from burnnode.results.painting import tissue_map
 from burnnode.store.database import Store
 from burnnode.store.files import Files
-from burnnode.store.tables import AuditEvent, Image, Revision
+from burnnode.store.tables import AuditEvent, Image, Revision, Study
 
 PHOTOS, WOUNDS, BRONCHOSCOPY = "manifest.csv", "wounds.csv", "bronchoscopy.csv"
+AIRWAY = "airway.csv"
 MEASUREMENTS, REVISIONS = "measurements.csv", "revisions.csv"
 PAINTED = 255
 MAX_THREADS = 4  # each holds a photo twice over
@@ -61,6 +63,8 @@ class _Case:
     frame: int | None
     outline: FrameResult | None
     label: str
+    scale: str | None = None
+    """Of an airway's grade; None for a photo."""
 
 
 def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
@@ -71,6 +75,8 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
     with store.writing() as session:
         session.add(AuditEvent(action="exported", actor=getpass.getuser(), detail="reviews and measurements"))
     cases = [case for case in _cases(store) if case.outline or case.label]
+    signed = {(case.image.id, case.frame) for case in cases}  # a frame's own grade outranks the examination's
+    cases += [case for case in _graded_frames(store) if (case.image.id, case.frame) not in signed]
     named = pseudonyms(store)
     cases = [case for case in cases if case.image.study_id in named]  # unless it has left meanwhile
     damaged = [case.image.id for case in cases if _is_damaged(case, store.files)]
@@ -84,10 +90,11 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
         for case, paths in zip(cases, progress.track(written, "Exporting", len(cases)), strict=True):
             if paths:
                 row = paths | {"label": case.label, "patient": named[case.image.study_id].group}
+                row |= {} if case.scale is None else {"scale": case.scale}
                 manifests.setdefault(out / case.manifest, []).append(row)
     for path, rows in manifests.items():
         with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, ["image", "mask", "label", "patient"])
+            writer = csv.DictWriter(file, list(dict.fromkeys(["image", "mask", *rows[0]])))
             writer.writeheader()
             writer.writerows(rows)
     counts = {path: len(rows) for path, rows in manifests.items()}
@@ -111,11 +118,23 @@ def _cases(store: Store) -> Iterator[_Case]:
             signed = [FrameResult.of(review) for review in reviews if review.frame == frame]
             outline = next((it for it in signed if it.revision.subject == BURN), None)
             if signed[-1].revision.outcome.kind != "photo":
-                yield _Case(BRONCHOSCOPY, image, frame, None, _last_value(signed, AIRWAY_GRADE))
+                grades = signed[-1].revision.outcome.declaration.findings.get(AIRWAY_GRADE, [])
+                scale = scale_of(it for it in grades if it != INDETERMINATE)
+                yield _Case(BRONCHOSCOPY, image, frame, None, _last_value(signed, AIRWAY_GRADE), scale)
             elif outline and outline.wound_label != BURN:
                 yield _Case(WOUNDS if outline.wound_label == WOUND else PHOTOS, image, frame, outline, "")
             else:
                 yield _Case(PHOTOS, image, frame, outline, _last_value(signed, BURN_DEPTH))
+
+
+def _graded_frames(store: Store) -> Iterator[_Case]:
+    """The key frames that a clinician saw when they graded the examination."""
+    with store.reading() as session:
+        for study in session.scalars(select(Study).where(Study.airway_grades.any()).order_by(Study.id)).all():
+            if graded := airway_grade(study):
+                for image in (it for it in study.images if it.id in graded.image_ids):
+                    for key in key_frames(image):
+                        yield _Case(AIRWAY, image, key.frame, None, str(graded.grade), AIS_SCALE)
 
 
 def _is_damaged(case: _Case, files: Files) -> bool:
@@ -136,7 +155,7 @@ def _write_pictures(case: _Case, files: Files, out: Path) -> dict[str, str]:
     photo = without_burned_in_text(
         read_frame(source, case.frame).image.pixels,
         read_header(source),
-        "bronchoscopy" if case.manifest == BRONCHOSCOPY else "photo",
+        "photo" if case.scale is None else "bronchoscopy",
     )
     if photo is None:
         return {}

@@ -87,6 +87,7 @@ class Study(Row):
     versions: Mapped[list[Version]] = relationship(viewonly=True, order_by="Version.id")
     reports: Mapped[list[Report]] = relationship(back_populates="study", order_by="Report.id")
     deliveries: Mapped[list[Delivery]] = relationship(viewonly=True, order_by="Delivery.id")
+    airway_grades: Mapped[list[AirwayGrade]] = relationship(order_by="AirwayGrade.id")
 
 
 class Image(Row):
@@ -203,6 +204,17 @@ class Revision(Row):
     @property
     def succeeded(self) -> bool:
         return self.status in (AnalysisStatus.OK, AnalysisStatus.NO_FINDING)
+
+
+class AirwayGrade(Row):
+    """An AIS grade of a whole bronchoscopy, which never changes. With no `grade`, it takes the last back."""
+
+    __tablename__ = "airway_grades"
+
+    study_id: Mapped[int] = _owner("studies", "CASCADE")
+    grade: Mapped[int | None]
+    reviewer: Mapped[str]
+    image_ids: Mapped[list[int]] = mapped_column(JSON)  # what the clinician saw
 
 
 citations = Table(

@@ -71,6 +71,10 @@ class Inhalation(bn.Analyzer):
     def label_of(cls, example: bn.Example) -> str | None:
         return scales.label_of(example)
 
+    def check_labels(self, examples: Sequence[bn.Example]) -> None:
+        if self.options.model:
+            scales.scale_of(examples, bn.Model.open(self.options.model, self.name).settings["scale"])
+
     @classmethod
     def train(cls, training: bn.Training) -> bn.Model:
         from burnnode_plugins.inhalation.training import train

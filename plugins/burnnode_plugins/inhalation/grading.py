@@ -16,12 +16,8 @@ MAX_SET_ASIDE_SHOWN = 64  # all that are taken from a video
 MIN_SCORE_WITH_NEIGHBOUR = 2 / 3
 MIN_LEAD_OVER_CHANCE = 1.2
 
-NOT_GRADED = "Not graded: no model has been trained."
+NOT_GRADED = "Not graded automatically: no grading model has been trained at this site."
 SET_ASIDE = "Not graded: this frame does not look like an airway."
-HOW_TO_TRAIN = (
-    "To grade, train a model on your own images with `burnnode train inhalation --data MANIFEST --out DIR`, "
-    "and set `model` to that folder under [analyzers.inhalation], or give --option model=DIR."
-)
 
 
 class NoAirway(Exception):
@@ -68,7 +64,7 @@ def _conclude(results: Sequence[bn.Result], scale: Scale | None) -> bn.Summary:
     sharpness = np.array([result.measurements[0].value for result in results])
     graded = [result.findings[0] for result in results if result.findings]
     if not graded or scale is None:
-        return bn.Summary(notes=[NOT_GRADED, HOW_TO_TRAIN], key_images=_best_of_each_part(sharpness))
+        return bn.Summary(notes=[NOT_GRADED], key_images=_best_of_each_part(sharpness))
     if len(graded) < len(results) or len({tuple(frame.scores) for frame in graded}) > 1:
         raise bn.CannotAnalyze("the model changed while the study came in; analyze all of its images again")
 

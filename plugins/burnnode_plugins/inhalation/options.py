@@ -24,8 +24,8 @@ class GradingOptions(bn.Options):
 
 
 class TrainingOptions(bn.Options):
-    scale: AnyCaseScale = "degrees"
-    """What the labels are: degrees 1-6, or ais for AIS grades 0-4."""
+    scale: AnyCaseScale | None = None
+    """What the labels are, if the manifest does not say: degrees 1-6 (the default), or ais for 0-4."""
     variant: Literal["ordinal", "paper"] = "ordinal"
     """The last layer: one that uses the order of the grades, or the paper's softmax."""
     backbone: str | None = None
@@ -43,7 +43,7 @@ class TrainingOptions(bn.Options):
 
 
 class StudyOptions(bn.Options):
-    scale: AnyCaseScale = "degrees"
+    scale: AnyCaseScale | None = None
     networks: str = ",".join(PAPER_NETWORKS)
     """The rows of the tables, separated by commas: the paper's networks, or timm names."""
     trials: PositiveInt = 12

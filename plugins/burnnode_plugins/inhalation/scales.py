@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import burnnode as bn
@@ -28,6 +30,9 @@ MEANINGS: dict[Scale, dict[str, str]] = {
 }
 LAST_DAYS = (2, 7, 14, 30)  # of degrees 2 to 5. The paper has day 14 in both 4 and 5
 DAYS_COLUMN = "ventilation_days"
+SCALE_COLUMN = "scale"
+SCALE_NAME = re.compile(r"\b(ais|degree)", re.IGNORECASE)
+NAMES: dict[Scale, str] = {"ais": "an AIS grade", "degrees": "a degree, which stands for days of ventilation"}
 DAYS = re.compile(r"(\d*[.,]?\d+(?:e[+-]?\d+)?)\s*(?:d|days?)?", re.IGNORECASE)
 
 
@@ -49,6 +54,36 @@ def label_of(example: bn.Example) -> str | None:
     return str(degree_of(float(days[1].replace(",", "."))))
 
 
+def stated_scale(example: bn.Example) -> Scale | None:
+    """What the row's `scale` column says, or its label, as in `AIS 2`."""
+    column = example.columns.get(SCALE_COLUMN, "")
+    if column and not SCALE_NAME.search(column):
+        raise bn.CannotTrain(f"{example.path}: the scale is {column!r}; write ais or degrees")
+    stated = {name.lower() for name in SCALE_NAME.findall(f"{column} {example.label}")}
+    if len(stated) > 1:
+        raise bn.CannotTrain(f"{example.path}: {example.label!r} is not on its row's scale; mend one of them")
+    return ("ais" if "ais" in stated else "degrees") if stated else None
+
+
+def scale_of(examples: Iterable[bn.Example], required: Scale | None) -> Scale:
+    """The one that the rows state, or else `required`. One scale is never taken for the other."""
+    stated = {scale: example for example in examples if (scale := stated_scale(example))}
+    scale = required or next(iter(stated), "degrees")
+    for other, example in stated.items():
+        if other != scale:
+            whose = "the model's or the option's scale" if required else f"that of {stated[scale].path}"
+            raise bn.CannotTrain(
+                f"{example.path}: the label is {NAMES[other]}, but {whose} is {scale}. "
+                "The two scales cannot be converted; use labels of one"
+            )
+    return scale
+
+
+def with_scale(training: bn.Training) -> bn.Training:
+    scale = scale_of([*training.examples, *training.validation], training.options.scale)
+    return replace(training, options=training.options.model_copy(update={"scale": scale}))
+
+
 def degree_of(days: float) -> int:
     return 1 if days < 1 else 2 + bisect_left(LAST_DAYS, days)
 
@@ -63,7 +98,7 @@ def grade_of(example: bn.Example, scale: Scale) -> str:
         )
     if grade not in MEANINGS[scale]:
         expected = (
-            "an AIS grade from 0 to 4; for degrees 1 to 6, leave out --option scale=ais"
+            "an AIS grade from 0 to 4; for degrees 1 to 6, leave out --option scale=ais or the scale column"
             if scale == "ais"
             else "a degree from 1 to 6; for AIS grades 0 to 4, give --option scale=ais"
         )

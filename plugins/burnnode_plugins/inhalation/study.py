@@ -19,6 +19,7 @@ NO_WEIGHTS = "no pretrained weights"
 
 
 def experiments(training: bn.Training, seconds: float) -> list[bn.Experiment]:
+    training = scales.with_scale(training)
     names = dict.fromkeys(
         encoders.usual_name(name) for name in training.options.networks.split(",") if name.strip()
     )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import burnnode as bn
-from burnnode_plugins.inhalation import encoders, fine_tuning, ordinal, recipe, samples
+from burnnode_plugins.inhalation import encoders, fine_tuning, ordinal, recipe, samples, scales
 from burnnode_plugins.inhalation.airway_check import REFERENCES, AirwayCheck
 from burnnode_plugins.inhalation.task import Task, task_of
 from burnnode_plugins.neural import calibration, loop, weights
@@ -27,6 +27,7 @@ class _Learnt(NamedTuple):
 def train(training: bn.Training) -> bn.Model:
     if start := training.start:
         training = replace(training, options=fine_tuning.options_from(start, training.options))
+    training = scales.with_scale(training)
     options, task = training.options, task_of(training)
     encoder = encoders.of_model(start) if start else encoders.build(task.backbone)
     check = AirwayCheck(encoder, start)

@@ -119,7 +119,7 @@ def test_without_a_model_a_sent_video_gets_key_frames_and_no_grade(node, pacs, c
     results = wait_until(returned, explain=lambda: node.log)
     words = words_of(text_reports(results)[0])
     assert "Not graded" in words
-    assert "burnnode train inhalation" in words
+    assert "burnnode train" not in words
     assert GRADE not in words
     assert sum(it.get("ImageComments", "").startswith("Enhanced") for it in results) == 3
     assert [error for it in results for error in dciodvfy.errors(save(it, tmp_path / "result"))] == []

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,38 @@ def test_days_of_ventilation_become_degrees_at_the_documented_boundaries():
 
 def test_label_comes_before_days_however_it_is_spelt():
     assert {Inhalation.label_of(row(label, "40")) for label in ("3", "Degree 3", "AIS grade 3")} == {"3"}
+
+
+def on_scale(label, scale):
+    return replace(row(label), columns={"scale": scale})
+
+
+@pytest.mark.parametrize(
+    ("rows", "required", "scale"),
+    [
+        ([row("2"), row(days="3")], None, "degrees"),
+        ([row("2")], "ais", "ais"),
+        ([row("1"), row("AIS 2")], None, "ais"),
+        ([on_scale("2", "AIS"), on_scale("3", "ais grade"), on_scale("1", "")], None, "ais"),
+        ([on_scale("Degree 2", "Degrees")], None, "degrees"),
+    ],
+)
+def test_manifest_states_its_scale(rows, required, scale):
+    assert scales.scale_of(rows, required) == scale
+
+
+@pytest.mark.parametrize(
+    ("rows", "required", "cause"),
+    [
+        ([row("AIS 2")], "degrees", "cannot be converted"),
+        ([on_scale("2", "ais"), row("Degree 2")], None, "cannot be converted"),
+        ([on_scale("AIS 2", "degrees")], None, "not on its row's scale"),
+        ([on_scale("2", "Chou")], None, "write ais or degrees"),
+    ],
+)
+def test_one_scale_is_never_taken_for_the_other(rows, required, cause):
+    with pytest.raises(bn.CannotTrain, match=cause):
+        scales.scale_of(rows, required)
 
 
 @pytest.mark.parametrize(

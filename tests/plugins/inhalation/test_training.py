@@ -75,6 +75,16 @@ def test_attention_lies_on_the_injured_half(grader):
     assert paint[:, 256:].sum() > 4 * paint[:, :256].sum()
 
 
+def test_ais_labels_are_never_taken_for_degrees(model, train, command, tiny_weights, tmp_path):
+    data = write_manifest(tmp_path / "data", [0, 12], [1, 3])
+    data.write_text(data.read_text().replace(".jpg,", ".jpg,AIS "))
+
+    assert train(data, backbone=TINY, views=1).exit_code == 0
+    assert json.loads((tmp_path / "model/model.json").read_text())["settings"]["scale"] == "ais"
+    refused = command("evaluate", "inhalation", "--data", data, "--option", f"model={model}")
+    assert (refused.exit_code, "cannot be converted" in " ".join(refused.output.split())) == (1, True)
+
+
 def test_model_states_its_scale_and_is_refused_for_the_other(model):
     assert json.loads((model / "model.json").read_text())["settings"]["scale"] == "degrees"
     with pytest.raises(bn.Unavailable, match="has the scale degrees, not ais"):

@@ -27,8 +27,8 @@ from burnnode.console.context import (
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.site import PARTS
 from burnnode.outcome import Conclusion, Outcome, Role
-from burnnode.records import progress
-from burnnode.records.current import current
+from burnnode.records import airway, progress
+from burnnode.records.current import airway_grade, current
 from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
 from burnnode.records.publication import last_report, without_signed
@@ -94,6 +94,8 @@ def show_study(
         key_frames=key_frames,
         signed_frames=signed_frames,
         has_curve=any(it.subject == BURN for it in current(shown)),
+        can_grade=bool(airway.examination(study)),
+        graded=airway_grade(study),
         cards=_cards(shown, number),
         waiting=[it.analyzer for it in shown.analyses if it.status is AnalysisStatus.WAITING],
         sign_offs=_sign_offs(study, shown),

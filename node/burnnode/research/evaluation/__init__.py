@@ -52,7 +52,7 @@ def score(
     unset = {key for key, value in changes.items() if value == "" and key in analyzer.Options.model_fields}
     baseline = {key: value for key, value in {**options, **changes}.items() if key not in unset}
     for given in (options, baseline):
-        check_options(analyzer.Options, given)
+        analyzer(check_options(analyzer.Options, given)).check_labels([it.example for it in references])
     if baseline != options:
         _require_baseline(name, baseline, config)
     elif plan.baseline:

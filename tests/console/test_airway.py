@@ -1,0 +1,90 @@
+"""A clinician's grade for a whole bronchoscopy, on a node with no model."""
+
+import csv
+import re
+import uuid
+
+import cv2
+import numpy as np
+import pytest
+from pydicom import uid
+
+from burnnode.store.tables import Study
+from tests.support.airway import on_screen
+from tests.support.console import case_of
+from tests.support.studies import study_of
+
+AIRWAY = {"sop_class": uid.VLEndoscopicImageStorage, "BodyPartExamined": "BRONCHUS"}
+
+
+def still(seed):
+    texture = cv2.resize(np.random.default_rng(seed).uniform(0.4, 1, (60, 60)), (300, 300))
+    return on_screen((texture[..., None] * (220, 110, 100)).astype(np.uint8))[0]
+
+
+@pytest.fixture
+def exam(site):
+    stills = study_of(still(1), still(2), PatientID=f"TEST-{uuid.uuid4().hex[:8]}", **AIRWAY)
+    assert site.push(*stills) == [0, 0]
+    return case_of(site, stills[0])
+
+
+def form(client, exam):
+    page = client.get(f"/studies/{exam.study}/airway").text
+    return dict(re.findall(r'type="hidden" name="(seen|after)" value="(.*?)"', page))
+
+
+def grade(client, exam, value, **fields):
+    return client.submit(f"/studies/{exam.study}/airway", grade=value, **(fields or form(client, exam)))
+
+
+def exported(site, folder, exam):
+    assert site.command("export", "--out", folder).returncode == 0
+    with (folder / "airway.csv").open() as file:
+        return [row for row in csv.DictReader(file) if row["image"] == f"images/{exam.image}.png"]
+
+
+def test_grade_signs_the_examination_off_and_exports_with_its_scale(site, reviewer, exam, tmp_path):
+    assert "friable mucosa" in reviewer.get(f"/studies/{exam.study}/airway").text
+    assert grade(reviewer, exam, 3).ok
+    assert grade(reviewer, exam, 0).ok
+
+    page = reviewer.settled_page(exam.study)
+    assert "Inhalation injury: AIS 0 (none)" in page
+    assert "To review" not in page
+    assert [(row["label"], row["scale"]) for row in exported(site, tmp_path, exam)] == [("0", "ais")]
+
+
+def test_double_tap_grades_once_and_a_stale_page_overwrites_nothing(site, reviewer, exam):
+    shown = form(reviewer, exam)
+    assert [grade(reviewer, exam, value, **shown).status_code for value in (5, 2, 2, 4)] == [
+        422,
+        200,
+        200,
+        409,
+    ]
+    with site.store() as store, store.reading() as session:
+        assert [it.grade for it in session.get(Study, exam.study).airway_grades] == [2]
+
+
+@pytest.mark.parametrize(
+    ("change", "fields"),
+    [("withdraw", {"reason": "Blurred"}), ("move", {"patient_id": "TEST-moved"})],
+)
+def test_grade_lapses_with_an_image_that_it_was_given_on(reviewer, exam, change, fields):
+    grade(reviewer, exam, 2)
+    shown = form(reviewer, exam)
+    assert reviewer.submit(reviewer.form_action(exam.study, change, image=exam.image), **fields).ok
+
+    page = reviewer.settled_page(exam.study)
+    assert "not graded by a clinician" in page
+    assert "Signed off" not in page
+    assert "no longer stands" in reviewer.get(f"/studies/{exam.study}/airway").text
+    assert grade(reviewer, exam, 1, **shown).status_code == 409
+    assert "AIS 1 (mild)" in grade(reviewer, exam, 1).text
+
+
+def test_grade_can_be_withdrawn(reviewer, exam):
+    grade(reviewer, exam, 2)
+    page = grade(reviewer, exam, 2, withdraw=True, **form(reviewer, exam)).text
+    assert "not graded by a clinician" in page
