@@ -149,6 +149,10 @@ class Facts(_Record):
     side: str = ""
     taken: str = ""
     patient_has_burn: bool = False
+    place: int = 0
+    """Its place among the study's images, from 1."""
+    earlier_results: int = 0
+    """How many analyses and reviews of it came before."""
 
 
 class Outcome(Conclusion, Framing):

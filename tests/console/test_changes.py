@@ -34,7 +34,7 @@ def test_site_side_and_date_are_corrected_once(site, reviewer, pacs):
         site.wait_for(case.source, "delivered")
     assert len(pacs.of(case.source)) == 8
     overlay = [it for it in pacs.of(case.source) if it.SeriesNumber == 9002][-1]
-    assert (overlay.BodyPartExamined, overlay.ImageLaterality) == ("FOOT", "R")
+    assert ("Right foot" in overlay.ImageComments, overlay.ImageLaterality) == (True, "R")
     assert {"Body site: Right foot", "Taken on: 24 Dec 2023"} <= set(
         lines_of(text_reports(pacs.of(case.source))[-1])
     )

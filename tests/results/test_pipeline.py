@@ -186,8 +186,9 @@ def test_repeated_step_makes_the_same_uids_and_any_change_makes_new_ones(tmp_pat
     first = uids(tmp_path / "first")
     assert len(first) == 4 + 3  # instances and series
     assert uids(tmp_path / "again") == first
+    overlays = pydicom.dcmread(tmp_path / "first/overlay.dcm").SeriesInstanceUID
     for changed in ("key", "option", "model"):
-        assert not uids(tmp_path / changed) & first
+        assert uids(tmp_path / changed) & first == {overlays}
     assert trained.model.checksum.encode() in (tmp_path / "model" / "seg.dcm").read_bytes()
 
 

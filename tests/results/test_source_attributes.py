@@ -48,7 +48,7 @@ def test_retired_or_private_class_gets_every_result(tmp_path, sop_class):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_invalid_body_part_is_left_out(tmp_path):
+def test_overlay_of_an_invalid_body_part_is_valid(tmp_path):
     overlay = results_of(plain_photo(BodyPartExamined="MÜLLER"), tmp_path)["overlay"]
     assert "BodyPartExamined" not in overlay
     assert dciodvfy.errors(overlay.filename) == []

@@ -4,15 +4,27 @@ from pathlib import Path
 
 import highdicom as hd
 from pydicom.sr.codedict import codes as standard
+from pydicom.uid import generate_uid
 
 from burnnode.api import Picture
+from burnnode.dicom.attributes import text
 from burnnode.dicom.codes import RESEARCH_USE
-from burnnode.dicom.provenance import Provenance, Series, save
+from burnnode.dicom.provenance import NODE, Provenance, Series, printable, save
+from burnnode.dicom.site import Site
 from burnnode.dicom.source import Source
 
 
 def write_capture(picture: Picture, number: int, source: Source, provenance: Provenance, path: Path) -> None:
-    """All pictures of one object form a series, in the order of `number`."""
+    """All pictures of one patient's study form a series, in the order of `number`.
+
+    So nothing that holds for a whole series may depend on the photo, its analyzer or the time.
+    """
+    study = f"{source.header.StudyInstanceUID} {text(source.header, 'PatientID')}"
+    instance = Provenance(NODE, study).new_instance(Series.PICTURES, "overlays", number=number) | {
+        "series_instance_uid": generate_uid(entropy_srcs=["overlays", ascii(study)]),  # in any version
+        "sop_instance_uid": provenance.uid(Series.PICTURES.name, "instance", number),
+        "contributing_equipment": [provenance.equipment],
+    }
     capture = hd.sc.SCImage(
         picture.pixels,
         "RGB",
@@ -20,22 +32,19 @@ def write_capture(picture: Picture, number: int, source: Source, provenance: Pro
         coordinate_system="PATIENT",
         patient_orientation=("L", "F"),
         study_instance_uid=source.header.StudyInstanceUID,
-        **provenance.new_instance(
-            Series.PICTURES, f"overlay {Source(source.header).short_name}", number=number
-        ),
+        **instance,
     )
     capture.PatientOrientation = []  # highdicom insists on one, but a photo's is unknown
     capture.ConversionType = "WSD"
-    capture.ImageComments = f"{picture.label}. {RESEARCH_USE}."
+    site = Site.of(source.header)
+    comments = picture.label, source.title(site), provenance.signature, f"{RESEARCH_USE}."
+    capture.ImageComments = printable(". ".join(comments))
+    capture.ImageLaterality = site.side or None
 
     reference = source.reference()
     purpose = standard.DCM.SourceImageForImageProcessingOperation
     reference.PurposeOfReferenceCodeSequence = [hd.sr.CodedConcept.from_code(purpose)]
     capture.SourceImageSequence = [reference]
-    capture.update(source.copy_of("BodyPartExamined", "Laterality", "ImageLaterality"))
     capture.update(source.copy_of("BurnedInAnnotation", "LossyImageCompression"))
     capture.update(source.lossy_compression())
-    if "Laterality" not in capture:
-        # A paired part needs one of the two, and an unpaired part may have only this one.
-        capture.setdefault("ImageLaterality", None)
-    save(capture, source, path)
+    save(capture, source, path, starts_series=False)

@@ -110,12 +110,13 @@ def load_standard() -> None:
     hd.SOPClass("1", "1", 1, "1", SegmentationStorage, 1, "SEG")
 
 
-def save(result: hd.SOPClass, source: Source, path: Path) -> None:
+def save(result: hd.SOPClass, source: Source, path: Path, *, starts_series: bool = True) -> None:
     result.update(source.patient_and_study())
     # One zone holds for every time in an object, and the study's is the source's.
     now = datetime.now().astimezone(source.zone)
     result.TimezoneOffsetFromUTC = f"{now:%z}"[:5]
-    for level in ("InstanceCreation", "Content", "Series"):  # viewers date and sort series by the last
+    # Viewers date and sort series by the last.
+    for level in ("InstanceCreation", "Content", *(["Series"] if starts_series else [])):
         setattr(result, f"{level}Date", f"{now:%Y%m%d}")
         setattr(result, f"{level}Time", f"{now:%H%M%S.%f}")
     result.save_as(path, enforce_file_format=True)

@@ -15,6 +15,7 @@ from pydicom.valuerep import DA, TM, validate_value
 
 from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import lossy_compression, read_header
+from burnnode.dicom.site import Site
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 
 _ALWAYS_PRESENT = [  # type 2 in the Patient and General Study modules
@@ -63,6 +64,10 @@ class Source:
     def name(self) -> str:
         """How a reader finds it in a viewer, such as "series 1 image 2 frame 3"."""
         return " ".join(f"{word} {number}" for word, number in self._numbers()) or "image"
+
+    def title(self, site: Site) -> str:
+        """Such as "Left leg (series 1 image 2)"."""
+        return f"{site.words} ({self.name})" if site.words else self.name.capitalize()
 
     @property
     def short_name(self) -> str:

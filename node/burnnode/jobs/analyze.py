@@ -73,7 +73,7 @@ class _Job:
         self._version = image.version.id
         self._source: Path = store.files.path(image.version.digest)
         self._key = f"{analysis.key} {self._version}"
-        self._facts = facts_of(session, image)
+        self._facts = facts_of(session, image, analysis.created_at)
         self._reviews: dict[Revision, tuple[Correction, bool] | Damaged] = {}
         for review in [] if analysis.analyzer else left_behind(image):
             try:

@@ -17,8 +17,8 @@ SQUARE_CM = "cm2"
 TOLERANCE = 0.03  # of an area in cm2
 SIGMAS = 3  # standard errors that must fit within it
 SAME_PLANE = (
-    "It must lie in the plane of a roughly flat wound: "
-    "10 cm behind a wound 40 cm from the camera, it inflates the area by over half."
+    "The scale must lie in the plane of a roughly flat surface: "
+    "10 cm behind one 40 cm from the camera, it inflates the area by over half."
 )
 
 MAX_POINTS = 1000

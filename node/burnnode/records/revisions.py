@@ -1,10 +1,11 @@
 """Asking for a result, and recording one."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from burnnode.api import BURN
@@ -16,7 +17,7 @@ from burnnode.records.current import WITH_REVISIONS, current_of
 from burnnode.records.turns import Urgency, next_turn
 from burnnode.store.files import Files
 from burnnode.store.states import AnalysisStatus, ReviewState
-from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study
+from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study, Version
 
 
 def request_analysis(session: Session, images: Sequence[Image], analyzer: str, actor: str) -> None:
@@ -43,7 +44,8 @@ def queue_analysis(
     return True
 
 
-def facts_of(session: Session, image: Image) -> Facts:
+def facts_of(session: Session, image: Image, asked_at: float = math.inf) -> Facts:
+    """For a result that was asked for at that time, or now."""
     signed = (
         select(Image)
         .join(Study)
@@ -54,7 +56,18 @@ def facts_of(session: Session, image: Image) -> Facts:
         for other in session.scalars(signed.options(*WITH_REVISIONS))
         for review in current_of(other, BURN).signed.values()
     )
-    return Facts(part=image.part, side=image.side, taken=image.taken, patient_has_burn=has_burn)
+    # An image that has moved away leaves its versions behind, and so keeps the others in their places.
+    arrived = min(it.id for it in image.versions if it.study_id == image.study_id)
+    so_far = select(func.count(Version.image_id.distinct())).join(Image).where(~Image.is_aside)
+    results = [*image.analyses, *(it for it in image.revisions if it.reviewer)]
+    return Facts(
+        part=image.part,
+        side=image.side,
+        taken=image.taken,
+        patient_has_burn=has_burn,
+        place=session.scalar(so_far.where(Version.study_id == image.study_id, Version.id <= arrived)) or 0,
+        earlier_results=sum(it.created_at < asked_at for it in results),
+    )
 
 
 def keep_files(files: Files, folder: Path, outputs: Sequence[OutputFile]) -> list[ResultFile]:

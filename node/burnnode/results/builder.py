@@ -54,9 +54,10 @@ class Builder:
         if outcome.scale_source:
             photo = overlay.with_scale(photo, image)
         found = [segment for segment in result.segments if segment.label in outcome.outlined]
+        title = replace(self.files.source, frame=frame.number).title(Site.of(self.files.source.header))
         signature = self.files.provenance.signature
         drawn = illustrate(
-            photo, replace(result, segments=found), outcome, image.scale, self.framing, signature
+            photo, replace(result, segments=found), outcome, image.scale, self.framing, title, signature
         )
         (self.files.shelve_pictures if self.shelve else self.files.write_pictures)(frame.number, drawn)
         if found:

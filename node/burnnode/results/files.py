@@ -13,13 +13,14 @@ import cv2
 
 from burnnode.api import Picture, Pixels, Regions, Scale, Segment
 from burnnode.config import SegGeometry
+from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.capture import write_capture
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import write_outlines
 from burnnode.measure import shapes
-from burnnode.outcome import OutputFile, Role
+from burnnode.outcome import Facts, OutputFile, Role
 from burnnode.results import overlay
 
 MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would bury the photo in labels
@@ -33,11 +34,12 @@ class ResultFiles:
     source: Source
     provenance: Provenance
     seg_geometry: SegGeometry
+    facts: Facts
     predecessors: Sequence[Path] = ()
 
     def __enter__(self) -> Self:
         self.written: list[OutputFile] = []
-        self._pictures_written = 0
+        self._picture_number = _number_before_pictures(self.source, self.facts)
         self._thread = ThreadPoolExecutor(1)
         self._compressing: Future[None] | None = None
         self._shelf = TemporaryFile(dir=self.folder)
@@ -72,9 +74,9 @@ class ResultFiles:
             dicom, png = self._path(f"{stem}.dcm", frame), self._path(f"{stem}.png", frame)
             self._finish_png()
             self._compressing = self._thread.submit(_write_png, picture.pixels, png)
-            self._pictures_written += 1
+            self._picture_number += 1
             source = replace(self.source, frame=frame)
-            write_capture(picture, self._pictures_written, source, self.provenance, dicom)
+            write_capture(picture, self._picture_number, source, self.provenance, dicom)
             self._note(dicom, Role.CAPTURE, frame, picture.label)
             self._note(png, Role.PREVIEW, frame, picture.label)
 
@@ -102,6 +104,12 @@ class ResultFiles:
     def _finish_png(self) -> None:
         if self._compressing:
             self._compressing.result()
+
+
+def _number_before_pictures(source: Source, facts: Facts) -> int:
+    """A study's pictures sort by image, then by result: 30102 is image 3, result 2, picture 2."""
+    place = facts.place or whole_number(source.header, "InstanceNumber")
+    return 10_000 * (place % 100_000) + 100 * facts.earlier_results
 
 
 def _write_png(pixels: Pixels, path: Path) -> None:

@@ -15,6 +15,7 @@ def illustrate(
     outcome: FrameOutcome,
     scale: Scale | None,
     framing: Framing,
+    title: str,
     signature: str,
 ) -> list[Picture]:
     """The overlay, then the heat map, then the analyzer's own pictures. No mask in `result` is empty."""
@@ -26,13 +27,14 @@ def illustrate(
     lines[len(result.segments) : len(result.segments)] = [(words, overlay.TEXT_COLOUR) for words in sentences]
     colours = {scale_used(scale): overlay.SCALE_COLOUR} if scale else {}
     lines += [(printable(note), colours.get(note, overlay.TEXT_COLOUR)) for note in outcome.notes]
-    drawn = overlay.captioned(overlay.with_segments(photo, result.segments), lines, signature)
+    heading = (printable(title), overlay.TEXT_COLOUR)
+    drawn = overlay.captioned(overlay.with_segments(photo, result.segments), [heading, *lines], signature)
 
     others = [(picture.label, overlay.fitted(picture.pixels)) for picture in result.pictures]
     if result.heat_map is not None:
         others.insert(0, ("Heat map", overlay.with_heat(photo, result.heat_map)))
     return [Picture("Overlay", drawn)] + [
-        Picture(label, overlay.captioned(pixels, [(label, overlay.TEXT_COLOUR)], signature))
+        Picture(label, overlay.captioned(pixels, [heading, (label, overlay.TEXT_COLOUR)], signature))
         for label, pixels in others
     ]
 

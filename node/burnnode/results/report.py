@@ -112,7 +112,8 @@ def _statements(conclusion: Conclusion, outcome: Outcome) -> Iterator[ContentIte
         yield sr_text.text(standard.DCM.Finding, f"Could not be analyzed, because: {reason}")
     for finding in conclusion.findings:
         value = codes.finding_value(finding.name, finding.value, declaration)
-        if (words := in_prose(finding, outcome.burn_stated)) != finding.value:
+        words = in_prose(finding, outcome.burn_stated)
+        if words != finding.value or finding.value not in declaration.codes:
             value = value._replace(meaning=long_string(words))
         yield sr_text.coded(codes.concept(finding.name, declaration), value)
         if outcome.review and finding.name in outcome.review.changed:

@@ -52,7 +52,7 @@ def sign_off(
     )  # a set value has no scores
     provenance = Provenance(start.algorithm, key, review, declaration)
     framing = Framing(kind=start.kind, subject=start.subject, burn_stated=True, review=review)
-    with ResultFiles(out, source, provenance, geometry, correction.predecessors) as files:
+    with ResultFiles(out, source, provenance, geometry, facts, correction.predecessors) as files:
         builder = Builder(files, framing, facts, body)
         builder.add(frame, lambda _: result)
     return builder.outcome(builder.frames[0].bare(), builder.frames)

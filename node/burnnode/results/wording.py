@@ -22,7 +22,7 @@ def scale_used(scale: Scale) -> str:
 def out_of_reach(labels: list[str]) -> str:
     return (
         f"the marker is too small or too blurred for an outline so far from it ({', '.join(labels)}); "
-        "put a larger one beside the wound, or one on each side"
+        "put a larger one beside it, or one on each side"
     )
 
 

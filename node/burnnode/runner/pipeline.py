@@ -36,7 +36,7 @@ def analyze_object(
     subject = subject_of(analyzer.name, analyzer.declaration.segments)
     framing = Framing(kind=kind, subject=subject, burn_stated=cause is Cause.NAMED_BURN)
     provenance = Provenance(calls.identify(analyzer), key, declaration=analyzer.declaration)
-    with ResultFiles(out, source, provenance, seg_geometry) as files:
+    with ResultFiles(out, source, provenance, seg_geometry, facts) as files:
         body = measuring.body_of(source.header)
         builder = Builder(files, framing, facts, body, shelve=calls.summarizes(type(analyzer)))
         frames = builder.frames

@@ -226,12 +226,13 @@ citations = Table(
 
 
 class Report(Row):
-    """A text report on a study, or on one sign-off alone. It has a `file` or a `problem`."""
+    """A text or outline report, with a `file` or a `problem`; or a rejection note's problem."""
 
     __tablename__ = "reports"
 
     study_id: Mapped[int] = _owner("studies")
-    covers_study: Mapped[bool]
+    role: Mapped[Role] = mapped_column(server_default=Role.REPORT)
+    covers_study: Mapped[bool]  # up to 0.2.0, a sign-off could have a text report of its own
     is_verified: Mapped[bool]
     contents_key: Mapped[str]  # equal for reports that would say the same
     summaries: Mapped[dict[str, Any]]
