@@ -89,7 +89,7 @@ def refresh(image: Image) -> None:
     standing = current(image)
     results = [it for it in standing if it.revision]
     failures = [failure for it in standing for failure in it.failures]
-    image.review = _review_state(image)
+    image.review = _review_state(image, is_graded=False)
     refresh_grade(image.study)
     if any(it.status is AnalysisStatus.FAILED for it in failures):
         image.trouble = Trouble.FAILED
@@ -104,16 +104,17 @@ def refresh(image: Image) -> None:
 
 def refresh_grade(study: Study) -> None:
     """An airway grade signs off many images, and lapses for all of them at once."""
-    for image in study.images if study.airway_grades else []:
-        image.review = _review_state(image)
+    if study.airway_grades:
+        graded = set(standing.image_ids) if (standing := airway_grade(study)) else set()
+        for image in study.images:
+            image.review = _review_state(image, image.id in graded)
 
 
-def _review_state(image: Image) -> ReviewState | None:
+def _review_state(image: Image, is_graded: bool) -> ReviewState | None:
     if not (results := [it for it in current(image) if it.revision]):
         return None
-    deciding, graded = [it for it in results if it.subject == BURN] or results, airway_grade(image.study)
-    is_signed = any(it.signed for it in deciding) or (graded and image.id in graded.image_ids)
-    return ReviewState.SIGNED if is_signed else ReviewState.DUE
+    deciding = [it for it in results if it.subject == BURN] or results
+    return ReviewState.SIGNED if is_graded or any(it.signed for it in deciding) else ReviewState.DUE
 
 
 def _precedence(result: Revision) -> tuple[int, int]:
