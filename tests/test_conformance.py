@@ -8,7 +8,7 @@ from burnnode.config import NodeSettings
 from burnnode.dicom import parser
 from burnnode.imaging import limits
 from burnnode.imaging.stills import TRANSFER_SYNTAXES
-from burnnode.network import listener, retrieve, sockets
+from burnnode.network import listener, lookup, retrieve, sockets
 from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
 from tests.support.moody import picture
 from tests.support.objects import photo_object
@@ -30,7 +30,9 @@ def test_classes_and_syntaxes_are_those_of_the_code():
     assert table_under("Classes that are analyzed") == named(PHOTO_CLASSES | ENDOSCOPIC_CLASSES)
     decoded = [*TRANSFER_SYNTAXES, *uid.MPEGTransferSyntaxes]
     assert table_under("Transfer syntaxes that are decoded") == named(decoded)
-    assert table_under("Query and retrieve") == named([retrieve.FIND, retrieve.MOVE, retrieve.GET])
+    assert table_under("Query and retrieve") == named(
+        [retrieve.FIND, retrieve.MOVE, retrieve.GET, lookup.WORKLIST_FIND]
+    )
 
 
 def test_created_classes_are_those_that_reach_a_pacs(node, pacs):

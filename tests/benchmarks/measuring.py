@@ -31,7 +31,7 @@ def camera_jpeg(folder, megapixels):
 def study_files(jpeg, count):
     """A new study in a folder of its own, and its first object."""
     visit = Visit.for_test()
-    folder = jpeg.parent / visit.patient_id
+    folder = jpeg.parent / visit.patient.patient_id
     for number in range(count, 0, -1):
         save(first := wrap_photo(jpeg, visit, number), folder / f"{number}.dcm")
     return folder, first

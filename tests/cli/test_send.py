@@ -52,7 +52,9 @@ def test_photos_become_a_study_for_each_day(tmp_path, sent):
 def test_given_date_makes_one_study(tmp_path, sent):
     dated_photo(picture(), tmp_path / "in/a.jpg", "2001:01:01 00:00:00")
     encode([picture()] * 2, tmp_path / "in/b.mp4")
-    photo, video = sent("--patient-id", "P", "--date", "2024-05-06", "--site", "chest")
+    born = ["--birth-date", "1980-03-02", "--sex", "f"]
+    photo, video = sent("--patient-id", "P", "--date", "2024-05-06", "--site", "chest", *born)
+    assert {(it.PatientBirthDate, it.PatientSex) for it in (photo, video)} == {("19800302", "F")}
     assert (photo.StudyDate, photo.StudyInstanceUID) == (video.StudyDate, video.StudyInstanceUID)
     assert photo.StudyDate == "20240506"
     assert dciodvfy.errors(photo.filename) + dciodvfy.errors(video.filename) == []
@@ -70,6 +72,8 @@ def test_data_set_without_a_preamble_is_sent(tmp_path, sent, implicit):
     ("options", "words"),
     [
         (["--date", "2999-01-01"], "today, or an earlier one"),
+        (["--birth-date", "2999-01-01"], "not in the future"),
+        (["--sex", "x"], "F, M or O"),
         (["--side", "up"], "left, right or both"),
         (["--site", "left arm", "--side", "right"], "different sides"),
         (["--accession", "1" * 17], "up to 16 characters"),

@@ -24,6 +24,17 @@ def test_search_takes_words_as_people_type_them(site, reviewer):
     assert reviewer.listed(q="%") == reviewer.listed(q="probe nobody") == set()
 
 
+def test_search_finds_what_the_list_shows_with_or_without_accents(site, reviewer):
+    stated = {"PatientName": "Testnguyễn^Đức", "StudyDescription": "Brûlure, Fuß", "StudyDate": "20190304"}
+    case = analyzed(site, picture(), SpecificCharacterSet="ISO_IR 192", **stated)
+    received = re.search(r'"wide-only">(\d.*?)<', reviewer.get("/?q=testnguyen").text)[1]
+    found = ("ĐỨC", "duc", "brulure FUSS", "4 Mar 2019", "march 2019", "4 mar", received, "1 image")
+    for typed in (*found, "moody Delivered"):
+        assert reviewer.listed(q=f"testnguyen {typed}") == {case.study}, typed
+    for typed in ("3 Mar 2019", "4 Mar 2018", "31 Feb", "2 images", "withdrawn", "no date"):
+        assert reviewer.listed(q=f"testnguyễn {typed}") == set(), typed
+
+
 def test_older_studies_follow_on_the_next_page(tmp_path):
     with bare_console(tmp_path) as (client, token, store):
         client.submit("/first-run", token=token, username="first", full_name="First", password=PASSWORD)

@@ -6,6 +6,7 @@ import pytest
 from pydicom import dcmread
 
 from burnnode.dicom.days import time_taken
+from burnnode.dicom.patient import Demographics
 from burnnode.dicom.visit import Visit
 from burnnode.imaging.wrapping import wrap_photo, write_wrapped
 from tests.support.encodings import dated_photo
@@ -34,7 +35,7 @@ def test_zone_that_is_left_blank_does_not_cost_the_time(tmp_path):
 @pytest.mark.parametrize(("day", "taken"), [(6, "20240506230809"), (7, "20240507")])
 def test_given_day_replaces_the_cameras(tmp_path, day, taken):
     path = dated_photo(picture(), tmp_path / "a.jpg", "2024:05:06 23:08:09")
-    assert time_taken(wrap_photo(path, Visit("P", day=date(2024, 5, day)))) == taken
+    assert time_taken(wrap_photo(path, Visit(Demographics("P"), day=date(2024, 5, day)))) == taken
 
 
 IN_UTC = ["-metadata", "creation_time=2024-05-06T22:08:09Z"]

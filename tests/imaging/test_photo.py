@@ -181,9 +181,9 @@ def test_jpeg_is_kept_without_any_metadata(tmp_path):
 
 def test_each_test_visit_is_new_and_marked():
     first, second = Visit.for_test(), Visit.for_test()
-    assert first.patient_id != second.patient_id
+    assert first.patient.patient_id != second.patient.patient_id
     assert first.study_uid != second.study_uid
-    assert first.patient_id.startswith("TEST")
+    assert first.patient.patient_id.startswith("TEST")
 
 
 @pytest.mark.parametrize("patient_id", [" ", "a\\b", "a\nb", "x" * 65])

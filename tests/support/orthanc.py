@@ -1,4 +1,4 @@
-"""A real PACS for one test: Debian's Orthanc, with DICOMweb."""
+"""A real PACS for one test: Debian's Orthanc, with DICOMweb and a Modality Worklist."""
 
 import io
 import json
@@ -7,15 +7,18 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 
 import pydicom
 import requests
+from pydicom.uid import ExplicitVRLittleEndian, generate_uid
 
 from tests.support.ports import free_ports
 from tests.support.requirements import lacking, program
 
 DICOMWEB_PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
+WORKLIST_PLUGIN = DICOMWEB_PLUGIN.with_name("libModalityWorklists.so")
 POLL_SECONDS = 0.05
 
 
@@ -36,6 +39,7 @@ class Orthanc:
             lacking("needs the Debian package orthanc-dicomweb")
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="orthanc-")))
+            (self.folder / "worklist").mkdir()
             stack.enter_context(self._http)
             self.start()
             self._cleanup = stack.pop_all()
@@ -56,7 +60,8 @@ class Orthanc:
             "RemoteAccessAllowed": False,
             "AuthenticationEnabled": False,
             "DefaultEncoding": "Utf8",
-            "Plugins": [str(DICOMWEB_PLUGIN)],
+            "Plugins": [str(DICOMWEB_PLUGIN), str(WORKLIST_PLUGIN)],
+            "Worklists": {"Enable": True, "Database": str(self.folder / "worklist")},
         }
         config.write_text(json.dumps(settings | self._settings))
         with log.open("w") as output:
@@ -88,6 +93,24 @@ class Orthanc:
 
     def add_modality(self, name, aet, port):
         self.request("PUT", f"/modalities/{name}", json={"AET": aet, "Host": "127.0.0.1", "Port": port})
+
+    @property
+    def peer(self):
+        """For a node's `worklist`, or with a name for its `destinations`. It answers an `add_modality`."""
+        return {"ae_title": self.aet, "host": "127.0.0.1", "port": self.dicom_port}
+
+    def add_order(self, day=None, modality="XC", **attributes):
+        """Put an entry on the worklist, by default for today, as in `add_order(PatientID="1")`. Gives it."""
+        order, step = pydicom.Dataset(), pydicom.Dataset()
+        step.Modality, step.ScheduledProcedureStepStartDate = modality, day or f"{date.today():%Y%m%d}"
+        order.SpecificCharacterSet, order.ScheduledProcedureStepSequence = "ISO_IR 192", [step]
+        order.update({"StudyInstanceUID": generate_uid()} | attributes)
+        order.file_meta = pydicom.FileMetaDataset()
+        order.file_meta.MediaStorageSOPClassUID = "1.2.840.10008.5.1.4.31"
+        order.file_meta.MediaStorageSOPInstanceUID = name = generate_uid()
+        order.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+        order.save_as(self.folder / "worklist" / f"{name}.wl", enforce_file_format=True)
+        return order
 
     def forward(self, study_uid, modality):
         """C-STORE all that the study holds now, and return when that is done."""

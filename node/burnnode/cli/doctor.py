@@ -24,7 +24,7 @@ def doctor(
     settings = arguments.load_config(config)
     terminal.stdout.print(f"ok    config ({config or 'none given, so the defaults'})", style="green")
     healthy = True
-    for checks in [_running_node] if alive else [_storage, _destinations, _analyzers]:
+    for checks in [_running_node] if alive else [_storage, _destinations, _lookups, _analyzers]:
         for subject, problem in checks(settings):
             healthy &= problem is None
             line = f"MEND  {subject}: {problem}" if problem else f"ok    {subject}"
@@ -95,6 +95,18 @@ def _destinations(config: "Config") -> Iterator[Check]:
             yield f"destination {destination.name}", str(error)
         else:
             yield f"destination {destination.name}", None
+
+
+def _lookups(config: "Config") -> Iterator[Check]:
+    from burnnode.network import lookup
+
+    problems = lookup.ask(config, [{"PatientID": "BURNNODE-DOCTOR"}]).problems
+    for peer, source in lookup.sources(config).items():
+        problem = problems.get(source)
+        if problem and peer is not config.worklist:  # results reach a destination all the same
+            yield f"patients cannot be looked up in {source}, so Add photos will say so ({problem})", None
+        else:
+            yield f"looking patients up in {source}", problem
 
 
 def _analyzers(config: "Config") -> Iterator[Check]:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from burnnode.api import Kind
     from burnnode.dicom.visit import Visit
 
+DAY_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
+
 
 def send(
     paths: Annotated[
@@ -22,10 +24,14 @@ def send(
     to: Annotated[str, typer.Option(metavar="AET@HOST:PORT", help="Or a destination's name.")],
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
+    birth_date: Annotated[
+        datetime | None, typer.Option(formats=DAY_FORMATS, metavar="YYYY-MM-DD", help="Their birth date.")
+    ] = None,
+    sex: Annotated[str, typer.Option(metavar="F|M|O", help="Their sex.")] = "",
     date: Annotated[
         datetime | None,
         typer.Option(
-            formats=["%Y-%m-%d", "%Y%m%d"],
+            formats=DAY_FORMATS,
             metavar="YYYY-MM-DD",
             help="The day on which they were taken. By default, what each file says.",
         ),
@@ -60,14 +66,15 @@ def send(
     with terminal.failing_on(ValueError, Unreachable), TemporaryDirectory() as scratch:
         visit = None
         if patient_id:
+            born = f"{birth_date:%Y%m%d}" if birth_date else ""
             visit = replace(
-                Visit.for_patient(patient_id, patient_name),
+                Visit.for_patient(patient_id, patient_name, born, sex.upper()),
                 accession_number=accession.strip(),
                 site=Site.typed(site, _side(side)),
                 day=date and date.date(),
             )
-        elif date or site or side or accession:
-            terminal.fail("a date, site, side or accession number is for photos; give --patient-id too")
+        elif date or site or side or accession or birth_date or sex:
+            terminal.fail("a date, sex, site, side or accession number is for photos; give --patient-id too")
         ready = _prepare(inputs, visit, kind, Path(scratch))
         receipts = progress.track(store_files(peer, calling_ae, list(ready.values())), "Sending", len(ready))
         sent = 0

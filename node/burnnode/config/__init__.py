@@ -9,6 +9,7 @@ from burnnode.config.peers import (
     Sender,
     Tls,
     WebDestination,
+    Worklist,
 )
 from burnnode.config.settings import Config, ConsoleSettings, NodeSettings, Retention, Rule, SegGeometry
 from burnnode.config.values import is_loopback
@@ -28,6 +29,7 @@ __all__ = [
     "Sender",
     "Tls",
     "WebDestination",
+    "Worklist",
     "describe",
     "is_loopback",
     "read_config",

@@ -63,13 +63,22 @@ class Peer(Section):
         return f"{self.ae_title}@{self.host}:{self.port}"
 
 
+class Worklist(Peer):
+    """A Modality Worklist. `modality` and `station`, a scheduled AE title, narrow it to some orders."""
+
+    modality: str = Field(default="", pattern=r"^[A-Z0-9_]{0,16}$")
+    station: AeTitle | None = None
+
+
 class _Recipient(Section):
     name: Annotated[str, StringConstraints(min_length=1, max_length=64)]
     with_photos: bool = False
 
 
 class Destination(Peer, _Recipient):
-    """C-STORE."""
+    """C-STORE, and C-FIND to look patients up."""
+
+    look_up_patients: bool = True
 
 
 class WebDestination(_Recipient):

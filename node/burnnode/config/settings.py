@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 from pydicom.datadict import tag_for_keyword
 
-from burnnode.config.peers import AnyDestination, ListenerTls, Sender
+from burnnode.config.peers import AnyDestination, ListenerTls, Sender, Worklist
 from burnnode.config.values import (
     AeTitle,
     AnalyzerName,
@@ -105,6 +105,7 @@ class Config(Section):
     console: ConsoleSettings = ConsoleSettings()
     senders: tuple[Sender, ...] = ()
     destinations: tuple[AnyDestination, ...] = ()
+    worklist: Worklist | None = None
     retention: Retention = Retention()
     routes: tuple[Rule, ...] = ()
     analyzers: dict[AnalyzerName, dict[str, Any]] = Field(default_factory=dict)

@@ -24,6 +24,7 @@ MAX_PUBLIC_BODY_MB = 0.1
 PROBES = ("/healthz", "/metrics")  # these hold no patient data, and monitors call them by bare address
 # Signing out must work from a page of an earlier sign-in, whose token is stale. Its Origin is still checked.
 PUBLIC = ("/sign-in", "/sign-out", "/first-run")
+UPLOADS = ("/upload", "/add-photos", "/add-photos/preview")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -77,7 +78,7 @@ def _admit(request: Request) -> Response | None:
     path = request.scope["path"]
     if request.method not in ("GET", "HEAD"):
         _check_origin(request)
-        limits = {"/upload": MAX_UPLOAD_MB} | dict.fromkeys(PUBLIC, MAX_PUBLIC_BODY_MB)
+        limits = dict.fromkeys(UPLOADS, MAX_UPLOAD_MB) | dict.fromkeys(PUBLIC, MAX_PUBLIC_BODY_MB)
         _check_size(request, limits.get(path, MAX_OTHER_BODY_MB))
     if path in PROBES or path.startswith("/static/"):
         return None

@@ -16,8 +16,10 @@ from burnnode.console import accounts, guards
 from burnnode.console.context import Console
 from burnnode.console.formats import sentence
 from burnnode.console.pages import (
+    add_photos,
     airway,
     changes,
+    choose_patient,
     files,
     healing,
     monitoring,
@@ -30,7 +32,20 @@ from burnnode.console.pages import (
 from burnnode.records import BadValue, ChangeRefused
 from burnnode.store.files import Damaged
 
-PAGES = (sign_in, studies, study, files, upload, changes, review, airway, healing, monitoring)
+PAGES = (
+    sign_in,
+    studies,
+    study,
+    files,
+    upload,
+    add_photos,
+    choose_patient,
+    changes,
+    review,
+    airway,
+    healing,
+    monitoring,
+)
 STOP_SECONDS = 5
 
 

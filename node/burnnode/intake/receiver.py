@@ -19,7 +19,7 @@ from burnnode.imaging.limits import MAX_FRAMES, MAX_PIXELS
 from burnnode.intake.pixels import has_same_pixels
 from burnnode.network.listener import Origin
 from burnnode.network.spool import NoRoom
-from burnnode.records.arrivals import Arrival, Recorded, add_image, is_known, namesakes_of
+from burnnode.records.arrivals import Arrival, Recorded, add_image, add_own_image, is_known, namesakes_of
 from burnnode.records.changes import obey_rejection_notes
 from burnnode.records.resends import record_resend, record_returned_result
 from burnnode.records.turns import Urgency
@@ -67,6 +67,21 @@ class Intake:
         if route.analyzers or arrival.rejection:
             self._wake()
         return recorded
+
+    def receive_own(self, made: Sequence[Path], origin: Origin) -> list[int]:
+        """Record new images that the node has made, all or none, and give the study of each."""
+        arrivals = []
+        for path in made:
+            header = read_whole_header(path)
+            route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
+            digest, sender = self._store.files.keep(path), (origin.calling_ae, origin.address)
+            arrivals.append(Arrival(header, digest, route, *sender, False, Urgency.PERSON_WAITING))
+        with self._store.recording([it.digest for it in arrivals]) as session:
+            recorded = [add_own_image(session, it) for it in arrivals]
+        for it in recorded:
+            log.info("study %d, image %s from %s: %s", it.study_id, it.image_id, origin.calling_ae, it.what)
+        self._wake()
+        return [it.study_id for it in recorded]
 
     def _record_new(self, arrival: Arrival, origin: Origin) -> Recorded | None:
         """The usual case, at the least cost. None if the object is any other."""

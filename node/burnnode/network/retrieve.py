@@ -71,14 +71,14 @@ def find_studies(peer: Peer, calling_ae: str, criteria: Mapping[str, str]) -> Fo
     keys = {keyword: value for keyword, value in criteria.items() if value}
     found = Found([], Counter())
     with association_with(peer, calling_ae, [build_context(FIND)]) as association:
-        _require(association, FIND, peer)
+        require(association, FIND, peer)
         studies, problem = _find(association, "STUDY", dict.fromkeys(LISTED, "") | keys)
         if problem:
             raise Unreachable(f"{peer} did not finish the query: {problem}")
         for study in studies:
             verdicts = check(study, keys)
             if unknown(verdicts) == [MODALITIES] and False not in verdicts.values():
-                _require(association, FIND, peer)
+                require(association, FIND, peer)
                 verdicts = check(study | {MODALITIES: _modalities(association, study[STUDY_UID])}, keys)
             if all(verdicts.values()):
                 found.studies.append({keyword: study[keyword] for keyword in LISTED})
@@ -98,11 +98,11 @@ def _find(
 ) -> tuple[list[dict[str, str]], str | None]:
     """Each answer's values for the keys, and why the list is not whole."""
     answers = []
-    for status, answer in association.send_c_find(_identifier(keys, level), FIND):
+    for status, answer in association.send_c_find(identifier_of(keys, level), FIND):
         if answer is not None:
             answers.append({keyword: text(answer, keyword) for keyword in keys})
         elif status.get("Status") != 0:
-            return answers, _meaning(status)
+            return answers, meaning_of(status)
         if len(answers) > MAX_STUDIES:
             association.abort()
             raise Unreachable(f"more than {MAX_STUDIES:,} studies match; narrow the query")
@@ -113,13 +113,13 @@ def get_studies(peer: Peer, node: NodeSettings, studies: Iterable[str], out: Pat
     contexts = [build_context(GET), *(build_context(*pair) for pair in GETTABLE)]
     roles = [build_role(sop_class, scp_role=True) for sop_class in dict(GETTABLE)]
     with _spool_in(out) as spool, association_with(peer, node.ae_title, contexts, roles) as association:
-        _require(association, GET, peer)
+        require(association, GET, peer)
         sockets.spool_with(lambda: SpoolFile(spool, node))
         origin = Origin(peer.ae_title, node.ae_title, peer.host)
         association.bind(evt.EVT_C_STORE, answer_store, [origin, _Folder(out)])
         for study in studies:
-            _require(association, GET, peer)
-            yield _tally(association.send_c_get(_identifier({"StudyInstanceUID": study}), GET))
+            require(association, GET, peer)
+            yield _tally(association.send_c_get(identifier_of({"StudyInstanceUID": study}), GET))
 
 
 def move_studies(
@@ -128,7 +128,7 @@ def move_studies(
     """The PACS sends to the address that it knows for our title: to a running node, or to us for `out`."""
     with ExitStack() as stack:
         association = stack.enter_context(association_with(peer, node.ae_title, [build_context(MOVE)]))
-        _require(association, MOVE, peer)
+        require(association, MOVE, peer)
         association.dimse_timeout = association.network_timeout = sockets.MESSAGE_SECONDS
         if out:
             towards_peer = node.model_copy(update={"host": association.requestor.address})
@@ -142,9 +142,9 @@ def move_studies(
                     "stop it, or leave out --out or --move"
                 ) from None
         for study in studies:
-            _require(association, MOVE, peer)
+            require(association, MOVE, peer)
             yield _tally(
-                association.send_c_move(_identifier({"StudyInstanceUID": study}), node.ae_title, MOVE)
+                association.send_c_move(identifier_of({"StudyInstanceUID": study}), node.ae_title, MOVE)
             )
 
 
@@ -167,9 +167,10 @@ def _spool_in(out: Path) -> Iterator[Path]:
         yield Path(spool)
 
 
-def _identifier(attributes: Mapping[str, str], level: str = "STUDY") -> Dataset:
+def identifier_of(attributes: Mapping[str, str], level: str | None = "STUDY") -> Dataset:
     identifier = Dataset()
-    identifier.QueryRetrieveLevel = level
+    if level:
+        identifier.QueryRetrieveLevel = level
     if not "".join(attributes.values()).isascii():
         identifier.SpecificCharacterSet = "ISO_IR 192"
     for keyword, value in attributes.items():
@@ -177,7 +178,7 @@ def _identifier(attributes: Mapping[str, str], level: str = "STUDY") -> Dataset:
     return identifier
 
 
-def _require(association: Association, service: uid.UID, peer: Peer) -> None:
+def require(association: Association, service: uid.UID, peer: Peer) -> None:
     if service not in [context.abstract_syntax for context in association.accepted_contexts]:
         raise Unreachable(f"{peer} does not offer {service.name} to us")
     if not association.is_established:
@@ -193,10 +194,10 @@ def _tally(answers: Iterable[tuple[Dataset, Dataset | None]]) -> Fetched:
     )
     if failed := final.get("NumberOfFailedSuboperations"):
         return Fetched(objects, f"{failed} objects did not arrive")
-    return Fetched(objects, None if final.get("Status") in (0, 0xB000) else _meaning(final))
+    return Fetched(objects, None if final.get("Status") in (0, 0xB000) else meaning_of(final))
 
 
-def _meaning(status: Dataset) -> str:
+def meaning_of(status: Dataset) -> str:
     if "Status" not in status:
         return "it hung up; check that it lets our AE title query and retrieve"
     if status.Status == 0xA801:

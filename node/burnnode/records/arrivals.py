@@ -14,13 +14,25 @@ from burnnode.dicom.header import is_own_result
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.rejection import rejection_of
 from burnnode.dicom.site import Site
+from burnnode.dicom.spelling import folded
+from burnnode.outcome import Role
 from burnnode.records.audit import audit
 from burnnode.records.patients import identify
 from burnnode.records.turns import Urgency, next_turn
 from burnnode.records.versions import replace_version
 from burnnode.routing import Route
 from burnnode.store.states import Conflict, Standing
-from burnnode.store.tables import Analysis, AuditEvent, Image, Patient, RejectedUid, Study, Version
+from burnnode.store.tables import (
+    Analysis,
+    AuditEvent,
+    Image,
+    Patient,
+    RejectedUid,
+    ResultFile,
+    Study,
+    Version,
+    new_key,
+)
 
 # A sender is waiting, so these bypass the ORM. Building a statement takes longer than running it.
 _HOLD_STUDY = (
@@ -119,6 +131,15 @@ def add_image(
     return Recorded(study, image, ", ".join(route.analyzers) or "kept without analysis")
 
 
+def add_own_image(session: Session, arrival: Arrival) -> Recorded:
+    """No destination has seen an image that the node has made, so it goes out with its results."""
+    recorded = add_image(session.connection(), arrival, time.time())
+    ids = {"study_id": recorded.study_id, "image_id": recorded.image_id, "sop_instance_uid": arrival.uid}
+    session.add(ResultFile(role=Role.REISSUED_PHOTO, name="source.dcm", digest=arrival.digest, **ids))
+    session.get_one(Study, recorded.study_id).unpublished_change = new_key()
+    return recorded
+
+
 def note_receipt(connection: Connection, arrival: Arrival) -> None:
     event = {
         "action": "received",
@@ -148,6 +169,7 @@ def correct_from(
     columns = _study_columns(now)
     new.study = study_for(session, patient_id=new.patient.id, **columns)
     new.study.date, new.study.description = columns["date"], columns["description"]
+    new.study.search_text = folded(new.study.description)
     stated = Demographics.of(now)
     new.patient.birth_date, new.patient.sex = (
         stated.birth_date or new.patient.birth_date,

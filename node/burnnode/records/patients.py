@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from burnnode.dicom.patient import Demographics
+from burnnode.dicom.spelling import folded
 from burnnode.store.tables import Patient, Study
 
 # What is typed while nobody knows who the patient is.
@@ -59,7 +60,8 @@ def identify(connection: Connection, stated: Demographics, study_uid: str) -> in
 
 
 def _as_columns(demographics: Demographics) -> dict[str, str]:
-    return {column.key: value for column, value in zip(_COLUMNS, demographics, strict=True)}
+    columns = {column.key: value for column, value in zip(_COLUMNS, demographics, strict=True)}
+    return columns | {"search_text": folded(f"{demographics.name} {demographics.patient_id}")}
 
 
 def _is_part_of(shorter: Sequence[str], longer: Sequence[str]) -> bool:

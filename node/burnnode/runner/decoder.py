@@ -9,6 +9,7 @@ from burnnode.api import Kind
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.visit import Visit
 from burnnode.runner import tasks
+from burnnode.runner.messages import Glance
 from burnnode.runner.process import ChildProcess, P, T, WorkFailed
 
 SECONDS = 120
@@ -27,6 +28,13 @@ class Decoder:
     def preview(self, source: Path, frame: int | None, side: int) -> bytes:
         """A JPEG of the frame, or of the first, on the stored grid and at most `side` pixels long."""
         return base64.b64decode(self._call(tasks.preview, source, frame, side))
+
+    def glance(self, photo: Path, side: int | None = None) -> Glance:
+        """With a `side`, it has a thumbnail that is at most so long."""
+        glance = self._call(tasks.glance, photo, side)
+        if glance.problem:
+            raise UnreadableImage(glance.problem)
+        return glance
 
     def pixel_digest(self, source: Path) -> str:
         return self._call(tasks.pixel_digest, source)

@@ -1,6 +1,7 @@
 """What the node and its child process tell each other. JSON only: a pickle could import a plugin."""
 
 import json
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
@@ -28,6 +29,14 @@ class Listing(BaseModel):
     description: str = ""
     summarizes: bool = False
     segments: list[str] = []
+    problem: str | None = None
+
+
+class Glance(BaseModel):
+    """What a camera's file shows at once, or why it cannot be read. `thumbnail` is a JPEG in base64."""
+
+    taken: datetime | None = None
+    thumbnail: str = ""
     problem: str | None = None
 
 

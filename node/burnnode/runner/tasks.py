@@ -9,18 +9,19 @@ import hashlib
 import inspect
 from pathlib import Path
 
-from burnnode.api import BURN, Analyzer, Declaration, Kind, Unavailable
+from burnnode.api import BURN, Analyzer, Declaration, Kind, Pixels, Unavailable
 from burnnode.config import SegGeometry
 from burnnode.dicom.rejection import Rejection
-from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.unreadable import UnreadableImage, refusing
 from burnnode.dicom.visit import Visit
+from burnnode.imaging.photo import Photo
 from burnnode.imaging.pixels import read_frame, read_frames
 from burnnode.imaging.wrapping import write_wrapped
 from burnnode.outcome import Conclusion, Facts, Outcome
 from burnnode.results.contents import Contents
 from burnnode.results.edits import Correction
 from burnnode.runner import calls, plugins
-from burnnode.runner.messages import Choice, Listing
+from burnnode.runner.messages import Choice, Glance, Listing
 
 _loaded: dict[bytes, Analyzer] = {}
 
@@ -85,12 +86,24 @@ def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number:
     return None
 
 
+def glance(path: Path, side: int | None) -> Glance:
+    try:
+        with refusing("the photo"):
+            photo = Photo(path)
+            return Glance(taken=photo.exif.taken, thumbnail=_small_jpeg(photo.decode(), side) if side else "")
+    except UnreadableImage as error:
+        return Glance(problem=str(error))
+
+
 def preview(source: Path, frame: int | None, side: int) -> str:
+    return _small_jpeg(read_frame(source, frame).image.pixels, side)
+
+
+def _small_jpeg(pixels: Pixels, side: int) -> str:
     import simplejpeg
 
     from burnnode.results.overlay import fitted
 
-    pixels = read_frame(source, frame).image.pixels
     return base64.b64encode(simplejpeg.encode_jpeg(fitted(pixels, 1, side), quality=92)).decode()
 
 

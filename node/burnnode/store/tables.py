@@ -18,6 +18,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.site import Site
+from burnnode.dicom.spelling import folded
 from burnnode.outcome import Outcome, Role
 from burnnode.store.states import AnalysisStatus, Conflict, DeliveryStatus, ReviewState, Standing, Trouble
 
@@ -28,6 +29,15 @@ def new_key() -> str:
 
 def _owner(table: str, on_delete: str | None = None) -> Any:
     return mapped_column(ForeignKey(f"{table}.id", ondelete=on_delete), index=True)
+
+
+def _searchable(*columns: str) -> Any:
+    """Those columns without case or accents. Whoever changes one of them sets this too."""
+
+    def text(context: Any) -> str:
+        return folded(" ".join(context.get_current_parameters()[it] for it in columns))
+
+    return mapped_column(default=text, server_default="")
 
 
 class Row(DeclarativeBase):
@@ -61,6 +71,7 @@ class Patient(Row):
     birth_date: Mapped[str]
     sex: Mapped[str]
     only_in_study: Mapped[str]
+    search_text: Mapped[str] = _searchable("name", "identifier")
 
     @property
     def demographics(self) -> Demographics:
@@ -77,6 +88,7 @@ class Study(Row):
     patient_id: Mapped[int] = _owner("patients")
     date: Mapped[str]
     description: Mapped[str]
+    search_text: Mapped[str] = _searchable("description")
     quiet_at: Mapped[float] = mapped_column(index=True)  # just after its last image, once that has come
     trial: Mapped[bool]  # an upload under a test identity: analyzed, but never delivered
     assigned_to_id: Mapped[int | None] = _owner("studies", "SET NULL")

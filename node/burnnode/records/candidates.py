@@ -1,0 +1,150 @@
+"""Whom a person may mean: the patients that fit a search, and those that a chosen one could be taken for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy.orm import Session
+
+from burnnode.dicom.patient import Demographics
+from burnnode.dicom.spelling import folded, is_slip, slips, typed_words
+from burnnode.dicom.visit import Order
+from burnnode.network.lookup import ON_WORKLIST, Sighting
+from burnnode.records.patients import identifies, may_be_one
+from burnnode.store.tables import Patient, Study
+
+ON_NODE = "this node"
+MAX_KNOWN = 200
+MAX_WORDS = 6
+
+# Not a test identity, a placeholder, or a mistake whose photos have all been moved away.
+IS_REAL = (Patient.only_in_study == "") & (
+    select(Study.id).where(Study.patient_id == Patient.id, ~Study.trial, Study.images.any()).exists()
+)
+
+
+class Likeness(StrEnum):
+    SAME_ID = "same id"
+    SAME_PERSON = "same person"
+    NEAR_ID = "near id"
+
+
+@dataclass
+class Candidate:
+    patient: Demographics
+    sources: list[str] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`chosen` has the gaps filled that its sources can fill. With no source, it is a new patient."""
+
+    chosen: Candidate
+    others: list[tuple[Likeness, Candidate]]
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return any(likeness is not Likeness.NEAR_ID for likeness, _ in self.others)
+
+
+def known_by_words(session: Session, typed: str) -> list[Sighting]:
+    words = typed_words(folded(typed))[:MAX_WORDS]
+    if not words:
+        return []
+    has_words = and_(*(Patient.search_text.contains(word, autoescape=True) for word in words))
+    return _known(session, Patient.identifier == typed) + _known(session, has_words)
+
+
+def known_like(session: Session, patient: Demographics) -> list[Sighting]:
+    """More than `compare` will keep."""
+    typed, lowered = patient.patient_id.lower(), func.lower(Patient.identifier)
+    patterns = {"_".join(re.sub(r"[/%_]", r"/\g<0>", it) for it in pieces) for pieces in slips(typed)}
+    # One slip leaves the start or the end as it is, which is quicker to rule out than all the patterns.
+    half = len(typed) // 2
+    ends = (typed[: max(half - 1, 0)], typed[half + 1 :])
+    is_near = or_(*(Patient.search_text.contains(folded(it), autoescape=True) for it in ends)) & or_(
+        *(Patient.identifier.ilike(it, escape="/") for it in patterns)
+    )
+    conditions = [
+        Patient.identifier == patient.patient_id,
+        is_near | (func.ltrim(lowered, "0") == typed.lstrip("0")),
+    ]
+    if patient.birth_date:
+        conditions.append(Patient.birth_date == patient.birth_date)
+    return [it for condition in conditions for it in _known(session, condition)]
+
+
+def _known(session: Session, condition: ColumnElement[bool]) -> list[Sighting]:
+    newest = select(Patient).where(condition, IS_REAL).order_by(Patient.id.desc()).limit(MAX_KNOWN)
+    return [Sighting(it.demographics, ON_NODE) for it in session.scalars(newest)]
+
+
+def fitting(typed: str, sightings: Iterable[Sighting]) -> list[Candidate]:
+    """Those that have each word in their name, id or accession number, with the very id first."""
+    words = typed_words(folded(typed))
+    lines = ((it, folded(" ".join([*it.patient[:3], it.order.accession_number]))) for it in sightings)
+    found = gathered(it for it, line in lines if all(word in line for word in words))
+    return sorted(found, key=lambda it: (it.patient.patient_id != typed, not it.orders))
+
+
+def near(typed: str, sightings: Iterable[Sighting]) -> list[Candidate]:
+    return gathered(it for it in sightings if is_slip(typed, it.patient.patient_id))
+
+
+def compare(patient: Demographics, sightings: Sequence[Sighting]) -> Comparison:
+    candidates = gathered(sightings)
+    same = [it for it in candidates if _agree(it.patient, patient)]
+    exact = [it for it in same if it.patient.key == patient.key]
+    match = next(iter(exact or same)) if len(exact or same) == 1 else None
+    if match:
+        patient = _filled(patient, match.patient)
+    chosen = Candidate(patient, match.sources, match.orders) if match else Candidate(patient)
+    others = [
+        (kind, it)
+        for kind in Likeness
+        for it in candidates
+        if it is not match and _likeness(patient, it.patient) is kind
+    ]
+    return Comparison(chosen, others)
+
+
+def gathered(sightings: Iterable[Sighting]) -> list[Candidate]:
+    """One candidate for the sightings that say nothing against each other."""
+    by_id: dict[str, list[Candidate]] = {}
+    for sighting in (it for it in sightings if identifies(it.patient.patient_id)):
+        namesakes = by_id.setdefault(sighting.patient.patient_id, [])
+        candidate = next((it for it in namesakes if _agree(it.patient, sighting.patient)), None)
+        if candidate is None:
+            namesakes.append(candidate := Candidate(sighting.patient))
+        candidate.patient = _filled(candidate.patient, sighting.patient)
+        if sighting.source not in candidate.sources:
+            candidate.sources.append(sighting.source)
+        if sighting.source == ON_WORKLIST and sighting.order not in candidate.orders:
+            candidate.orders.append(sighting.order)
+    return [it for namesakes in by_id.values() for it in namesakes]
+
+
+def _agree(first: Demographics, second: Demographics) -> bool:
+    facts = (first.birth_date, second.birth_date), (first.sex, second.sex)
+    return may_be_one(first, second) and all(one == other for one, other in facts if one and other)
+
+
+def _filled(patient: Demographics, source: Demographics) -> Demographics:
+    name = max(patient, source, key=lambda it: len("".join(it.name_words))).name
+    return Demographics(*(own or other for own, other in zip(patient, source, strict=True)))._replace(
+        name=name
+    )
+
+
+def _likeness(patient: Demographics, other: Demographics) -> Likeness | None:
+    if patient.patient_id == other.patient_id:
+        return Likeness.SAME_ID
+    words, other_words = ({folded(word) for word in it.name_words} for it in (patient, other))
+    shorter, longer = sorted([words, other_words], key=len)
+    is_named_alike = bool(shorter) and shorter <= longer
+    if is_named_alike and patient.birth_date and patient.birth_date == other.birth_date:
+        return Likeness.SAME_PERSON
+    return Likeness.NEAR_ID if is_slip(patient.patient_id, other.patient_id) else None
