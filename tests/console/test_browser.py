@@ -4,35 +4,16 @@ import re
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.archive import words_of
 from tests.support.console import DAB, PASSWORD, REVIEWER, analyzed, console_node, first_run_link, png
 from tests.support.moody import picture
-from tests.support.ohif import CHROMIUM_FLAGS
 from tests.support.orthanc import Orthanc
-from tests.support.requirements import program
 from tests.support.waiting import wait_until
 
 ROWS, COLUMNS = 600, 800
-PATIENCE_MS = 90_000
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture
-def page():
-    flags = ["--disable-gpu", *(flag for flag in CHROMIUM_FLAGS if "swiftshader" not in flag)]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1180, "height": 820}, has_touch=True)
-        page.set_default_timeout(PATIENCE_MS)
-        expect.set_options(timeout=PATIENCE_MS)
-        errors = []  # a breach of the content security policy is one too
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", errors.append)
-        page.expected_errors = []
-        yield page
-    assert [it for it in errors if not any(words in str(it) for words in page.expected_errors)] == []
 
 
 def on_screen(page, column, row):
