@@ -22,7 +22,7 @@ from burnnode.config.values import (
 from burnnode.escaping import escaped
 
 ASSOCIATION_FACTS = ("calling_ae", "called_ae")
-SegGeometry = Literal["full", "orientation"]
+SegGeometry = Literal["full", "measured", "orientation"]
 
 
 def _check_database(url: SecretStr) -> SecretStr:

@@ -1,32 +1,37 @@
 """Masks as DICOM Segmentations that viewers lay on a photo."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import highdicom as hd
 import numpy as np
 from pydicom import Dataset, dcmread
-from pydicom.multival import MultiValue
 from pydicom.sr.codedict import codes as standard
 from pydicom.uid import generate_uid
+from pydicom.valuerep import DSfloat
 
-from burnnode.api import Mask, Segment
+from burnnode.api import Mask, Scale, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.attributes import text
 from burnnode.dicom.provenance import Provenance, Series, person_name, save
 from burnnode.dicom.source import Source
+from burnnode.dicom.spacing import mean_spacing, nominal_spacing
+from burnnode.measure import shapes
 
 _LOOKED_FOR_IN_EACH_FRAME = [
     "SegmentIdentificationSequence",
     "DerivationImageSequence",
     "PlanePositionSequence",
 ]
+_ROUNDING = 3e-4  # of a spacing that is worked back from an area of four digits
 
 
 def write_segs(
     segments: Sequence[Segment],
     palette: Mapping[str, tuple[int, int, int]],
+    scale: Scale | None,
     source: Source,
     provenance: Provenance,
     stem: Path,
@@ -41,8 +46,11 @@ def write_segs(
             _describe(n, segment.label, palette[segment.label], provenance)
             for n, segment in enumerate(group, 1)
         ]
-        seg = _empty_seg(descriptions, source, provenance, geometry)
-        _set_masks(seg, [segment.mask for segment in group])
+        part = f" {number}/{len(groups)}" if len(groups) > 1 else ""
+        seg = _empty_seg(descriptions, part, source, provenance, geometry)
+        masks = [segment.mask for segment in group]
+        _set_masks(seg, masks)
+        _set_size(seg, masks, scale, source, geometry)
         paths.append(stem.with_name(f"{stem.name}.dcm" if number == 1 else f"{stem.name}-{number}.dcm"))
         save(seg, source, paths[-1])
     return paths
@@ -80,20 +88,21 @@ def _describe(
 
 def _empty_seg(
     descriptions: Sequence[hd.seg.SegmentDescription],
+    part: str,
     source: Source,
     provenance: Provenance,
     geometry: SegGeometry,
 ) -> hd.seg.Segmentation:
     """A frame of one pixel per segment. highdicom would copy full-size masks several times over."""
     labels = [description.segment_label for description in descriptions]
-    title = f"mask {source.short_name} ({', '.join(labels)})"
+    contents = ", ".join(labels) if len(labels) <= 2 else f"{labels[0]} and {len(labels) - 1} more"
+    title = f"mask{part} {source.short_name} ({contents})"
     seg = hd.seg.Segmentation(
         [_placed_stand_in(source)],
         np.ones((1, 1, 1, len(labels)), np.uint8),
         "BINARY",
         descriptions,
         content_label="RESEARCH",
-        content_description=f"{codes.RESEARCH_USE}. Pixel spacing is nominal: do not measure",
         **provenance.new_instance(Series.MASK, title, source.frame, labels, geometry),
     )
     if provenance.review:
@@ -118,9 +127,6 @@ def _placed_stand_in(source: Source) -> Dataset:
     twin.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
     twin.ImagePositionPatient = [0, 0, 1 - (source.frame or 1)]
     twin.PixelSpacing = [1, 1]
-    spacing = source.copy_of("PixelSpacing").get("PixelSpacing")
-    if isinstance(spacing, MultiValue) and [isinstance(s, float) and s > 0 for s in spacing] == [True, True]:
-        twin.PixelSpacing = spacing
     return twin
 
 
@@ -150,3 +156,28 @@ def _set_masks(seg: Dataset, masks: Sequence[Mask]) -> None:
     covered = np.bitwise_count(np.bitwise_or.reduce(frames)).sum()
     seg.SegmentsOverlap = "YES" if np.bitwise_count(frames).sum() > covered else "NO"
     seg.PixelData = frames.tobytes()
+
+
+def _set_size(
+    seg: Dataset, masks: Sequence[Mask], scale: Scale | None, source: Source, geometry: SegGeometry
+) -> None:
+    """Give each segment's area in words, and the SEG a pixel spacing, saying whether that is a true one.
+
+    dwv sizes a mask by the SEG's spacing and a photo by the photo's, so by default the two are the same.
+    """
+    areas = [shapes.area(mask, scale) for mask in masks]
+    for item, area in zip(seg.SegmentSequence, areas, strict=True):
+        item.SegmentDescription = f"Area: {area.value:.12g} {area.unit}"
+
+    measures = seg.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0]
+    spacing, meaning = nominal_spacing(source.header), "nominal: do not measure"
+    largest = np.argmax([np.count_nonzero(mask) for mask in masks])
+    if areas[largest].unit == shapes.SQUARE_CM:
+        mean = mean_spacing(masks[largest], areas[largest].value, spacing)
+        if math.isclose(mean[0], spacing[0], rel_tol=_ROUNDING):
+            meaning = "the mean over the mask"
+        elif geometry == "measured":
+            spacing, meaning = mean, "the mean over the mask"
+            del measures.SpacingBetweenSlices  # so that dwv refuses the mask, which it would misplace
+    measures.PixelSpacing = [DSfloat(step, auto_format=True) for step in spacing]
+    seg.ContentDescription = f"{codes.RESEARCH_USE}. Pixel spacing is {meaning}"

@@ -13,6 +13,7 @@ from burnnode.api import Image, Kind, Scale
 from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole
 from burnnode.dicom.parser import PIXEL_DATA, Bulk
+from burnnode.dicom.spacing import down_and_across, nominal_spacing
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 from burnnode.imaging.fragments import Fragments
 from burnnode.imaging.limits import MAX_FRAMES, evenly_spread
@@ -85,21 +86,11 @@ def _calibrated_scale(header: Dataset) -> Scale | None:
     """Converters fill PixelSpacing from a print resolution or with 1\\1, so alone it means nothing."""
     if text(header, "PixelSpacingCalibrationType") not in ("GEOMETRY", "FIDUCIAL"):
         return None
-    if not (spacing := _down_and_across(header, "PixelSpacing")):
+    if not (spacing := down_and_across(header, "PixelSpacing")):
         return None
     return Scale(np.diag([*spacing[::-1], 1.0]), "calibrated pixel spacing")
 
 
 def _aspect(header: Dataset) -> float:
-    for keyword in ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio"):
-        if size := _down_and_across(header, keyword):
-            return size[1] / size[0]
-    return 1.0
-
-
-def _down_and_across(header: Dataset, keyword: str) -> tuple[float, float] | None:
-    try:
-        down, across = map(float, text(header, keyword).split("\\"))
-    except ValueError:
-        return None
-    return (down, across) if 0 < down < np.inf and 0 < across < np.inf else None
+    down, across = nominal_spacing(header)
+    return across / down

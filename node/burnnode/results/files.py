@@ -53,7 +53,7 @@ class ResultFiles:
     def write_masks(self, frame: int | None, segments: Sequence[Segment], scale: Scale | None) -> None:
         source = replace(self.source, frame=frame)
         stem, palette = self._path("seg", frame), overlay.colours(segments)
-        for seg in write_segs(segments, palette, source, self.provenance, stem, self.seg_geometry):
+        for seg in write_segs(segments, palette, scale, source, self.provenance, stem, self.seg_geometry):
             self._note(seg, Role.SEG, frame)
         limit = max(1, MAX_OUTLINES // len(segments))
         regions = {segment.label: shapes.regions(segment.mask, scale, limit) for segment in segments}
