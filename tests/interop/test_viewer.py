@@ -19,8 +19,9 @@ from tests.support.node import Node
 from tests.support.objects import photo_object, real_photo, save
 from tests.support.orthanc import Orthanc
 from tests.support.requirements import program
-from tests.support.results import Scripted, box, burn, run
+from tests.support.results import Scripted, burn, plain_photo, run
 from tests.support.waiting import wait_until
+from tests.support.zones import TILTED, segs_of, zoned_masks
 
 SIZES = [(384, 512), (384, 512), (451, 333)]  # the last has a pixel count that is no multiple of 8
 RESULTS = 3 * len(SIZES) + 1  # a mask, an outline and an overlay each, and the report
@@ -148,21 +149,19 @@ def test_outline_and_mask_lie_on_their_photo_and_bring_no_millimetres(viewer, st
     assert viewer.ruler_label().endswith(" px")
 
 
-@pytest.mark.parametrize(("size", "geometry"), [((240, 320), "full"), ((241, 321), "orientation")])
-def test_overlapping_segments_show(viewer, pacs, tmp_path, size, geometry):
-    pixels, wound = real_photo(1, size)
-    band = box(size, slice(60, 110), slice(20, 300))
-    photo, out = photo_object(pixels), tmp_path / "out"
-    result = bn.Result(segments=[bn.Segment("Burn", wound), bn.Segment("Band", band)])
-    source, _ = run(Scripted(result), out, photo, key=photo.SOPInstanceUID, seg_geometry=geometry)
-    pacs.upload(source, *out.glob("*.dcm"))
+@pytest.mark.parametrize(("size", "geometry"), [((240, 320), "measured"), ((241, 321), "orientation")])
+def test_depth_zones_show_over_their_burn(viewer, pacs, tmp_path, size, geometry):
+    masks, photo = zoned_masks(size), plain_photo(size, PixelSpacing=[0.3, 0.4])
+    pacs.upload(save(photo, tmp_path / "photo.dcm"))
+    last = segs_of(masks, tmp_path / "photo.dcm", TILTED, geometry)[-1]
+    pacs.upload(last)
 
-    last = max(out.glob("seg*.dcm"), key=lambda path: path.stem)
     viewer.open_study(photo.StudyInstanceUID)
     viewer.load_mask(pydicom.dcmread(last).SeriesInstanceUID, photo.SOPInstanceUID)
 
-    assert (wound & band).any()
-    assert viewer.mask_iou(band if wound.size % 8 else wound | band) > 0.99
+    held = read_masks(last)
+    assert viewer.mask_iou(np.any(list(held.values()), axis=0)) > 0.99
+    assert min(viewer.zone_ious(masks[label] for label in held if label != bn.BURN)) > 0.99
 
 
 def test_results_lie_on_their_frame_of_a_multi_frame_object(viewer, pacs, tmp_path):

@@ -15,6 +15,7 @@ from playwright.sync_api import sync_playwright
 from scipy.ndimage import binary_fill_holes
 
 from tests.support.requirements import ROOT, lacking, program
+from tests.support.zones import iou, own_colour_iou
 
 DIST = ROOT / ".cache" / "ohif" / "dist"
 
@@ -122,8 +123,14 @@ class Viewer:
         bare = self._screenshot()
         self._show_masks(True)
         drawn = cv2.absdiff(shown, bare).max(axis=2) > 8
-        expected = self._placed(mask.astype(np.uint8), drawn.shape).astype(bool)
-        return (drawn & expected).sum() / (drawn | expected).sum()
+        return iou(drawn, self._placed(mask.astype(np.uint8), drawn.shape) > 0)
+
+    def zone_ious(self, masks):
+        """On a photo of one colour: how well each mask matches an area with a colour of its own."""
+        screen = self._screenshot()
+        return [
+            own_colour_iou(screen, self._placed(mask.astype(np.uint8), screen.shape) > 0) for mask in masks
+        ]
 
     def picture_error(self, pixels):
         """The median difference between the screen and the RGB picture that it should show, from 0 to 255."""
@@ -152,7 +159,7 @@ class Viewer:
         ):
             points = np.array(re.findall(r"-?[\d.]+(?:e-?\d+)?", path), float).reshape(-1, 1, 2) - 0.5
             cv2.fillPoly(inside, [cv2.transform(points, to_image).round().astype(np.int32)], 1)
-        return (inside & mask).sum() / (inside | mask).sum()
+        return iou(inside, mask)
 
     def ruler_label(self):
         """Draw a line with the length tool, as a user would, and read what OHIF makes of it."""
