@@ -14,6 +14,7 @@ from burnnode.config import Config
 from burnnode.research.evaluation import Plan, evaluate
 from burnnode.runner.plugins import find_analyzer, start_analyzer
 from tests.support import hard_sets
+from tests.support.clicking import mean_dice_after
 from tests.support.requirements import real_data
 
 VARIANTS = {"dense": [None], "bam": [None, "paper", "gradcam"], "tensor": [None, "paper"]}
@@ -48,6 +49,17 @@ def outlines(analyzer):
         for name, make in hard_sets.TO_OUTLINE.items()
         if make is not hard_sets.close_ups
     }
+
+
+def clicks(analyzer):
+    small, cells = hard_sets.close_ups(), {}
+    for size, cases in [("256 px", small), ("3 MP", hard_sets.enlarged(small))]:
+        results = hard_sets.results_of(analyzer, cases)
+        if not all(result.regions for result in results):
+            return None
+        for count, name in [(1, "One click"), (5, "Five clicks")]:
+            cells[f"{name}, {size}"] = f"{mean_dice_after(count, results, cases):.3f}"
+    return cells
 
 
 def declines(analyzer):
@@ -90,7 +102,7 @@ def by_default(table, name, options):
 
 
 TABLES = {"close-ups": close_ups} | {
-    table.__name__: partial(by_default, table) for table in (outlines, declines, judgements, times)
+    table.__name__: partial(by_default, table) for table in (outlines, clicks, declines, judgements, times)
 }
 
 
@@ -106,10 +118,12 @@ def main():
     arguments = parser.parse_args()
     runs = [(name, it) for name in arguments.names or VARIANTS for it in VARIANTS.get(name, [None])]
     for table in arguments.table or TABLES:
-        for number, (name, variant) in enumerate(runs):
+        headed = False
+        for name, variant in runs:
             options = {key: it for key, it in [("variant", variant), ("model", arguments.model)] if it}
             if cells := TABLES[table](name, options):
-                if not number:
+                if not headed:
+                    headed = True
                     show(["Analyzer", *cells])
                     show(["---"] * (1 + len(cells)))
                 show([f"`{name}`" + (f", `variant={variant}`" if variant else ""), *cells.values()])

@@ -62,6 +62,18 @@ def close_ups():
     return [Case(pixels, tissues == bn.Tissue.BURN) for pixels, tissues in _burns()]
 
 
+def enlarged(cases):
+    """To 3 MP."""
+    size = 1732, 1732
+    return [
+        Case(
+            cv2.resize(it.pixels, size, interpolation=cv2.INTER_CUBIC),
+            cv2.resize(it.wound * np.uint8(255), size) > 127,
+        )
+        for it in cases
+    ]
+
+
 def limbs(share):
     """Each limb, cut out, at that share of a scene's height."""
     rng, wards, side, cases = np.random.default_rng(1), _wards(), round(share * WARD[1]), []

@@ -32,9 +32,10 @@ DEFAULT_SETTINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """`probability` maps the wound over the picture. `description` is what the heads judge by."""
+    """`probability` maps the wound and `body` any skin. `description` is what the heads judge by."""
 
     probability: NDArray[np.float32]
+    body: NDArray[np.float32]
     description: NDArray[np.float32]
 
 
@@ -68,8 +69,9 @@ class Network(nn.Module):
         logits = functional.interpolate(
             last_guess, scale_factor=MAP_CELLS / self.encoder.cells, mode="bilinear"
         )
-        probability = logits[0].softmax(0)[bn.Tissue.BURN].cpu().numpy()
-        return Look(pose.undo(probability), _describe(encoded, first_guess[0]))
+        shares = logits[0].softmax(0).cpu().numpy()
+        wound, body = shares[bn.Tissue.BURN], 1 - shares[bn.Tissue.BACKGROUND]
+        return Look(pose.undo(wound), pose.undo(body), _describe(encoded, first_guess[0]))
 
 
 def _describe(encoded: Encoded, first_guess: torch.Tensor) -> NDArray[np.float32]:

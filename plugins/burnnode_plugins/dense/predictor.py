@@ -8,6 +8,7 @@ import burnnode as bn
 from burnnode_plugins import edges
 from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
 from burnnode_plugins.dense.network import Look, Network
+from burnnode_plugins.dense.regions import regions
 from burnnode_plugins.dense.search import Sighting, search
 from burnnode_plugins.neural import answers
 
@@ -27,6 +28,14 @@ class Predictor:
 
     def __call__(self, pixels: bn.Pixels) -> bn.Result:
         sightings = search(self.network, pixels, self.settings["zooms"], self.settings["fine_grid"])
+        result = self._judge(sightings, pixels)
+        outline = result.segments[0].mask if result.segments else np.zeros(pixels.shape[:2], np.bool_)
+        return replace(result, regions=regions(pixels, outline, sightings))
+
+    def kind_of(self, pixels: bn.Pixels) -> bn.Kind | None:
+        return self._kind(self.network.look(pixels))
+
+    def _judge(self, sightings: list[Sighting], pixels: bn.Pixels) -> bn.Result:
         whole = sightings[0].look
         if self._kind(whole) == "bronchoscopy":
             return bn.Result(notes=[answers.NO_BURN])
@@ -44,9 +53,6 @@ class Predictor:
             return bn.Result(notes=[NO_EDGE if doubtful else answers.NO_BURN])
         findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]
         return bn.Result(findings=findings, notes=[NO_EDGE])
-
-    def kind_of(self, pixels: bn.Pixels) -> bn.Kind | None:
-        return self._kind(self.network.look(pixels))
 
     def _kind(self, look: Look) -> bn.Kind | None:
         inside = self.endoscopy(look.description) if self.endoscopy else 0.5
