@@ -171,7 +171,7 @@ def _set_size(
 
     measures = seg.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0]
     spacing, meaning = nominal_spacing(source.header), "nominal: do not measure"
-    largest = np.argmax([np.count_nonzero(mask) for mask in masks])
+    largest = int(np.argmax([np.count_nonzero(mask) for mask in masks]))
     if areas[largest].unit == shapes.SQUARE_CM:
         mean = mean_spacing(masks[largest], areas[largest].value, spacing)
         if math.isclose(mean[0], spacing[0], rel_tol=_ROUNDING):
