@@ -66,7 +66,9 @@ def assign(page):
     page.get_by_label("Patient id").fill("TEST-42")
     page.get_by_label("Body site").fill("Forearm")
     page.locator(".assign [name=taken]").fill("2024-05-06")  # the photo states no date
-    page.get_by_role("button", name="Assign and deliver").click()
+    page.get_by_role("button", name="Check this patient").click()
+    page.get_by_label("The name and birth date are").check()
+    page.get_by_role("button", name="Send the photos").click()
     expect(page.locator("h1")).to_contain_text("Delivered")
 
 

@@ -143,7 +143,7 @@ def test_phone_files_photos_under_the_order_and_loses_nothing_when_refused(ward,
     expect(phone.get_by_label("Taken on")).to_have_value(date.today().isoformat())
 
 
-@pytest.mark.parametrize("typed", ["4711002", "testmüller", "Anna Testmüller", "TESTM"])
+@pytest.mark.parametrize("typed", ["4711002", "testmüller", "Anna Testmüller", "TESTM", "testmuller"])
 def test_patient_is_found_in_the_pacs(ward, typed):
     found = words_at(ward, "search", words=typed, everywhere="true")
     assert found == "Testmüller, Anna Born 2 Mar 1980 · Id 4711002 · female From pacs"
@@ -188,6 +188,22 @@ def test_nothing_is_sent_unconfirmed_in_part_or_to_a_second_patient(ward):
     assert send(ward, photo, patient_id="K-77001", name="Testsecond").status_code == 409
     assert len(ward.client.listed(q="K-77001")) == 1
     assert "nearly the same: Testfirst" in words_at(ward, "search", words="K-70701", everywhere="true")
+
+
+def test_assigning_a_trial_shows_whose_the_id_is_before_it_sends(ward):
+    trial = ward.client.submit("/upload", [("photos", ("a", png(picture())))]).url.removeprefix(
+        ward.client.home
+    )
+    assert 'name="check"' in ward.client.get(trial).text
+    page = ward.client.submit(f"{trial}/assign", patient_id="4711002", part="Foot", check="true").text
+    assert "Born 2 Mar 1980" in page
+    assert ward.client.listed(q="4711002") == set()
+    form = page.partition('id="confirmation"')[2]
+    assert ward.client.post(f"{trial}/assign", data=re.findall(r'name="(\w+)" value="(.*?)"', form)).ok
+    (photo,) = ward.pacs.wait_for(
+        1, PatientID="4711002", BodyPartExamined="FOOT", SOPClassUID=VLPhotographicImageStorage
+    )
+    assert {keyword: str(photo.get(keyword)) for keyword in ANNA} == ANNA
 
 
 def test_later_photos_join_their_order(ward):

@@ -24,6 +24,7 @@ _DAY = re.compile(
     r"(?: (?P<hour>\d\d):(?P<minute>\d\d))?"
 )
 _COUNT = re.compile(r"(\d{1,6}) images?")
+_SIGNED = re.compile(r"\d+ of \d+ (?=signed)")
 _ANALYZED = select(Image.study_id).join(Image.analyses)
 
 
@@ -60,7 +61,7 @@ def matching(search: str, analyzers: set[str]) -> Condition:
     """For a query of studies joined to their patients. Each term must fit; a UID is matched whole."""
     if re.fullmatch(r"(\d+\.){4,}\d+", search.strip()):
         return Study.uid == search.strip()
-    words = " ".join(it for it in typed_words(folded(search)) if it != "·")
+    words = " ".join(it for it in typed_words(_SIGNED.sub("", folded(search))) if it != "·")
     terms = [it[0] for it in _TERM.finditer(words)][:MAX_TERMS]
     return and_(true(), *(or_(*_readings(term, analyzers)) for term in terms))
 

@@ -26,6 +26,12 @@ class Demographics(NamedTuple):
         for keyword, value in zip(KEYWORDS, self, strict=True):
             setattr(header, keyword, value)
 
+    def filled_from(self, other: Self) -> Self:
+        """With the other's values where it has none, and with the fuller name."""
+        name = max(self, other, key=lambda it: len(" ".join(it.name_words))).name
+        filled = type(self)(*(own or its for own, its in zip(self, other, strict=True)))
+        return filled._replace(name=name or other.name)
+
     @property
     def name_words(self) -> list[str]:
         """Of the first way in which the name is written, without case or punctuation."""

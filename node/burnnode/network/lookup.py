@@ -1,5 +1,6 @@
 """Looking patients up by C-FIND, in each PACS and on the Modality Worklist, while a person waits."""
 
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -54,13 +55,19 @@ def sources(config: Config) -> dict[Peer, str]:
 
 
 def by_words(typed: str) -> list[Query]:
-    """For an id, an accession number or the start of a family name, which may be typed first or last."""
+    """For an id, an accession number or the start of a family name, which may be typed first or last.
+
+    A PACS may heed accents, so a name is also asked for with anything in place of its vowels.
+    """
     words = typed_words(typed)
     queries = [{"PatientID": _literal(it)} for it in dict.fromkeys([typed, *words]) if 0 < len(it) <= 64]
     if 0 < len(typed) <= 16:
         queries.append({"AccessionNumber": _literal(typed)})
     for word in dict.fromkeys(words[:1] + words[-1:]):
         queries += _by_name(word)
+    for word in dict.fromkeys(words[:1] + words[-1:]):
+        if word.isascii() and word.isalpha() and len(word) >= 5:  # a shorter one would then fit too many
+            queries += _by_name(re.sub("(?<=.)[aeiou]", "*", word.lower()), is_pattern=True)
     return queries
 
 
@@ -76,12 +83,13 @@ def by_slips(patient_id: str) -> list[Query]:
     return [{"PatientID": it} for it in patterns if it.strip("? ") and len(it) <= 64]
 
 
-def _by_name(start: str) -> list[Query]:
+def _by_name(start: str, is_pattern: bool = False) -> list[Query]:
     """Matching may heed case. A name in another script may follow its Latin spelling (PS3.5 6.2.1.2)."""
     if not (any(map(str.isalpha, start)) and len(start) <= 30):
         return []
-    cases = dict.fromkeys([start, start.title(), start.upper()])
-    return [{"PatientName": f"{'' if it.isascii() else '*'}{_literal(it)}*"} for it in cases]
+    start = start if is_pattern else _literal(start)
+    cases = dict.fromkeys([start, start.title(), start.capitalize(), start.upper()])
+    return [{"PatientName": f"{'' if it.isascii() else '*'}{it}*"} for it in cases]
 
 
 def _literal(typed: str) -> str:
@@ -158,7 +166,8 @@ class _Inquiry(threading.Thread):
         if self._model != WORKLIST_FIND:
             return Order(accession_number)
         step = next(iter(items(answer, "ScheduledProcedureStepSequence")), Dataset())
-        return Order(accession_number, study_uid, description or text(step, STEP), text(step, DAY))
+        description = " ".join((description or text(step, STEP)).replace("\\", " ").split())
+        return Order(accession_number, study_uid, description[:64], text(step, DAY))
 
 
 def _wanted(*keywords: str) -> dict[str, str]:

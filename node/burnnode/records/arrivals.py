@@ -136,7 +136,9 @@ def add_own_image(session: Session, arrival: Arrival) -> Recorded:
     recorded = add_image(session.connection(), arrival, time.time())
     ids = {"study_id": recorded.study_id, "image_id": recorded.image_id, "sop_instance_uid": arrival.uid}
     session.add(ResultFile(role=Role.REISSUED_PHOTO, name="source.dcm", digest=arrival.digest, **ids))
-    session.get_one(Study, recorded.study_id).unpublished_change = new_key()
+    study = session.get_one(Study, recorded.study_id)
+    study.unpublished_change = new_key()
+    _correct_patient(study.patient, arrival.patient)  # a person has just confirmed them
     return recorded
 
 
@@ -170,11 +172,7 @@ def correct_from(
     new.study = study_for(session, patient_id=new.patient.id, **columns)
     new.study.date, new.study.description = columns["date"], columns["description"]
     new.study.search_text = folded(new.study.description)
-    stated = Demographics.of(now)
-    new.patient.birth_date, new.patient.sex = (
-        stated.birth_date or new.patient.birth_date,
-        stated.sex or new.patient.sex,
-    )
+    _correct_patient(new.patient, Demographics.of(now))
     before, after = ((*Site.of(header), time_taken(header)) for header in (was, now))
     for column, old, value in zip(("part", "side", "taken"), before, after, strict=True):
         if value != old:
@@ -183,6 +181,10 @@ def correct_from(
         audit(session, "moved out", actor, image)
     replace_version(session, image, new)
     audit(session, "corrected", actor, image)
+
+
+def _correct_patient(patient: Patient, stated: Demographics) -> None:
+    patient.birth_date, patient.sex = stated.birth_date or patient.birth_date, stated.sex or patient.sex
 
 
 def _study_columns(header: Dataset) -> dict[str, str]:

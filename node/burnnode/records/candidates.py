@@ -100,7 +100,7 @@ def compare(patient: Demographics, sightings: Sequence[Sighting]) -> Comparison:
     exact = [it for it in same if it.patient.key == patient.key]
     match = next(iter(exact or same)) if len(exact or same) == 1 else None
     if match:
-        patient = _filled(patient, match.patient)
+        patient = patient.filled_from(match.patient)
     chosen = Candidate(patient, match.sources, match.orders) if match else Candidate(patient)
     others = [
         (kind, it)
@@ -119,7 +119,7 @@ def gathered(sightings: Iterable[Sighting]) -> list[Candidate]:
         candidate = next((it for it in namesakes if _agree(it.patient, sighting.patient)), None)
         if candidate is None:
             namesakes.append(candidate := Candidate(sighting.patient))
-        candidate.patient = _filled(candidate.patient, sighting.patient)
+        candidate.patient = candidate.patient.filled_from(sighting.patient)
         if sighting.source not in candidate.sources:
             candidate.sources.append(sighting.source)
         if sighting.source == ON_WORKLIST and sighting.order not in candidate.orders:
@@ -130,13 +130,6 @@ def gathered(sightings: Iterable[Sighting]) -> list[Candidate]:
 def _agree(first: Demographics, second: Demographics) -> bool:
     facts = (first.birth_date, second.birth_date), (first.sex, second.sex)
     return may_be_one(first, second) and all(one == other for one, other in facts if one and other)
-
-
-def _filled(patient: Demographics, source: Demographics) -> Demographics:
-    name = max(patient, source, key=lambda it: len("".join(it.name_words))).name
-    return Demographics(*(own or other for own, other in zip(patient, source, strict=True)))._replace(
-        name=name
-    )
 
 
 def _likeness(patient: Demographics, other: Demographics) -> Likeness | None:

@@ -134,9 +134,7 @@ def _patient_meant(session: Session, typed: Demographics) -> Demographics:
     known = [it for it in known if not (typed.issuer and it.issuer) or it.issuer == typed.issuer]
     fitting = [it for it in known if may_be_one(it, typed)]
     if len(fitting) == 1:
-        return fitting[0]._replace(
-            name=fitting[0].name or typed.name, issuer=fitting[0].issuer or typed.issuer
-        )
+        return typed.filled_from(fitting[0])._replace(name=fitting[0].name or typed.name)
     if not known:
         return typed
     names = " or ".join(

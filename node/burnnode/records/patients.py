@@ -51,9 +51,7 @@ def identify(connection: Connection, stated: Demographics, study_uid: str) -> in
     if not choices:
         return connection.execute(_ADD, _as_columns(stated) | {"only_in_study": scope}).scalar_one()
     known = fitting[choices[0]]
-    fuller = Demographics(*(old or new for old, new in zip(known, stated, strict=True)))
-    if len(" ".join(stated.name_words)) > len(" ".join(known.name_words)):
-        fuller = fuller._replace(name=stated.name)
+    fuller = known.filled_from(stated)
     if fuller != known:
         connection.execute(update(Patient).filter_by(id=choices[0]).values(_as_columns(fuller)))
     return choices[0]

@@ -20,7 +20,7 @@ from burnnode.console.context import (
     record,
 )
 from burnnode.console.guards import MAX_UPLOAD_MB
-from burnnode.console.pages.choose_patient import StatedOrder, StatedPatient, Ticked
+from burnnode.console.pages.choose_patient import IdentifiedPatient, StatedOrder, Ticked
 from burnnode.console.pages.upload import MAX_PHOTOS
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.site import PARTS, Site
@@ -87,7 +87,7 @@ def send(
     request: Request,
     console: ThisConsole,
     session: Reading,
-    patient: StatedPatient,
+    patient: IdentifiedPatient,
     order: StatedOrder,
     photos: list[UploadFile],
     part: ForEachPhoto,

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from burnnode.console.context import Id, Reading, Text, ThisConsole, actor_of, found, redirect
+from burnnode.console.context import Console, Id, Reading, Text, ThisConsole, actor_of, found, page, redirect
 from burnnode.console.formats import sentence
-from burnnode.dicom.patient import Demographics
+from burnnode.console.pages.choose_patient import StatedPatient, Ticked, checked
 from burnnode.dicom.site import Site
-from burnnode.dicom.visit import require_fits_dicom
+from burnnode.dicom.visit import Order
 from burnnode.records import changes
 from burnnode.records.moves import Move, move
 from burnnode.store.tables import Image, Version
@@ -26,20 +26,7 @@ def _site(part: Text = "", side: Text = "") -> Site:
         raise HTTPException(422, sentence(error)) from None
 
 
-def _patient(
-    patient_id: Text = "", issuer: Text = "", family_name: Text = "", given_name: Text = ""
-) -> Demographics:
-    name = f"{family_name.strip()}^{given_name.strip()}".rstrip("^")
-    patient = Demographics(patient_id.strip(), issuer.strip(), name)
-    try:
-        require_fits_dicom(patient)
-    except ValueError as error:
-        raise HTTPException(422, sentence(error)) from None
-    return patient
-
-
 TypedSite = Annotated[Site, Depends(_site)]
-TypedPatient = Annotated[Demographics, Depends(_patient)]
 
 
 @router.post("/studies/{study_id}/assign")
@@ -47,24 +34,47 @@ def assign(
     request: Request,
     console: ThisConsole,
     study_id: Id,
-    patient: TypedPatient,
+    patient: StatedPatient,
     site: TypedSite,
     taken: Day = None,
+    check: Ticked = False,
 ) -> Response:
-    arrived = move(
-        console.store, Move(study_id, patient, (), site if any(site) else None, taken), actor_of(request)
-    )
+    order = Move(study_id, patient, (), site if any(site) else None, taken)
+    if check:
+        return _confirmation(request, console, order)
+    arrived = move(console.store, order, actor_of(request))
     console.wake()
     return redirect(f"/studies/{arrived}")
 
 
 @router.post("/studies/{study_id}/images/{image_id}/move")
 def move_photo(
-    request: Request, console: ThisConsole, study_id: Id, image_id: Id, patient: TypedPatient
+    request: Request,
+    console: ThisConsole,
+    study_id: Id,
+    image_id: Id,
+    patient: StatedPatient,
+    check: Ticked = False,
 ) -> Response:
-    arrived = move(console.store, Move(study_id, patient, [image_id]), actor_of(request))
+    order = Move(study_id, patient, [image_id])
+    if check:
+        return _confirmation(request, console, order)
+    arrived = move(console.store, order, actor_of(request))
     console.wake()
     return redirect(f"/studies/{arrived}?image={image_id}")
+
+
+def _confirmation(request: Request, console: Console, order: Move) -> Response:
+    """Its forms post to the same address again, with what was typed."""
+    carried = {
+        "csrf": request.state.csrf,
+        "check": "true",
+        "taken": order.day,
+        **(order.site or Site())._asdict(),
+    }
+    with console.store.reading() as session:
+        shown = checked(request, console, session, order.patient)
+    return page(request, "confirm_move", study_id=order.study_id, order=Order(), carried=carried, **shown)
 
 
 @router.post("/images/{image_id}/site")

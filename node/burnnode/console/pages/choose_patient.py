@@ -4,11 +4,12 @@ They are posted, so that no address holds a name or an id.
 """
 
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
+from sqlalchemy.orm import Session
 
-from burnnode.console.context import Reading, Text, ThisConsole, page, record
+from burnnode.console.context import Console, Reading, Text, ThisConsole, page, record
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.visit import Order, require_fits_dicom
 from burnnode.network import lookup
@@ -36,6 +37,13 @@ def _patient(
         require_fits_dicom(patient)
     except ValueError as error:
         raise BadValue(error) from None
+    return patient
+
+
+StatedPatient = Annotated[Demographics, Depends(_patient)]
+
+
+def _identified(patient: StatedPatient) -> Demographics:
     if not identifies(patient.patient_id):
         raise BadValue("that id is a placeholder, which many patients may share; give the patient's own")
     return patient
@@ -47,7 +55,7 @@ def _order(
     return Order(accession_number.strip(), study_uid, description.strip(), order_day)
 
 
-StatedPatient = Annotated[Demographics, Depends(_patient)]
+IdentifiedPatient = Annotated[Demographics, Depends(_identified)]
 StatedOrder = Annotated[Order, Depends(_order)]
 Ticked = Annotated[bool, Form()]
 
@@ -82,8 +90,17 @@ def search(
 
 @router.post("/add-photos/check")
 def check(
-    request: Request, console: ThisConsole, session: Reading, patient: StatedPatient, order: StatedOrder
+    request: Request, console: ThisConsole, session: Reading, patient: IdentifiedPatient, order: StatedOrder
 ) -> Response:
+    shown = checked(request, console, session, patient)
+    comparison = shown["comparison"]
+    if not (comparison.chosen.patient.name_words or comparison.chosen.sources or comparison.others):
+        raise BadValue("nobody with that id was found, so give the new patient's name too")
+    return page(request, "chosen_patient", order=order, carried={}, **shown)
+
+
+def checked(request: Request, console: Console, session: Session, patient: Demographics) -> dict[str, Any]:
+    """What chosen_patient.html shows of the patient."""
     record(request, "looked up patients")
     deadline = time.monotonic() + lookup.SECONDS
     answers = lookup.ask(console.config, lookup.by_likeness(patient), deadline)
@@ -91,8 +108,6 @@ def check(
     comparison = candidates.compare(patient, sightings)
     # In a PACS nearly every id has neighbours. They matter only if this one is nobody's.
     if not (comparison.chosen.sources or answers.problems):
-        neighbours = lookup.ask(console.config, lookup.by_slips(patient.patient_id), deadline)
-        comparison = candidates.compare(patient, sightings + neighbours.sightings)
-    if not (comparison.chosen.patient.name_words or comparison.chosen.sources or comparison.others):
-        raise BadValue("nobody with that id was found, so give the new patient's name too")
-    return page(request, "chosen_patient", comparison=comparison, order=order, problems=answers.problems)
+        answers = lookup.ask(console.config, lookup.by_slips(patient.patient_id), deadline)
+        comparison = candidates.compare(patient, sightings + answers.sightings)
+    return {"comparison": comparison, "problems": answers.problems}
