@@ -142,6 +142,17 @@ def test_phone_files_photos_under_the_order_and_loses_nothing_when_refused(ward,
     phone.get_by_label("Take a photo").set_input_files(paths[0])
     expect(phone.get_by_label("Taken on")).to_have_value(date.today().isoformat())
 
+    phone.get_by_role("button", name="Change").tap()
+    phone.get_by_text("Enter a new patient").tap()
+    phone.get_by_label("Patient id", exact=True).fill("SECOND")
+    phone.get_by_label("Family name").fill("Testyamada")
+    phone.get_by_role("button", name="Check this patient").tap()
+    phone.locator("#confirmation [name=birth_date]").fill("2019-07-08")
+    phone.get_by_label("The name and birth date are").check()
+    phone.get_by_role("button", name="Send 1 photo").tap()
+    expect(phone.locator("#chosen")).to_contain_text("on record under another id")
+    expect(phone.get_by_role("alert")).to_contain_text("Nothing was sent")
+
 
 @pytest.mark.parametrize("typed", ["4711002", "testmüller", "Anna Testmüller", "TESTM", "testmuller"])
 def test_patient_is_found_in_the_pacs(ward, typed):

@@ -110,7 +110,7 @@ def send(
     ):
         raise ChangeRefused(
             "another patient here has this id, or this name and birth date. Nothing was sent. "
-            "Choose the patient again to see who"
+            "Read the warning above"
         )
     try:
         require_valid_order(order)

@@ -1,6 +1,6 @@
 // Lists the chosen photos, each with its own site and date, and sends them for the confirmed patient.
 
-import { section } from "./choose-patient.js";
+import { choose, section } from "./choose-patient.js";
 import { complain, post } from "./post.js";
 
 const form = document.getElementById("photos");
@@ -81,6 +81,7 @@ form.addEventListener("submit", async (event) => {
     location.replace(next);
   } catch (error) {
     form.inert = section.inert = false;
+    if (error.cause === 409) await choose(confirmation()); // there may be more to warn of by now
     relabel();
     complain(form, error.message);
   }

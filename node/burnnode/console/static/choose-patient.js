@@ -37,7 +37,7 @@ function show(words) {
   section.dispatchEvent(new Event("chosen"));
 }
 
-async function choose(form) {
+export async function choose(form) {
   const body = new FormData(form);
   show("Checking the patient…");
   section.scrollIntoView({ block: "nearest" });

@@ -21,7 +21,7 @@ export async function post(url, body) {
   if (response.ok) return response;
   if (response.status === 401) throw new Error("You are signed out. Sign in again in another tab, then repeat this here.");
   const refusal = await response.json().catch(() => ({ problem: "The node failed; its log says why. Try again." }));
-  throw new Error(refusal.problem);
+  throw new Error(refusal.problem, { cause: response.status });
 }
 
 // Shows the words in the element's own alert, or hides that.
