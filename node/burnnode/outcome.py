@@ -129,6 +129,8 @@ class Review(_Record):
     changed: list[str] = []
     """Names of the findings whose values a reviewer set."""
     comments: list[Comment] = []
+    zones: list[str] = []
+    """Labels of the segments that divide the burn by depth."""
 
 
 class Framing(_Record):

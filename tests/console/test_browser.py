@@ -8,32 +8,13 @@ from playwright.sync_api import expect
 
 from tests.support.archive import words_of
 from tests.support.console import DAB, PASSWORD, REVIEWER, analyzed, console_node, first_run_link, png
+from tests.support.editor import drag, on_screen, sign_in, touch
 from tests.support.moody import picture
 from tests.support.orthanc import Orthanc
 from tests.support.waiting import wait_until
 
 ROWS, COLUMNS = 600, 800
 PHONE = {"width": 360, "height": 740}
-
-
-def on_screen(page, column, row):
-    box = page.locator(".stage").bounding_box()
-    return box["x"] + column / COLUMNS * box["width"], box["y"] + row / ROWS * box["height"]
-
-
-def drag(page, start, end):
-    page.mouse.move(*on_screen(page, *start))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, *end), steps=3)
-    page.mouse.up()
-
-
-def touch(page, *moments):
-    """Each moment has a (column, row) for each finger."""
-    devtools = page.context.new_cdp_session(page)
-    places = [[dict(zip("xy", on_screen(page, *at), strict=True)) for at in fingers] for fingers in moments]
-    for kind, points in zip(["Start", *["Move"] * (len(places) - 1), "End"], [*places, []], strict=True):
-        devtools.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
 
 
 def make_account(page, node):
@@ -44,12 +25,6 @@ def make_account(page, node):
     page.get_by_role("button", name="Make the account").click()
     page.get_by_role("button", name="Sign out").click()
     sign_in(page)
-
-
-def sign_in(page):
-    page.get_by_label("Username").fill("reviewer")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Sign in").click()
 
 
 def upload(page):
@@ -85,12 +60,12 @@ def wait_for_a_slow_photo(page):
 
 
 def check_tint_shows_only_during_a_stroke(page):
-    expect(page.locator("#layers")).to_have_css("opacity", "0")
+    expect(page.locator("#tints")).to_have_css("opacity", "0")
     page.mouse.move(*on_screen(page, 50, 50))
     page.mouse.down()
-    expect(page.locator("#layers")).to_have_css("opacity", "0.12")
+    expect(page.locator("#tints")).to_have_css("opacity", "0.12")
     page.mouse.up()
-    expect(page.locator("#layers")).to_have_css("opacity", "0")
+    expect(page.locator("#tints")).to_have_css("opacity", "0")
 
 
 def correct(page):
@@ -109,7 +84,7 @@ def correct(page):
     page.mouse.click(*on_screen(page, 200, 280))
     page.get_by_role("button", name="Fit").click()
 
-    page.get_by_label("Clusters").check()
+    page.get_by_label("Regions").check()
     page.mouse.click(*on_screen(page, 600, 100))
     page.get_by_label("Burn depth").select_option("full-thickness")
     page.context.clear_cookies()  # the sign-in runs out
@@ -119,13 +94,7 @@ def correct(page):
     page.get_by_label("Scale line").check()
     drag(page, (200, 350), (600, 350))
     page.get_by_label("Line length").fill("100")
-    return page.evaluate(
-        """() => {
-            const canvas = document.querySelector("#layers canvas");
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-            return data.filter((value, at) => at % 4 === 3 && value > 127).length;
-        }"""
-    )
+    return page.locator("#areas dd").first.inner_text()
 
 
 def check_on_a_phone(page):
@@ -143,7 +112,7 @@ def check_on_a_phone(page):
     page.go_back()
     page.get_by_role("link", name="Review again").click()
     expect(page.get_by_role("button", name="Sign off")).to_be_enabled()
-    page.get_by_label("Clusters").check()
+    page.get_by_label("Regions").check()
     check()
 
 
@@ -156,7 +125,7 @@ def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
             assert pacs.count() == 0
             assign(page)
             wait_for_a_slow_photo(page)
-            pixels_shown = correct(page)
+            area_shown = correct(page)
             page.get_by_role("button", name=f"Sign off as {REVIEWER}").click()
             signed = page.locator(".result", has_text="Signed off")
             expect(signed).to_contain_text("cm²")
@@ -172,7 +141,7 @@ def test_from_sign_in_to_a_verified_report_in_the_pacs(tmp_path, page):
     places |= {"erased": (200, 280), "cluster": (600, 100), "untouched": (50, 50)}
     inside = {name for name, (column, row) in places.items() if mended[row, column]}
     assert inside == {"brushed", "finger", "cluster", "untouched"}
-    assert np.count_nonzero(mended) == pytest.approx(pixels_shown, rel=0.005)
+    assert area_shown == f"{area:g} cm²"
     assert area == pytest.approx(np.count_nonzero(mended) * 0.025**2, rel=0.01)
 
     [report] = [

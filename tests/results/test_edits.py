@@ -12,13 +12,13 @@ from burnnode.results.painting import replay
     st.floats(0.5, 20),
     st.lists(st.tuples(st.floats(-20, 80), st.floats(-20, 80)), min_size=1, max_size=4),
 )
-def test_stroke_covers_what_the_browser_shows_to_within_a_pixel_or_so(tool, radius, points):
-    before = np.full((60, 60), tool == "eraser")
+def test_stroke_covers_the_pixels_whose_centres_it_reaches(tool, radius, points):
+    before = np.full((60, 60), tool == "eraser", np.uint8)
     stroke = {"tool": tool, "label": "Burn", "radius": radius, "points": points}
     changed = replay(Edits(steps=[stroke]), {"Burn": before}, "Burn", None)["Burn"] != before
     corners = np.array([complex(*point) for point in points])
     path = np.interp(np.linspace(0, len(points) - 1, 900), range(len(points)), corners)
     centres = np.arange(60) + 0.5 + 1j * (np.arange(60)[:, None] + 0.5)
     distance = abs(centres[..., None] - path).min(axis=2)
-    assert changed[distance < radius - 1.75].all()
-    assert not changed[distance > radius + 1.75].any()
+    assert changed[distance < radius - 0.01].all()
+    assert not changed[distance > radius + 0.25].any()

@@ -163,6 +163,41 @@ def test_wound_is_changed_into_a_burn_whose_depth_is_then_stated_plainly(review,
     assert "not excluded" not in " ".join(outcome.notes)
 
 
+def reviewed_again(first, out, tmp_path, **edits):
+    correction = Correction(
+        start=first, segs=list(out.glob("seg*.dcm")), edits=Edits(**edits), reviewer="other", signed_at=2e9
+    )
+    (again := tmp_path / "again").mkdir()
+    return sign_off(tmp_path / "source.dcm", correction, None, again, "again", "full")
+
+
+@pytest.mark.parametrize(
+    ("edits", "outlined", "depths"),
+    [
+        ({"wound_label": "Wound"}, ["Wound"], []),
+        ({"steps": [ERASE_ALL]}, [], []),
+        ({"steps": [ERASE_ALL | {"tool": "brush", "zone": "unknown"}]}, ["Burn"], ["indeterminate"]),
+    ],
+)
+def test_depth_goes_with_the_zones_that_gave_it(review, out, tmp_path, edits, outlined, depths):
+    first = review(Scripted(FOUND), steps=[{"tool": "rest", "zone": "superficial"}])
+    assert (first.review.zones, first.findings) == (["Superficial"], [bn.Finding(DEPTH.name, "superficial")])
+    second = reviewed_again(first, out, tmp_path, **edits)
+    assert (second.frames[0].outlined, [it.value for it in second.findings]) == (outlined, depths)
+
+
+def test_analyzers_own_segment_is_never_taken_for_a_zone(review):
+    own = bn.Result([bn.Segment(bn.BURN, box()), bn.Segment("Superficial", ~box())])
+    outcome = review(Scripted(own))
+    assert (outcome.frames[0].outlined, outcome.review.zones) == (["Burn", "Superficial"], [])
+
+
+@pytest.mark.parametrize(("confirmed", "area"), [((2, 1), (4, "cm2")), ((3, 3), (200, "px"))])
+def test_only_the_spacing_that_the_image_states_can_be_confirmed(review, confirmed, area):
+    outcome = review(Scripted(FOUND), plain_photo(PixelSpacing=[2, 1]), spacing=confirmed)
+    assert values(outcome)["Burn area"] == area
+
+
 def test_grade_of_a_clip_is_changed_on_one_frame(review, out):
     analyzer = Summarizing(*[bn.Result()] * 3, summarize=lambda _: bn.Summary([GRADE], key_images=[1]))
     analyzer.declaration = bn.Declaration()
@@ -178,7 +213,7 @@ def test_grade_of_a_clip_is_changed_on_one_frame(review, out):
     ("correction", "reason"),
     [
         ({"steps": [DOT | {"label": "Mole"}]}, "another result"),
-        ({"findings": {DEPTH.name: "banana"}}, "choose one of: superficial, full-thickness, indeterminate"),
+        ({"findings": {DEPTH.name: "banana"}}, "choose one of: superficial, superficial-partial, deep"),
         ({"wound_label": "Wound", "frame": 7}, "no result to review"),
     ],
 )

@@ -15,6 +15,7 @@ from sqlalchemy import select
 from burnnode.config import Config, ConsoleSettings, NodeSettings
 from burnnode.console.context import Console
 from burnnode.console.server import serving
+from burnnode.dicom.seg import read_masks
 from burnnode.store.database import Store
 from burnnode.store.tables import Image, Revision
 from tests.support import plugins
@@ -152,6 +153,18 @@ class Client(requests.Session):
 
     def listed(self, **query):
         return {int(it) for it in re.findall(r'href="/studies/(\d+)"', self.get("/", params=query).text)}
+
+    def signed_masks(self, case):
+        """By label, those of the review that stands."""
+        card = re.search(
+            "pill signed.*?</article>", self.settled_page(case.study).partition('class="results"')[2], re.S
+        )[0]
+        paths = re.findall(r'href="(/files/\d+)" download>seg[\d-]*.dcm<', card)
+        return {
+            label: mask
+            for it in paths
+            for label, mask in read_masks(io.BytesIO(self.get(it).content)).items()
+        }
 
     def downloads(self, case, name, frame=None):
         """The DICOM files of that name on the study's page; a review's comes before the analyzer's."""

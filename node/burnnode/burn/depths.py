@@ -1,5 +1,6 @@
 """The depths of a burn."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 from burnnode.api import BURN_DEPTH, INDETERMINATE, Finding
@@ -34,6 +35,29 @@ _LOOKS = {
     Depth.FULL: ("Full thickness", (213, 94, 0)),
     Depth.UNKNOWN: ("Depth not yet known", (150, 150, 150)),
 }
+
+ZONES = {depth.label: depth for depth in Depth if depth is not Depth.UNKNOWN}
+"""The depths that a burn can be divided into, by their segments' labels. The shallowest is first."""
+
+NO_ZONE_AREA = "Burn area in no zone"
+MIXED = "mixed-depth"
+_PARTIAL = {Depth.SUPERFICIAL_PARTIAL, Depth.DEEP_PARTIAL}
+_PARTLY = {depth: f"partly {depth}" for depth in ZONES.values()}
+
+
+def depth_of(zones: Collection[Depth], cover_all: bool) -> str:
+    """What is true of the whole burn, if it has zones of those depths."""
+    if len(zones) == 1:
+        [depth] = zones
+        return depth.value if cover_all else _PARTLY[depth]
+    return DEPTHS[1] if cover_all and set(zones) == _PARTIAL else MIXED
+
+
+def training_label(value: str) -> str:
+    """A signed depth as analyzers tell it apart; empty if no one class is true of the whole burn."""
+    if value in _PARTIAL:
+        return DEPTHS[1]
+    return "" if value == MIXED or value in _PARTLY.values() else value
 
 
 def in_prose(finding: Finding, burn_stated: bool) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from burnnode.api import Mask, Segment
-from burnnode.measure.shapes import as_bytes
+from burnnode.api import Kind, Mask, Segment
+from burnnode.burn.depths import ZONES
+from burnnode.measure.own_scale import OwnScale
 from burnnode.results import overlay
 from burnnode.runner.decoder import Decoder
 
@@ -35,31 +35,49 @@ def photo(decoder: Decoder, path: Path, frame: int | None) -> bytes:
     return decoder.preview(path, frame, PHOTO_SIDE)
 
 
+@lru_cache(maxsize=256)
+def own_scale(decoder: Decoder, path: Path, frame: int | None, kind: Kind) -> OwnScale:
+    return decoder.own_scale(path, frame, kind)
+
+
 def palette(labels: Sequence[str]) -> dict[str, overlay.Colour]:
     """The colours that the labels have in a PACS too."""
     return overlay.colours([Segment(label, np.zeros((1, 1), np.bool_)) for label in labels])
 
 
 def drawn(masks: Mapping[str, Mask], filled: bool) -> bytes:
-    """A clear PNG with each mask's outline, or all of it, in its colour. The first lies on top."""
+    """A clear PNG with each mask's outline, or all of it, in its colour. Zones are hatched."""
     colours = palette(list(masks))
-    layers = [_layer(as_bytes(mask)) for mask in masks.values()]
-    indices = np.zeros_like(layers[0])
-    brush = np.ones((2 * math.ceil(max(indices.shape) * OUTLINE_WIDTH) + 1,) * 2, np.uint8)
-    for index, inside in reversed(list(enumerate(layers, start=1))):
-        indices[inside > (0 if filled else cv2.erode(inside, brush, borderValue=(0,)))] = index
+    whole = next(iter(masks.values())).shape
+    shape = [max(1, round(side * min(1, LAYER_SIDE / max(whole)))) for side in whole]
+    indices = np.zeros(shape, np.uint8)
+    width = math.ceil(max(shape) * OUTLINE_WIDTH)
+    brush = np.ones((2 * width + 1,) * 2, np.uint8)
+    # The first lies on top, but a burn's tint must not hide its zones'.
+    order = list(enumerate(masks, start=1))[::-1]
+    for index, label in sorted(order, key=lambda it: filled and it[1] in ZONES):
+        inside = overlay.resized(masks[label], shape)
+        if label in ZONES and not filled:
+            indices[overlay.zone_marks(inside, ZONES[label], width)] = index
+        else:
+            indices[inside > (0 if filled else cv2.erode(inside, brush, borderValue=(0,)))] = index
     picture, file = PIL.Image.fromarray(indices), BytesIO()
     picture.putpalette([level for colour in [(0, 0, 0), *colours.values()] for level in colour])
     picture.save(file, "PNG", transparency=0, compress_level=1)
     return file.getvalue()
 
 
-def numbered(regions: NDArray[np.uint8]) -> bytes:
-    """A grey PNG of cluster numbers, reduced without blending any two."""
-    return cv2.imencode(".png", _layer(regions))[1].tobytes()
+def as_runs(values: NDArray[np.uint8]) -> bytes:
+    """Every pixel, for the editor, as little-endian 16-bit numbers.
 
-
-def _layer(values: NDArray[np.uint8]) -> NDArray[Any]:
-    zoom = min(1, LAYER_SIDE / max(values.shape))
-    size = [max(1, round(side * zoom)) for side in values.shape[::-1]]
-    return cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    Each row has its count of runs, then each run's first column and value. A count of 0 repeats the last row.
+    """
+    is_new = np.append(True, (values[1:] != values[:-1]).any(axis=1))
+    distinct = values[is_new]
+    starts = np.ones(distinct.shape, np.bool_)
+    starts[:, 1:] = distinct[:, 1:] != distinct[:, :-1]
+    rows, columns = np.divmod(np.flatnonzero(starts), values.shape[1])
+    counts = np.zeros(len(values), np.int64)
+    counts[is_new] = np.bincount(rows)
+    runs = np.stack([columns, distinct[rows, columns]], axis=1).ravel()
+    return np.insert(runs, 2 * (np.cumsum(counts) - counts), counts).astype("<u2").tobytes()

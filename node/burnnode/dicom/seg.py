@@ -76,12 +76,14 @@ def _describe(
         provenance.version,
         parameters=provenance.parameters or None,
     )
+    review = provenance.review
+    is_zone = review is not None and label in review.zones
     return hd.seg.SegmentDescription(
         number,
         label,
         *codes.segment(label, provenance.declaration),
-        algorithm_type="SEMIAUTOMATIC" if provenance.review and provenance.review.mended else "AUTOMATIC",
-        algorithm_identification=algorithm,
+        algorithm_type="MANUAL" if is_zone else "SEMIAUTOMATIC" if review and review.mended else "AUTOMATIC",
+        algorithm_identification=None if is_zone else algorithm,
         display_color=hd.color.CIELabColor.from_rgb(*colour),
     )
 

@@ -149,8 +149,8 @@ def _start(revision: Revision | None, signing: SignOff) -> Start | None:
     last = start.last
     if last is None or last.id == signing.after:
         return start
-    made = (last.reviewer, last.supersedes_id, last.edits)
-    if made == (signing.reviewer, signing.after or revision.id, signing.edits.model_dump(mode="json")):
+    made = (last.reviewer, last.supersedes_id, Edits.model_validate(last.edits))
+    if made == (signing.reviewer, signing.after or revision.id, signing.edits):
         return None
     raise ChangeRefused(
         f"{last.reviewer} has signed this off meanwhile. Reload to see your edits on top of their version"

@@ -16,6 +16,7 @@ from sqlalchemy.orm import selectinload
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Progress, Tissue
 from burnnode.burn.airway import AIRWAY_GRADE, AIS_SCALE, scale_of
+from burnnode.burn.depths import training_label
 from burnnode.dicom.header import read_header
 from burnnode.imaging.pixels import read_frame
 from burnnode.outcome import Role
@@ -124,7 +125,7 @@ def _cases(store: Store) -> Iterator[_Case]:
             elif outline and outline.wound_label != BURN:
                 yield _Case(WOUNDS if outline.wound_label == WOUND else PHOTOS, image, frame, outline, "")
             else:
-                yield _Case(PHOTOS, image, frame, outline, _last_value(signed, BURN_DEPTH))
+                yield _Case(PHOTOS, image, frame, outline, training_label(_last_value(signed, BURN_DEPTH)))
 
 
 def _graded_frames(store: Store) -> Iterator[_Case]:

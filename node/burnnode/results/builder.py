@@ -44,8 +44,10 @@ class Builder:
         result = judge(image)
         subject = subject_of(self.framing.subject, [segment.label for segment in result.segments])
         self.framing = self.framing.model_copy(update={"subject": subject})
-        outcome = measuring.measured(result, frame.number, image.scale, self.body, scale_problem)
-        if review := self.framing.review:
+        review = self.framing.review
+        zones = review.zones if review else []
+        outcome = measuring.measured(result, frame.number, image.scale, self.body, scale_problem, zones)
+        if review:
             outcome.notes[:0] = wording.review_notes(review)
             if subject == BURN and set(LABELS).isdisjoint(outcome.outlined):
                 outcome.measurements.insert(len(outcome.outlined), measuring.no_burn(image.scale))

@@ -1,11 +1,16 @@
 """What the node itself states about a result: areas, lengths and the share of body surface."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
 from pydicom import Dataset
 
-from burnnode.api import BURN, Mask, Measurement, Result, Scale
+from burnnode.api import BURN, BURN_DEPTH, Finding, Mask, Measurement, Result, Scale
 from burnnode.burn import body_surface, cautions
 from burnnode.burn.body_surface import Body
 from burnnode.burn.cause import LABELS
+from burnnode.burn.depths import NO_ZONE_AREA, ZONES, Depth
 from burnnode.dicom.attributes import text
 from burnnode.dicom.codes import area_name
 from burnnode.measure import shapes
@@ -19,12 +24,23 @@ def body_of(header: Dataset) -> Body:
 
 
 def measured(
-    result: Result, number: int | None, scale: Scale | None, body: Body, scale_problem: str | None = None
+    result: Result,
+    number: int | None,
+    scale: Scale | None,
+    body: Body,
+    scale_problem: str | None = None,
+    zones: Collection[str] = (),
 ) -> FrameOutcome:
-    """Each outlined segment's area comes first among the measurements."""
+    """Each outlined segment's area comes first among the measurements. `zones` divide the burn."""
     masks = {segment.label: segment.mask for segment in result.segments}
-    areas = {label: shapes.area(mask, scale) for label, mask in masks.items() if mask.any()}
+    areas = {
+        label: shapes.area(mask, _scale_within(masks[BURN], scale) if label in zones else scale)
+        for label, mask in masks.items()
+        if mask.any()
+    }
     measurements = [Measurement(area_name(label), a.value, a.unit) for label, a in areas.items()]
+    rest = _in_no_zone(masks, zones, scale)
+    measurements += rest
     real = {label: a.value for label, a in areas.items() if a.unit == shapes.SQUARE_CM}
     notes = [cautions.NO_BURN_OUTLINED] if areas and BURN in masks and areas.keys().isdisjoint(LABELS) else []
     if scale and real:
@@ -32,10 +48,14 @@ def measured(
         measurements += [
             it for label in LABELS if label in real for it in _extent(label, masks[label], scale)
         ]
-    if (unscaled := [label for label in areas if label not in real]) and (scale or scale_problem):
+    if (unscaled := [label for label in areas if label not in (*real, *zones)]) and (scale or scale_problem):
         notes.append(f"No scale: {scale_problem or wording.out_of_reach(unscaled)}.")
     if BURN in real:
-        shares, remark = body_surface.stated_share(real[BURN], result.findings, body)
+        shares, remark = (
+            _share_of_zones({ZONES[label]: real[label] for label in zones}, not rest, body)
+            if zones
+            else body_surface.stated_share(real[BURN], result.findings, body)
+        )
         measurements += shares
         notes.append(remark)
     # Measurements beside empty masks only describe that emptiness.
@@ -57,6 +77,32 @@ def measured(
 def no_burn(scale: Scale | None) -> Measurement:
     """What a reviewer states by signing an empty outline. An analyzer's empty outline proves nothing."""
     return Measurement(area_name(BURN), 0, shapes.SQUARE_CM if scale else shapes.PIXELS)
+
+
+def _scale_within(burn: Mask, scale: Scale | None) -> Scale | None:
+    """A burn's parts have its unit, so that they add up."""
+    is_real = shapes.area(burn, scale).unit == shapes.SQUARE_CM
+    return replace(scale, covariance=None) if scale and is_real else None
+
+
+def _in_no_zone(masks: Mapping[str, Mask], zones: Collection[str], scale: Scale | None) -> list[Measurement]:
+    if not zones or not (rest := masks[BURN] & ~np.any([masks[label] for label in zones], axis=0)).any():
+        return []
+    area = shapes.area(rest, _scale_within(masks[BURN], scale))
+    return [Measurement(NO_ZONE_AREA, area.value, area.unit)]
+
+
+def _share_of_zones(
+    areas: Mapping[Depth, float], cover_all: bool, body: Body
+) -> tuple[list[Measurement], str]:
+    """`areas` are in cm2, and the deepest is last."""
+    if not cover_all:
+        return [], "No share of body surface: it depends on the depth, and part of the burn is in no zone."
+    counted = sum(area for depth, area in areas.items() if depth is not Depth.SUPERFICIAL)
+    shares, remark = body_surface.stated_share(counted, [Finding(BURN_DEPTH, [*areas][-1].value)], body)
+    return shares, remark + (
+        " It leaves out the superficial zone." if shares and Depth.SUPERFICIAL in areas else ""
+    )
 
 
 def _extent(label: str, mask: Mask, scale: Scale) -> list[Measurement]:

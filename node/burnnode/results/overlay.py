@@ -3,17 +3,20 @@
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from burnnode.api import BURN, WOUND, Image, Pixels, Segment
+from burnnode.api import BURN, WOUND, Image, Mask, Pixels, Segment
+from burnnode.burn.depths import ZONES, Depth
 from burnnode.dicom.codes import RESEARCH_USE
 from burnnode.measure.shapes import as_bytes
 
 Colour = tuple[int, int, int]
+Ink = Colour | Depth
+"""Of a caption's line. A depth puts a sample of its hatching before the words."""
 
 MIN_SIDE, MAX_SIDE = 640, 1024  # of a picture's longer side; the minimum leaves room for a caption
 MAX_CAPTION_LINES = 18
@@ -21,6 +24,15 @@ HEAT_OPACITY = 0.45
 
 # Red and brown would vanish against a wound.
 WOUND_COLOURS = {BURN: (0, 229, 255), WOUND: (0, 230, 118)}
+ZONE_COLOURS = {label: depth.colour for label, depth in ZONES.items()}
+# Each (a, b) is a family of lines a * column + b * row = constant. They tell zones apart without colour too.
+HATCHING = {
+    Depth.SUPERFICIAL: [(0, 1)],
+    Depth.SUPERFICIAL_PARTIAL: [(1, 1)],
+    Depth.DEEP_PARTIAL: [(1, -1)],
+    Depth.FULL: [(1, 1), (1, -1)],
+}
+HATCH_PITCH = 8  # in widths of a line
 OTHER_COLOURS = [(255, 234, 0), (118, 255, 3), (213, 0, 249), (41, 121, 255), (255, 145, 0), (29, 233, 182)]
 SCALE_COLOUR = (255, 110, 255)
 TEXT_COLOUR = (255, 255, 255)
@@ -29,7 +41,8 @@ CAUTION_COLOUR = (255, 200, 80)
 
 def colours(segments: Sequence[Segment]) -> dict[str, Colour]:
     others = cycle(OTHER_COLOURS)
-    return {segment.label: WOUND_COLOURS.get(segment.label) or next(others) for segment in segments}
+    fixed = WOUND_COLOURS | ZONE_COLOURS
+    return {segment.label: fixed.get(segment.label) or next(others) for segment in segments}
 
 
 def fitted(pixels: Pixels, min_side: int = MIN_SIDE, max_side: int = MAX_SIDE, aspect: float = 1.0) -> Pixels:
@@ -47,15 +60,34 @@ def fitted(pixels: Pixels, min_side: int = MIN_SIDE, max_side: int = MAX_SIDE, a
 def with_segments(picture: Pixels, segments: Sequence[Segment]) -> Pixels:
     """Outlines only: a tint would change the colours by which a wound is judged."""
     drawn = picture.copy()
-    rows, columns = picture.shape[:2]
     palette = colours(segments)
     brush = np.ones((3, 3), np.uint8)
     for segment in reversed(segments):  # the first lies on top
-        mask = cv2.resize(as_bytes(segment.mask), (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
-        # With a zero border, a region that runs off the picture is closed along its edge.
-        edge = cv2.dilate(mask, brush) - cv2.erode(mask, brush, borderValue=(0,))
-        drawn.reshape(-1, 3)[np.flatnonzero(edge.astype(np.bool_))] = palette[segment.label]
+        mask = resized(segment.mask, picture.shape)
+        if segment.label in ZONES:
+            marks = zone_marks(mask, ZONES[segment.label], width=2)
+        else:  # with a zero border, a region that runs off the picture is closed along its edge
+            marks = cv2.dilate(mask, brush) > cv2.erode(mask, brush, borderValue=(0,))
+        drawn.reshape(-1, 3)[np.flatnonzero(marks)] = palette[segment.label]
     return drawn
+
+
+def resized(mask: Mask, shape: Sequence[int]) -> NDArray[Any]:
+    """0 and 1 with those rows and columns. A stroke that is thinner than a pixel there is kept."""
+    small = cv2.resize(as_bytes(mask), (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
+    if shape[0] < mask.shape[0]:
+        zoom = np.divide(small.shape, mask.shape)[::-1]
+        contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.polylines(small, [((it + 0.5) * zoom).astype(np.int32) for it in contours], True, (1,))
+    return small
+
+
+def zone_marks(mask: NDArray[Any], depth: Depth, width: int) -> Mask:
+    """A band along the inside of its edge, and hatching between which the wound's own colours show."""
+    rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
+    lines = [(a * columns + b * rows) % (HATCH_PITCH * width) < width for a, b in HATCHING[depth]]
+    core = cv2.erode(mask, np.ones((3 * width + 1,) * 2, np.uint8), borderValue=(0,))
+    return cast(Mask, (mask > 0) & (np.any(lines, axis=0) | (core == 0)))
 
 
 def with_scale(picture: Pixels, image: Image) -> Pixels:
@@ -74,7 +106,7 @@ def with_heat(picture: Pixels, heat_map: NDArray[np.floating]) -> Pixels:
     return cast(Pixels, cv2.addWeighted(picture, 1 - HEAT_OPACITY, heat, HEAT_OPACITY, 0))
 
 
-def captioned(picture: Pixels, lines: Sequence[tuple[str, Colour]], signature: str) -> Pixels:
+def captioned(picture: Pixels, lines: Sequence[tuple[str, Ink]], signature: str) -> Pixels:
     """Add text below the picture, where it hides nothing. The last line is always the caution."""
     rows, columns = picture.shape[:2]
     width = max(columns, MIN_SIDE * 3 // 4)
@@ -90,6 +122,11 @@ def captioned(picture: Pixels, lines: Sequence[tuple[str, Colour]], signature: s
     left = (width - columns) // 2
     page[:rows, left : left + columns] = picture
     font = cv2.FontFace("sans")
-    for number, (line, colour) in enumerate(wrapped, 1):
-        cv2.putText(page, line, (margin, rows + pitch * number - size // 4), colour, font, size)
+    for number, (line, ink) in enumerate(wrapped, 1):
+        start, baseline = margin, rows + pitch * number - size // 4
+        if isinstance(ink, Depth):
+            sample = page[baseline - size + 2 : baseline + 3, start : start + 2 * size]
+            sample[zone_marks(np.ones(sample.shape[:2], np.uint8), ink, width=1)] = ink.colour
+            start, ink = start + 2 * size + margin, TEXT_COLOUR
+        cv2.putText(page, line, (start, baseline), ink, font, size)
     return page

@@ -1,6 +1,9 @@
-"""Replaying a reviewer's steps on full-size masks."""
+"""Replaying a reviewer's steps at full size.
 
-from collections.abc import Mapping, Sequence
+A layer is an outline with its zones, as one value for each pixel. So zones cannot overlap or lie outside it.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +12,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from burnnode.api import Mask, Tissue
+from burnnode.burn.depths import ZONES, Depth
 from burnnode.imaging.photo import open_picture
-from burnnode.results.edits import Edits, Move, Stroke
+from burnnode.results import coverage
+from burnnode.results.edits import Edits, Lasso, Move, Rest, Step, Stroke
 
-SUBPIXEL_BITS = 4
+Layer = NDArray[np.uint8]
+
+OUTSIDE, NO_ZONE = 0, 1
+VALUES = {depth: value for value, depth in enumerate([Depth.UNKNOWN, *ZONES.values()], NO_ZONE)}
+
+
+def layer_of(masks: Mapping[str, Mask], label: str, zones: Collection[str]) -> Layer:
+    """`zones` are the labels of those masks that divide this one."""
+    layer = masks[label].astype(np.uint8)
+    for zone in zones:
+        layer[masks[zone]] = VALUES[ZONES[zone]]
+    return layer
+
+
+def zones_in(layer: Layer) -> dict[str, Mask]:
+    masks = {label: layer == VALUES[depth] for label, depth in ZONES.items()}
+    return {label: mask for label, mask in masks.items() if mask.any()}
 
 
 def replay(
-    edits: Edits, masks: Mapping[str, Mask], wound: str, regions: NDArray[np.uint8] | None
-) -> dict[str, Mask]:
-    """The masks after the steps. Moves need `regions`, and change the mask that is labelled `wound`."""
-    painted = {label: mask.astype(np.uint8) for label, mask in masks.items()}
+    edits: Edits, layers: Mapping[str, Layer], wound: str, regions: NDArray[np.uint8] | None
+) -> dict[str, Layer]:
+    """The layers after the steps. Moves need `regions`. A step that names no layer changes `wound`."""
+    painted = {label: layer.copy() for label, layer in layers.items()}
     for step in edits.steps:
-        if isinstance(step, Move):
-            painted[wound][regions == step.region] = step.tissue == Tissue.BURN
-        else:
-            _paint(painted[step.label], step)
-    return {label: mask.view(np.bool_) for label, mask in painted.items()}
+        layer = painted[step.label if isinstance(step, Stroke | Lasso) else wound]
+        pixels, becomes = layer.reshape(-1), _effect(step)
+        for part in _covered(step, layer, regions):
+            pixels[part] = becomes[pixels[part]]
+    return painted
 
 
 def tissue_map(burn: Mask, regions: NDArray[np.uint8], tissues: Sequence[int]) -> NDArray[Any]:
@@ -42,9 +63,24 @@ def on_grid(regions: NDArray[np.uint8], shape: Sequence[int]) -> NDArray[Any]:
     return cv2.resize(regions, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def _paint(mask: NDArray[np.uint8], stroke: Stroke) -> None:
-    # OpenCV counts from a pixel's centre, and draws nothing for a path of one point.
-    centres = np.array([stroke.points[0], *stroke.points]) - 0.5
-    path = np.round(centres * 2**SUBPIXEL_BITS).astype(np.int32)
-    width = max(1, round(2 * stroke.radius - 1))  # it adds a pixel to the width
-    cv2.polylines(mask, [path], False, (int(stroke.tool == "brush"),), width, shift=SUBPIXEL_BITS)
+def _effect(step: Step) -> Layer:
+    """What each value becomes where the step covers it."""
+    values = np.arange(1 + len(VALUES), dtype=np.uint8)
+    if step.inside is not None:
+        values = np.maximum(values, NO_ZONE) * step.inside
+    if step.zone:
+        values[values != OUTSIDE] = VALUES[step.zone]
+    return values
+
+
+def _covered(step: Step, layer: Layer, regions: NDArray[np.uint8] | None) -> Iterable[slice | Mask]:
+    """Indexes into the flattened layer."""
+    match step:
+        case Stroke():
+            return coverage.of_stroke(step.points, step.radius, layer.shape)
+        case Lasso():
+            return coverage.of_lasso(step.points, layer.shape)
+        case Move():
+            return [np.ravel(regions == step.region)]
+        case Rest():
+            return [np.ravel(layer == NO_ZONE)]

@@ -1,7 +1,7 @@
 """Which pictures a result gives, and what their captions say."""
 
 from burnnode.api import Finding, Measurement, Picture, Pixels, Result, Scale
-from burnnode.burn.depths import in_prose
+from burnnode.burn.depths import NO_ZONE_AREA, ZONES, in_prose
 from burnnode.dicom.provenance import printable
 from burnnode.measure.shapes import PIXELS
 from burnnode.outcome import FrameOutcome, Framing
@@ -20,11 +20,14 @@ def illustrate(
 ) -> list[Picture]:
     """The overlay, then the heat map, then the analyzer's own pictures. No mask in `result` is empty."""
     # Each segment's area comes first among the measurements; in its colour, it is also the legend.
-    legend = list(overlay.colours(result.segments).values())
+    legend: list[overlay.Ink] = [
+        ZONES.get(label, it) for label, it in overlay.colours(result.segments).items()
+    ]
+    areas = len(legend) + sum(it.name == NO_ZONE_AREA for it in outcome.measurements)
     legend += [overlay.TEXT_COLOUR] * (len(outcome.measurements) - len(legend))
     lines = list(zip(map(_measurement, outcome.measurements), legend, strict=True))
     sentences = [*nothing_found(outcome, framing), *(_finding(it, framing) for it in outcome.findings)]
-    lines[len(result.segments) : len(result.segments)] = [(words, overlay.TEXT_COLOUR) for words in sentences]
+    lines[areas:areas] = [(words, overlay.TEXT_COLOUR) for words in sentences]
     colours = {scale_used(scale): overlay.SCALE_COLOUR} if scale else {}
     lines += [(printable(note), colours.get(note, overlay.TEXT_COLOUR)) for note in outcome.notes]
     heading = (printable(title), overlay.TEXT_COLOUR)

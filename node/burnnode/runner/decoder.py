@@ -8,6 +8,7 @@ from pathlib import Path
 from burnnode.api import Kind
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.visit import Visit
+from burnnode.measure.own_scale import OwnScale
 from burnnode.runner import tasks
 from burnnode.runner.messages import Glance
 from burnnode.runner.process import ChildProcess, P, T, WorkFailed
@@ -35,6 +36,9 @@ class Decoder:
         if glance.problem:
             raise UnreadableImage(glance.problem)
         return glance
+
+    def own_scale(self, source: Path, frame: int | None, kind: Kind) -> OwnScale:
+        return self._call(tasks.own_scale, source, frame, kind)
 
     def pixel_digest(self, source: Path) -> str:
         return self._call(tasks.pixel_digest, source)

@@ -17,6 +17,7 @@ from burnnode.dicom.visit import Visit
 from burnnode.imaging.photo import Photo
 from burnnode.imaging.pixels import read_frame, read_frames
 from burnnode.imaging.wrapping import write_wrapped
+from burnnode.measure.own_scale import OwnScale
 from burnnode.outcome import Conclusion, Facts, Outcome
 from burnnode.results.contents import Contents
 from burnnode.results.edits import Correction
@@ -105,6 +106,13 @@ def _small_jpeg(pixels: Pixels, side: int) -> str:
     from burnnode.results.overlay import fitted
 
     return base64.b64encode(simplejpeg.encode_jpeg(fitted(pixels, 1, side), quality=92)).decode()
+
+
+def own_scale(source: Path, frame: int | None, kind: Kind) -> OwnScale:
+    from burnnode.measure.marker.scale import scaled
+
+    image, problem = scaled(read_frame(source, frame, kind).image)
+    return OwnScale.of(image.scale, problem)
 
 
 def pixel_digest(source: Path) -> str:

@@ -52,15 +52,14 @@ def mask(
     session: Reading,
     revision_id: Id,
     frame: int | None = None,
-    label: str | None = None,
     filled: bool = False,
 ) -> Response:
     result = FrameResult(found(session, Revision, revision_id), frame)
     record_view(request, session, result.revision.image.study)
     with previews.decoding:
-        masks = {name: it for name, it in result.masks(console.store.files).items() if label in (None, name)}
+        masks = result.masks(console.store.files)
         if not masks:
-            raise HTTPException(404, "Nothing of that name is outlined.")
+            raise HTTPException(404, "Nothing is outlined.")
         return Response(previews.drawn(masks, filled), media_type="image/png")
 
 

@@ -1,20 +1,30 @@
 """Accepting or mending one result, and signing it off."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Request, Response
+from sqlalchemy.orm import Session
 
 from burnnode.api import BURN, BURN_DEPTH
+from burnnode.burn.depths import ZONES
 from burnnode.console import previews
 from burnnode.console.context import Id, Reading, SignedIn, ThisConsole, actor_of, found, page, record_view
+from burnnode.dicom.header import read_header
+from burnnode.dicom.spacing import down_and_across
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.measure import shapes
+from burnnode.measure.own_scale import OwnScale
 from burnnode.outcome import Role
 from burnnode.records import reviews
 from burnnode.records.frames import FrameResult
-from burnnode.results.choices import allowed_values, paintable, wound_label
-from burnnode.results.edits import MAX_RADIUS, MAX_STEPS, Edits
+from burnnode.results import measuring, overlay, painting
+from burnnode.results.choices import allowed_values, can_be_zoned, paintable, wound_label, zones_of
+from burnnode.results.edits import MAX_LASSO_POINTS, MAX_RADIUS, MAX_STEPS, Edits
 from burnnode.store.tables import Revision
 
 router = APIRouter()
+
+RUNS = "application/octet-stream"
 
 
 @router.get("/revisions/{revision_id}/review")
@@ -29,7 +39,7 @@ def editor(
     opened = found(session, Revision, revision_id)
     image, start = opened.image, reviews.Start.at(opened, frame, afresh)
     record_view(request, session, image.study)
-    labels = paintable(start.outcome, start.frame)
+    header = read_header(console.store.files.checked(image.version.digest))
     rows, columns = start.result.shape(console.store.files)
     return page(
         request,
@@ -38,44 +48,101 @@ def editor(
         image=image,
         opened=opened,
         start=start,
-        labels=labels,
         is_wound=start.outcome.subject == BURN,
         depth=BURN_DEPTH,
         choices=allowed_values(start.outcome, start.frame),
         stated={finding.name: finding for finding in start.result.findings},
-        setup={
+        recorded=measuring.body_of(header),
+        setup=_setup(start)
+        | {
             "draftKey": f"{image.id} {frame} {opened.subject}",
             "rows": rows,
             "columns": columns,
-            "frame": frame,
-            "layerSide": previews.LAYER_SIDE,
-            "maxRadius": MAX_RADIUS,
-            "maxSteps": MAX_STEPS,
-            "masksOf": start.result.revision.id,
-            "regionsOf": start.clustered.revision.id,
-            "regions": [file.digest for file in start.clustered.files(Role.REGIONS)],
-            "wound": wound_label(start.frame),
-            "layers": [
-                {"label": label, "colour": colour, "outlined": label in start.frame.outlined}
-                for label, colour in previews.palette(labels).items()
-            ],
-            "tissues": start.frame.region_tissues,
-            "edits": start.edits.model_dump(),
-            "after": start.last.id if start.last else None,
+            "spacing": down_and_across(header, "PixelSpacing"),
         },
     )
 
 
-@router.get("/revisions/{revision_id}/regions.png")
+def _setup(start: reviews.Start) -> dict[str, Any]:
+    """What the editor's scripts need to know of the result."""
+    colours = previews.palette(paintable(start.outcome, start.frame))
+    return {
+        "frame": start.result.frame,
+        "maxRadius": MAX_RADIUS,
+        "maxSteps": MAX_STEPS,
+        "maxLassoPoints": MAX_LASSO_POINTS,
+        "maxAreaError": shapes.TOLERANCE / shapes.SIGMAS,
+        "masksOf": start.result.revision.id,
+        "regionsOf": start.clustered.revision.id,
+        "regions": [file.digest for file in start.clustered.files(Role.REGIONS)],
+        "wound": wound_label(start.frame),
+        "woundColours": overlay.WOUND_COLOURS,
+        "layers": [
+            {"label": label, "colour": colour, "outlined": label in start.frame.outlined}
+            for label, colour in colours.items()
+        ],
+        "zones": [
+            {
+                "depth": depth,
+                "label": label,
+                "colour": depth.colour,
+                "value": painting.VALUES[depth],
+                "hatching": overlay.HATCHING[depth],
+            }
+            for label, depth in ZONES.items()
+            if can_be_zoned(start.outcome, start.frame)
+        ],
+        "tissues": start.frame.region_tissues,
+        "edits": start.edits.model_dump(),
+        "after": start.last.id if start.last else None,
+    }
+
+
+def _viewed(request: Request, session: Session, revision_id: int, frame: int | None) -> FrameResult:
+    result = FrameResult(found(session, Revision, revision_id), frame)
+    record_view(request, session, result.revision.image.study)
+    return result
+
+
+@router.get("/revisions/{revision_id}/layer")
+def layer(
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    revision_id: Id,
+    label: str,
+    frame: int | None = None,
+) -> Response:
+    result = _viewed(request, session, revision_id, frame)
+    if label not in result.outlined:
+        raise HTTPException(404, "Nothing of that name is outlined.")
+    zones = zones_of(result.revision.outcome) if label == BURN else []
+    with previews.decoding:
+        values = painting.layer_of(result.masks(console.store.files), label, zones)
+        return Response(previews.as_runs(values), media_type=RUNS)
+
+
+@router.get("/revisions/{revision_id}/regions")
 def regions(
     request: Request, console: ThisConsole, session: Reading, revision_id: Id, frame: int | None = None
 ) -> Response:
-    result = FrameResult(found(session, Revision, revision_id), frame)
+    result = _viewed(request, session, revision_id, frame)
     if not result.files(Role.REGIONS):
-        raise HTTPException(404, "This result has no clusters.")
-    record_view(request, session, result.revision.image.study)
+        raise HTTPException(404, "This result has no regions.")
     with previews.decoding:
-        return Response(previews.numbered(result.regions(console.store.files)), media_type="image/png")
+        return Response(previews.as_runs(result.regions(console.store.files)), media_type=RUNS)
+
+
+@router.get("/revisions/{revision_id}/scale")
+def scale(
+    request: Request, console: ThisConsole, session: Reading, revision_id: Id, frame: int | None = None
+) -> OwnScale:
+    revision = _viewed(request, session, revision_id, frame).revision
+    source = console.store.files.checked(revision.version.digest)
+    try:
+        return previews.own_scale(console.decoder, source, frame, revision.outcome.kind)
+    except UnreadableImage as error:
+        raise HTTPException(404, f"There is no picture to measure: {error}.") from None
 
 
 @router.post("/revisions/{revision_id}/review")

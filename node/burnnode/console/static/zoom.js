@@ -59,6 +59,7 @@ export class Stage {
     const box = { width, height, left: clientWidth / 2 - view.x * width, top: clientHeight / 2 - view.y * height };
     for (const [name, pixels] of Object.entries(box)) this.element.style[name] = `${pixels}px`;
     this.viewport.classList.toggle("zoomed", view.zoom > 1);
+    this.viewport.dispatchEvent(new Event("layout"));
   }
 
   #follow(event) {
