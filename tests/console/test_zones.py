@@ -12,7 +12,7 @@ FULL, DEEP = Depth.FULL.label, Depth.DEEP_PARTIAL.label
 
 
 def columns(left, right, **effect):
-    corners = [(left, -5), (right, -5), (right, 99), (left, 99)]
+    corners = [(left, -5), (right, -5), (right, 24), (left, 24)]
     return {"tool": "lasso", "label": "Burn", "points": corners, **effect}
 
 

@@ -168,7 +168,7 @@ def reviewed_again(first, out, tmp_path, **edits):
         start=first, segs=list(out.glob("seg*.dcm")), edits=Edits(**edits), reviewer="other", signed_at=2e9
     )
     (again := tmp_path / "again").mkdir()
-    return sign_off(tmp_path / "source.dcm", correction, None, again, "again", "full")
+    return sign_off(tmp_path / "first.source", correction, None, again, "again", "full")
 
 
 @pytest.mark.parametrize(
