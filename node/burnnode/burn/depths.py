@@ -36,7 +36,7 @@ _LOOKS = {
     Depth.UNKNOWN: ("Depth not yet known", (150, 150, 150)),
 }
 
-ZONES = {depth.label: depth for depth in Depth if depth is not Depth.UNKNOWN}
+ZONES: dict[str, Depth] = {depth.label: depth for depth in Depth if depth is not Depth.UNKNOWN}
 """The depths that a burn can be divided into, by their segments' labels. The shallowest is first."""
 
 NO_ZONE_AREA = "Burn area in no zone"
