@@ -38,13 +38,17 @@ class Role(StrEnum):
     PREVIEW = "preview"  # a capture again, as PNG
     REGIONS = "regions"
     REPORT = "report"
+    ASSESSMENT = "assessment"
+    SUMMARY_PDF = "summary-pdf"  # an assessment on one page, as a plain PDF
+    SUMMARY_DOC = "summary-doc"  # that page as an Encapsulated PDF
+    SUMMARY_CAPTURE = "summary-capture"
     REJECTION_NOTE = "rejection-note"
     FORWARDED_PHOTO = "forwarded-photo"  # somebody else's object, sent on unchanged
     REISSUED_PHOTO = "reissued-photo"  # a copy that the node made under new UIDs
 
     @property
     def is_dicom(self) -> bool:
-        return self not in (Role.PREVIEW, Role.REGIONS)
+        return self not in (Role.PREVIEW, Role.REGIONS, Role.SUMMARY_PDF)
 
 
 class OutputFile(_Record):

@@ -30,6 +30,9 @@ class Series(IntEnum):
     MASK = 9003
     OUTLINE = 9004
     REJECTION_NOTE = 9005
+    ASSESSMENT = 9006
+    SUMMARY_DOC = 9007
+    SUMMARY_CAPTURE = 9008
 
 
 @dataclass(frozen=True)

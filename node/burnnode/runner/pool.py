@@ -11,7 +11,8 @@ from burnnode.api import BURN, Kind
 from burnnode.burn.cause import subject_of
 from burnnode.dicom.header import read_header
 from burnnode.dicom.rejection import Rejection
-from burnnode.outcome import Algorithm, Conclusion, Facts, Outcome, Status
+from burnnode.outcome import Algorithm, Conclusion, Facts, Outcome, OutputFile, Status
+from burnnode.results.assessment.contents import AssessmentContents
 from burnnode.results.contents import Contents
 from burnnode.results.edits import Correction
 from burnnode.routing import Route, Router
@@ -95,6 +96,11 @@ class AnalyzerPool(LoadingPool):
                     problem = f"the report could not be written: {error}"
         out.unlink(missing_ok=True)
         return problem
+
+    def assessment(self, contents: AssessmentContents, out: Path, key: str) -> list[OutputFile]:
+        """Write a signed assessment's documents into the empty folder `out`. Raises `WorkFailed`."""
+        with self._child_at_once() as child:
+            return child.call(self._seconds, tasks.assessment, contents, out, key)
 
     def rejection_note(self, rejected: Sequence[Path], rejection: Rejection, key: str, out: Path) -> None:
         """Raises `WorkFailed`."""

@@ -18,7 +18,8 @@ from burnnode.imaging.photo import Photo
 from burnnode.imaging.pixels import read_frame, read_frames
 from burnnode.imaging.wrapping import write_wrapped
 from burnnode.measure.own_scale import OwnScale
-from burnnode.outcome import Conclusion, Facts, Outcome
+from burnnode.outcome import Conclusion, Facts, Outcome, OutputFile
+from burnnode.results.assessment.contents import AssessmentContents
 from burnnode.results.contents import Contents
 from burnnode.results.edits import Correction
 from burnnode.runner import calls, plugins
@@ -158,6 +159,14 @@ def report(contents: Contents, out: Path, key: str, predecessors: list[Path]) ->
 
     _require_readable(*(it.source for it in contents.entries), *(it.source for it in contents.notices))
     write_report(contents, out, key, predecessors)
+
+
+def assessment(contents: AssessmentContents, out: Path, key: str) -> list[OutputFile]:
+    from burnnode.results.assessment.files import write_assessment
+
+    photos = [path for photo in contents.photos for path in (photo.source, *photo.segs)]
+    _require_readable(contents.header, *contents.predecessors, *photos)
+    return write_assessment(contents, out, key)
 
 
 def rejection_note(rejected: list[Path], rejection: Rejection, key: str, out: Path) -> None:

@@ -1,0 +1,48 @@
+"""The shaded figures on the summary, and the swatches of their legend."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Polygon, Rectangle
+
+from burnnode.burn import figure
+from burnnode.burn.assessment import Assessment
+from burnnode.burn.chart import REGIONS
+from burnnode.burn.depths import Depth
+from burnnode.results.assessment.sheet import GREY, Sheet
+
+# Printed in grey, some of the colours are alike.
+_HATCHES = {
+    Depth.SUPERFICIAL: "",
+    Depth.SUPERFICIAL_PARTIAL: "/////",
+    Depth.DEEP_PARTIAL: "xxxxx",
+    Depth.FULL: "",
+    Depth.UNKNOWN: "....",
+}
+
+
+def draw_figures(sheet: Sheet, assessment: Assessment, left: float, top: float, height: float) -> None:
+    zoom = height / figure.HEIGHT
+    width = zoom * figure.WIDTH
+    corners = {"front": np.array([left, top]), "back": np.array([left + width, top])}
+    for key, shape in figure.shapes(assessment.age_years).items():
+        points = corners[REGIONS[key].view] + zoom * np.array(shape.points)
+        outline = sheet.add(Polygon(points, fill=False, linewidth=0.5, joinstyle="round", zorder=2))
+        for depth, start, end in shape.bands(assessment.chart.burnt.get(key, {})):
+            band = Rectangle((left, top + zoom * start), 2 * width, zoom * (end - start), **_fill(depth))
+            sheet.add(band).set_clip_path(outline)
+    for view, marks in figure.SIDE_MARKS.items():
+        for side, point in marks.items():
+            x, y = corners[view] + zoom * np.array(point)
+            sheet.text(x, y, side, 11, bold=True, align="center")
+        x, y = corners[view] + (width / 2, height + 2.5)
+        sheet.text(x, y, view.capitalize(), 8, colour=GREY, align="center")
+
+
+def draw_swatch(sheet: Sheet, depth: Depth, x: float, baseline: float) -> None:
+    sheet.add(Rectangle((x, baseline - 3.1), 7, 4.2, **_fill(depth) | {"linewidth": 0.4}))
+
+
+def _fill(depth: Depth) -> dict[str, Any]:
+    colour = np.divide(depth.colour, 255)
+    return {"facecolor": colour, "edgecolor": "black", "linewidth": 0, "hatch": _HATCHES[depth]}
