@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
 
-from burnnode.api import Declaration, Finding, Kind, Measurement
+from burnnode.api import BURN, Declaration, Finding, Kind, Measurement
 from burnnode.escaping import escaped
 
 Status = Literal["ok", "no-finding", "failed", "refused"]  # the best first
 
 MIN_LINE_PIXELS = 10
+UNKNOWN_DOUBT = 0.5
 
 _FOLDERS = re.compile(
     r"""(?<=['"])~?/[^'"\n]+/"""  # in quotes, as an OSError gives it, a path may hold spaces
@@ -115,6 +116,7 @@ class FrameOutcome(Conclusion):
     """DICOM's frame number, from 1; None for a single-frame object."""
     outlined: list[str] = []
     """Labels of the segments that are not empty."""
+    stated_doubt: float | None = None
     region_tissues: list[int] = []
     """The `Tissue` of each cluster in the regions' file, by its number."""
 
@@ -169,6 +171,15 @@ class Outcome(Conclusion, Framing):
     facts: Facts = Facts()
     frames: list[FrameOutcome] = []
     files: list[OutputFile] = []
+
+    @property
+    def doubt(self) -> float:
+        """From 0 to 1: how much it needs a person's eye. To find nothing may be a miss, so that is 1."""
+        if self.status != "ok" or (self.subject == BURN and not any(it.outlined for it in self.frames)):
+            return 1.0
+        stated = [frame.stated_doubt for frame in self.frames if frame.stated_doubt is not None]
+        by_scores = [1 - max(finding.scores.values()) for finding in self.findings if finding.scores]
+        return round(max(stated or by_scores, default=UNKNOWN_DOUBT), 3)
 
     def frame(self, number: int | None) -> FrameOutcome | None:
         return next((it for it in self.frames if it.number == number), None)

@@ -116,7 +116,8 @@ class Regions:
 class Result:
     """All that was found in one image. Empty, or with only empty masks, it means "nothing outlined".
 
-    `heat_map` runs from 0 to 1 and covers the whole image at any resolution.
+    `heat_map` runs from 0 to 1 and covers the whole image at any resolution. `doubt` runs from 0 to 1,
+    and puts results in order for review: for an outline, give 1 minus the Dice that you expect of it.
     """
 
     segments: Sequence[Segment] = ()
@@ -126,6 +127,7 @@ class Result:
     pictures: Sequence[Picture] = ()
     notes: Sequence[str] = ()
     regions: Regions | None = None
+    doubt: float | None = None
 
     def __post_init__(self) -> None:
         _freeze_lists(
@@ -136,6 +138,8 @@ class Result:
             raise ValueError(f"segments must have different labels, not {labels}")
         if not isinstance(self.regions, Regions | None):
             raise TypeError("regions must be a burnnode.Regions(numbers, tissues)")
+        if self.doubt is not None and not 0 <= self.doubt <= 1:
+            raise ValueError(f"doubt is {self.doubt}; it runs from 0 to 1")
         if self.heat_map is not None:
             heat = np.asarray(self.heat_map, dtype=np.float32)
             if heat.ndim != 2 or not heat.size or not 0 <= heat.min() <= heat.max() <= 1:

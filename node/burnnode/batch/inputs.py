@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 OUTCOME_FILE = "outcome.json"  # marks a folder of results
+OVERVIEW_FILE = ".overview.json"  # marks the folder that holds those, with their table and contact sheet
 NOT_IMAGES = {"dicomdir", "thumbs.db", "desktop.ini"}
 
 
@@ -33,6 +34,8 @@ def find_inputs(paths: Iterable[Path], with_results: bool = False) -> Iterator[I
             return
         if path / OUTCOME_FILE in entries:
             entries = [entry for entry in entries if with_results and entry.suffix == ".dcm"]
+        if path / OVERVIEW_FILE in entries:
+            entries = [entry for entry in entries if entry.suffix not in (".csv", ".html")]
         for entry in entries:
             if not entry.name.startswith(".") and entry.name.lower() not in NOT_IMAGES:
                 yield from walk(entry)

@@ -24,7 +24,7 @@ class ResultFolder:
         with TemporaryDirectory(dir=self.path, prefix=".") as name:
             yield Path(name)
 
-    def fill(self, scratch: Path, outcome: Outcome) -> list[Path]:
+    def fill(self, scratch: Path, outcome: Outcome, maker: str) -> list[Path]:
         """An earlier run's outline must not stay beside a report that says "nothing outlined"."""
         record = self.path / OUTCOME_FILE
         if record.exists():
@@ -34,9 +34,20 @@ class ResultFolder:
         described = outcome.model_dump(mode="json", exclude={"files"}) | {
             "outputs": names,
             "owner": self.owner,
+            "maker": maker,
         }
         record.write_text(json.dumps(described, indent=2), encoding="utf-8")
         return [(scratch / name).replace(self.path / name) for name in names]
+
+    def made_by(self, maker: str) -> tuple[Outcome, list[Path]] | None:
+        """What an earlier run with the same `maker` left here, if that is a whole result."""
+        with suppress(OSError, ValueError, LookupError):
+            record = json.loads((self.path / OUTCOME_FILE).read_bytes())
+            outcome = Outcome.model_validate(record)
+            outputs = [self.path / Path(name).name for name in record["outputs"]]
+            if record["maker"] == maker and outcome.succeeded and all(map(Path.exists, outputs)):
+                return outcome, outputs
+        return None
 
     def is_free(self) -> bool:
         with suppress(OSError, ValueError, LookupError, TypeError):

@@ -10,12 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from pydantic import BaseModel
 from pydicom import Dataset
 from pydicom.uid import VLPhotographicImageStorage
 
-from burnnode.api import Finding, Measurement, Unavailable
+from burnnode.api import Unavailable
+from burnnode.batch.analyzed import Analyzed
 from burnnode.batch.inputs import Input, find_inputs
+from burnnode.batch.overview import write_overview
 from burnnode.batch.result_folders import ResultFolder, ResultFolders
 from burnnode.config import Config
 from burnnode.dicom.attributes import text
@@ -42,22 +43,6 @@ PHOTO_HEADER = Dataset()
 PHOTO_HEADER.SOPClassUID = VLPhotographicImageStorage
 PHOTO_HEADER.Modality = "XC"
 PHOTO_HEADER.PhotometricInterpretation = "RGB"
-
-
-class Analyzed(BaseModel):
-    """One input in one analyzer: a line of `burnnode analyze --json`."""
-
-    input: Path
-    analyzer: str | None
-    status: Status
-    reason: str | None = None
-    seconds: float = 0.0
-    findings: list[Finding] = []
-    measurements: list[Measurement] = []
-    notes: list[str] = []
-    outputs: list[Path] = []
-    subject: str = ""
-    burn_stated: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,33 +74,49 @@ def analyze(
     out: str | PathLike[str],
     analyzer: str | Sequence[str] = (),
     options: Mapping[str, Any] | None = None,
+    force: bool = False,
 ) -> list[Analyzed]:
     """Do what `burnnode analyze` does. A bad file is a refused entry; a bad analyzer raises `Unavailable`."""
     given = [paths] if isinstance(paths, str | PathLike) else paths
     names = [analyzer] if isinstance(analyzer, str) else analyzer
-    with open_batch(Config(), map(Path, given), Path(out), names, options or {}) as batch:
-        return list(batch)
+    with open_batch(Config(), map(Path, given), Path(out), names, options or {}, force) as batch:
+        lines = list(batch)
+    if lines:
+        write_overview(Path(out), lines)
+    return lines
 
 
 @contextmanager
 def open_batch(
-    config: Config, paths: Iterable[Path], out: Path, analyzers: Sequence[str], options: Mapping[str, Any]
+    config: Config,
+    paths: Iterable[Path],
+    out: Path,
+    analyzers: Sequence[str],
+    options: Mapping[str, Any],
+    force: bool,
 ) -> Iterator["Batch"]:
     inputs = list(find_inputs(paths))
     with AnalyzerPool(config, options, jobs=max(1, len(inputs) * max(1, len(analyzers)))) as pool:
-        yield Batch(pool, inputs, out, analyzers)
+        yield Batch(pool, inputs, out, analyzers, force)
 
 
 class Batch:
     """Routes every file when it is made, and analyzes them, in order, when it is iterated.
 
     After the last file, `studies` holds the reports of the analyzers that conclude from a whole study.
+    What an earlier run made in the same way is used again, unless `force`.
     """
 
     def __init__(
-        self, pool: AnalyzerPool, inputs: Iterable[Input], out: Path, analyzers: Sequence[str]
+        self,
+        pool: AnalyzerPool,
+        inputs: Iterable[Input],
+        out: Path,
+        analyzers: Sequence[str],
+        force: bool = False,
     ) -> None:
-        self._pool = pool
+        self._pool, self._force = pool, force
+        self._made_anew: set[Path] = set()
         self._chosen = tuple(dict.fromkeys(name.lower() for name in analyzers))
         self._folders = ResultFolders(out)
         self._outcomes: dict[tuple[Path, str], Outcome] = {}
@@ -125,9 +126,11 @@ class Batch:
         self._steps = [
             step for found, routed in zip(inputs, routes, strict=True) for step in self._plan(found, *routed)
         ]
-        for name in {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}:
+        names = {*self._chosen, *(step.analyzer for step in self._steps if isinstance(step, _Task))}
+        for name in names:
             if problem := pool.problem(name):
                 raise Unavailable(f"{name}: {problem}")
+        self._makers = {name: pool.fingerprint(name) for name in names}
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -175,6 +178,24 @@ class Batch:
         ]
 
     def _run(self, task: _Task) -> Analyzed:
+        earlier = self._earlier(task.folder, task.analyzer)
+        outcome, outputs, seconds = (*earlier, 0.0) if earlier else self._analyze(task)
+        self._outcomes[task.path, task.analyzer] = outcome
+        return Analyzed(
+            input=task.path,
+            analyzer=task.analyzer,
+            seconds=round(seconds, 3),
+            outputs=outputs,
+            doubt=outcome.doubt,
+            is_reused=bool(earlier),
+            **outcome.model_dump(include=Analyzed.model_fields.keys() & Outcome.model_fields.keys()),
+        )
+
+    def _earlier(self, folder: ResultFolder, analyzer: str) -> tuple[Outcome, list[Path]] | None:
+        return None if self._force else folder.made_by(self._makers[analyzer])
+
+    def _analyze(self, task: _Task) -> tuple[Outcome, list[Path], float]:
+        self._made_anew.add(task.path)
         with task.folder.scratch() as scratch:
             key = uuid.uuid4().hex  # each run's results are new objects
             outcome, seconds = self._pool.analyze(
@@ -186,15 +207,8 @@ class Batch:
                 problem := self._report([Entry(source=source, outcome=outcome)], scratch, key).problem
             ):
                 outcome = outcome.model_copy(update={"status": "failed", "reason": problem})
-            outputs = task.folder.fill(scratch, outcome)
-        self._outcomes[task.path, task.analyzer] = outcome
-        return Analyzed(
-            input=task.path,
-            analyzer=task.analyzer,
-            seconds=round(seconds + time.perf_counter() - started, 3),
-            outputs=outputs,
-            **outcome.model_dump(include=Analyzed.model_fields.keys() & Outcome.model_fields.keys()),
-        )
+            outputs = task.folder.fill(scratch, outcome, self._makers[task.analyzer])
+        return outcome, outputs, seconds + time.perf_counter() - started
 
     def _tasks_by_study(self) -> list[list[_Task]]:
         """Photo and video files are in no study, as nothing says that they show one patient."""
@@ -212,8 +226,10 @@ class Batch:
         entries = [
             Entry(source=task.path, outcome=self._outcomes[task.path, task.analyzer]) for task in tasks
         ]
-        inputs, first = [task.path for task in tasks], entries[0].outcome
-        folder = self._folders.claim("study-report", tasks[0].analyzer, inputs)
+        inputs, first, analyzer = [task.path for task in tasks], entries[0].outcome, tasks[0].analyzer
+        folder = self._folders.claim("study-report", analyzer, inputs)
+        if self._made_anew.isdisjoint(inputs) and (earlier := self._earlier(folder, analyzer)):
+            return StudyReport(analyzer, inputs, earlier[0].bare(), folder.path)
         with folder.scratch() as scratch:
             summary, problem = self._report(entries, scratch, uuid.uuid4().hex)
             # Areas in photos that may overlap cannot be added, so without a summary there is only a status.
@@ -223,8 +239,9 @@ class Batch:
                 if problem
                 else summary or Conclusion(status=best.status, reason=best.reason)
             )
-            folder.fill(scratch, Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind))
-        return StudyReport(tasks[0].analyzer, inputs, conclusion, folder.path)
+            outcome = Outcome(**dict(conclusion), algorithm=first.algorithm, kind=first.kind)
+            folder.fill(scratch, outcome, self._makers[analyzer])
+        return StudyReport(analyzer, inputs, conclusion, folder.path)
 
     def _report(self, entries: list[Entry], folder: Path, key: str) -> _Reported:
         name = entries[0].outcome.algorithm.name

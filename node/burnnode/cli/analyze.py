@@ -11,30 +11,37 @@ def analyze(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="DICOM, photo or video files, or folders of them.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder of results for each input.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="DIR", help="Gets a folder of results for each input, summary.csv and index.html."
+        ),
+    ],
     analyzer: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Use this one instead of routing; may be repeated."),
     ] = None,
     option: arguments.OptionPairs = None,
     json: Annotated[bool, typer.Option("--json", help="One JSON line for each input and analyzer.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Redo results that --out already has.")] = False,
     config: arguments.ConfigFile = None,
 ) -> None:
     """Analyze files, without a PACS: the same results that a node returns."""
     from burnnode.api import Unavailable
+    from burnnode.batch.overview import write_overview
     from burnnode.batch.run import open_batch
 
-    all_went_well = True
+    lines = []
     with (
         terminal.failing_on(Unavailable, OSError),
         open_batch(
-            arguments.load_config(config), paths, out, analyzer or [], arguments.parse_options(option)
+            arguments.load_config(config), paths, out, analyzer or [], arguments.parse_options(option), force
         ) as batch,
     ):
         if not len(batch):
             terminal.fail("there is nothing to analyze in " + ", ".join(map(str, paths)))
         for line in terminal.TerminalProgress().track(batch, "Analyzing"):
-            all_went_well &= line.status in ("ok", "no-finding")
+            lines.append(line)
             if json:
                 typer.echo(to_json(line))
             else:
@@ -43,10 +50,14 @@ def analyze(
                     f"{source} {terminal.describe(line, line.subject, line.burn_stated)}",
                     style="red" if line.reason else None,
                 )
+        table, sheet = write_overview(out, lines)
+    all_went_well = all(line.status in ("ok", "no-finding") for line in lines)
     for study in batch.studies:
         all_went_well &= study.conclusion.status != "failed"
         source = f"{study.folder} [{study.analyzer}, {len(study.inputs)} inputs]"
         (terminal.stderr if json else terminal.stdout).print(source, terminal.describe(study.conclusion))
-    if not json and out.exists():
-        terminal.stdout.print(f"Results are in {out}. Research use only.")
+    if not json:
+        if reused := sum(line.is_reused for line in lines):
+            terminal.stdout.print(f"Kept from an earlier run: {reused} of {len(lines)}. --force redoes them.")
+        terminal.stdout.print(f"Results are in {out}: see {table.name} and {sheet.name}. Research use only.")
     raise typer.Exit(0 if all_went_well else 1)

@@ -14,7 +14,7 @@ import typer
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from burnnode.batch.run import Analyzed
+    from burnnode.batch.analyzed import Analyzed
     from burnnode.outcome import Conclusion
 
 STOP_SECONDS = 6

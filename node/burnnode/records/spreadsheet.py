@@ -1,6 +1,5 @@
 """Measurements and findings as CSV, with no name, patient id, UID or date."""
 
-import csv
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, TextIO
@@ -10,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.dicom.days import parse_day
 from burnnode.outcome import Conclusion, Outcome
-from burnnode.records.cells import as_text
+from burnnode.records.columns import write_rows
 from burnnode.records.current import WITH_REVISIONS, current
 from burnnode.records.pseudonyms import Pseudonym
 from burnnode.records.publication import without_signed
@@ -43,10 +42,7 @@ def history(image: Image) -> Iterator[tuple[Revision, Outcome]]:
 def write_measurements(
     store: Store, named: dict[int, Pseudonym], file: TextIO, results: Results = standing
 ) -> None:
-    file.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    writer.writerows([_cell(cell) for cell in row] for row in _rows(store, named, results))
+    write_rows(file, COLUMNS, _rows(store, named, results))
 
 
 def _rows(store: Store, named: dict[int, Pseudonym], results: Results) -> Iterator[tuple[Any, ...]]:
@@ -97,7 +93,3 @@ def _statements(outcome: Outcome) -> Iterator[tuple[Any, ...]]:
         stated += [(finding.name, finding.value, None) for finding in part.findings]
         for cells in stated or [(None, None, None)]:
             yield (frame, part.status, *cells, part.scale_source)
-
-
-def _cell(cell: object) -> object:
-    return as_text(cell) if isinstance(cell, str) else cell

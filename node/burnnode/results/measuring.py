@@ -70,6 +70,7 @@ def measured(
         scale_source=scale.source if scale and real else None,
         analyzer_measurements=list(result.measurements),
         analyzer_notes=list(result.notes),
+        stated_doubt=result.doubt,
         region_tissues=[int(tissue) for tissue in result.regions.tissues] if result.regions else [],
     )
 

@@ -41,6 +41,12 @@ class LoadingPool(ChildPool):
                 self._problems[name] = problems[0] if all(problems) else None
         return self._problems[name]
 
+    def fingerprint(self, name: str) -> str:
+        """Equal for two runs that would give the same results. Raises `WorkFailed`."""
+        with self._child() as child:
+            made = child.call(LOAD_SECONDS, tasks.fingerprint, self._load(child, name))
+        return f"{made} {self.config.node.seg_geometry}"
+
     @cached_property
     def burn_analyzer(self) -> str | None:
         """The most accurate one that can run here. Failing that the first, whose jobs then fail visibly."""

@@ -7,6 +7,7 @@ import base64
 import gc
 import hashlib
 import inspect
+import sys
 from pathlib import Path
 
 from burnnode.api import BURN, Analyzer, Declaration, Kind, Pixels, Unavailable
@@ -77,6 +78,19 @@ def list_plugin(plugin: str) -> list[Listing]:
 
 def load(choice: Choice) -> None:
     _analyzer(choice)
+
+
+def fingerprint(choice: Choice) -> str:
+    """It changes with what decides a result: the model, the options, the plugin's code and the node's."""
+    analyzer = _analyzer(choice)
+    made = [repr(calls.identify(analyzer)), repr(analyzer.options)]
+    for name in (type(analyzer).__module__, __name__):
+        parts = name.split(".")  # the outermost package that is no mere namespace
+        modules = (sys.modules[".".join(parts[:depth])] for depth in range(1, len(parts) + 1))
+        top = next(Path(file) for it in modules if (file := getattr(it, "__file__", None)))
+        code = sorted(top.parent.rglob("*.py")) if top.stem == "__init__" else [top]
+        made += [hashlib.sha256(path.read_bytes()).hexdigest() for path in code]
+    return hashlib.sha256(ascii(made).encode()).hexdigest()
 
 
 def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number: int = 1) -> str | None:

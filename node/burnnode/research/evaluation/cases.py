@@ -12,8 +12,9 @@ import numpy as np
 import PIL.Image
 
 from burnnode.api import BURN, WOUND, Finding, Mask, Tissue, Unavailable
+from burnnode.batch.analyzed import Analyzed
 from burnnode.batch.inputs import OUTCOME_FILE, find_inputs
-from burnnode.batch.run import Analyzed, Batch
+from burnnode.batch.run import Batch
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Algorithm, Outcome, Status
 from burnnode.research import metrics
