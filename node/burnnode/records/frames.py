@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from burnnode.api import BURN, Finding, Mask
 from burnnode.burn.cause import LABELS
 from burnnode.dicom.attributes import whole_number
-from burnnode.dicom.codes import area_name
 from burnnode.dicom.header import read_header
 from burnnode.dicom.seg import read_masks
-from burnnode.measure.shapes import SQUARE_CM
 from burnnode.outcome import FrameOutcome, Role
+from burnnode.results.measuring import wound_cm2
 from burnnode.results.painting import on_grid, read_regions
 from burnnode.store.files import Files
 from burnnode.store.tables import ResultFile, Revision
@@ -57,10 +56,9 @@ class FrameResult:
     @property
     def area_cm2(self) -> float | None:
         """Of the burn or wound."""
-        if not (self.outcome and (label := self.wound_label)):
-            return 0.0 if self.is_burn_free else None
-        area = next(it for it in self.outcome.measurements if it.name == area_name(label))
-        return area.value if area.unit == SQUARE_CM else None
+        if self.is_burn_free:
+            return 0.0
+        return wound_cm2(self.outcome) if self.outcome else None
 
     def files(self, *roles: Role) -> list[ResultFile]:
         return [it for it in self.revision.files if it.role in roles and it.frame == self.frame]

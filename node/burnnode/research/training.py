@@ -15,10 +15,10 @@ from burnnode.api import Analyzer, CannotTrain, Example, Model, Progress, Traini
 from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
 from burnnode.api.result import require_name
 from burnnode.research.fine_tuning import Start, open_start
-from burnnode.research.manifest import ManifestError, kind_for, other_columns, read_manifests
+from burnnode.research.manifest import ManifestError, other_columns, read_manifests
 from burnnode.research.manifest.review import SHEET_FILE, MaskReview
 from burnnode.research.splits import head_count, split, without_patients_of
-from burnnode.runner.plugins import check_options
+from burnnode.runner.plugins import check_options, kind_for
 
 MAX_PROBLEMS_SHOWN = 20
 FEW_IMAGES = 100  # the shipped models learnt from several hundred

@@ -75,6 +75,13 @@ def measured(
     )
 
 
+def wound_cm2(outcome: FrameOutcome) -> float | None:
+    """The area of the burn or wound, if one is outlined and there is a scale."""
+    names = [area_name(label) for label in LABELS if label in outcome.outlined]
+    area = next((it for it in outcome.measurements if it.name in names[:1]), None)
+    return area.value if area and area.unit == shapes.SQUARE_CM else None
+
+
 def no_burn(scale: Scale | None) -> Measurement:
     """What a reviewer states by signing an empty outline. An analyzer's empty outline proves nothing."""
     return Measurement(area_name(BURN), 0, shapes.SQUARE_CM if scale else shapes.PIXELS)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from burnnode.api import INDETERMINATE, Analyzer, CannotAnalyze, Finding, Image, Result, Summary
-from burnnode.outcome import Algorithm, Conclusion, FrameOutcome
+from burnnode.api import INDETERMINATE, Analyzer, CannotAnalyze, Finding, Image, Kind, Result, Summary
+from burnnode.burn.cause import Cause, subject_of
+from burnnode.outcome import Algorithm, Conclusion, FrameOutcome, Framing
 
 MAX_REASON_LENGTH = 1000
 
@@ -26,6 +27,11 @@ def identify(analyzer: Analyzer) -> Algorithm:
         model_name=getattr(analyzer.model, "name", None) or None,
         model_checksum=getattr(analyzer.model, "checksum", None),
     )
+
+
+def framing_of(analyzer: Analyzer, kind: Kind, cause: Cause) -> Framing:
+    subject = subject_of(analyzer.name, analyzer.declaration.segments)
+    return Framing(kind=kind, subject=subject, burn_stated=cause is Cause.NAMED_BURN)
 
 
 def _shown(option: object, as_json: object) -> object:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from burnnode.api import Analyzer, CannotAnalyze, Kind
-from burnnode.burn.cause import Cause, cause_of, judged, subject_of
+from burnnode.burn.cause import Cause, cause_of, judged
 from burnnode.config import SegGeometry
 from burnnode.dicom.descriptions import descriptions
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.pixels import Frame, read_frames
-from burnnode.outcome import Conclusion, Facts, FrameOutcome, Framing, Outcome, without_folders
+from burnnode.outcome import Conclusion, Facts, FrameOutcome, Outcome, without_folders
 from burnnode.results import measuring
 from burnnode.results.builder import Builder, open_source
 from burnnode.results.files import ResultFiles
@@ -33,8 +33,7 @@ def analyze_object(
     """
     source, facts = open_source(path, facts)
     cause = cause_of(descriptions(source.header), facts.patient_has_burn)
-    subject = subject_of(analyzer.name, analyzer.declaration.segments)
-    framing = Framing(kind=kind, subject=subject, burn_stated=cause is Cause.NAMED_BURN)
+    framing = calls.framing_of(analyzer, kind, cause)
     provenance = Provenance(calls.identify(analyzer), key, declaration=analyzer.declaration)
     with ResultFiles(out, source, provenance, seg_geometry, facts) as files:
         body = measuring.body_of(source.header)

@@ -62,6 +62,11 @@ def find_analyzer(name: str) -> type[Analyzer]:
     raise Unavailable(f"no analyzer is named {name!r}; installed are: {', '.join(sorted(seen))}")
 
 
+def kind_for(analyzer: type[Analyzer]) -> Kind:
+    """What an image that does not say so itself is taken to be."""
+    return "photo" if "photo" in analyzer.accepts else "bronchoscopy"
+
+
 def check_options(options_class: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
     """Raises `Unavailable`, naming each wrong option and the known ones."""
     try:

@@ -14,7 +14,6 @@ from burnnode.research.evaluation.laser_doppler import AlignedScan, Palette, Poo
 from burnnode.research.evaluation.skin_tone import typology_angle
 from burnnode.research.manifest import (
     ManifestError,
-    kind_for,
     label_key,
     other_columns,
     read_manifest,
@@ -22,6 +21,7 @@ from burnnode.research.manifest import (
     split_named,
 )
 from burnnode.research.manifest.review import MaskReview
+from burnnode.runner.plugins import kind_for
 
 EVERY_SPLIT = "all"
 SCAN_COLUMN = "ldi"

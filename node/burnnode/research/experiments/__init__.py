@@ -12,8 +12,8 @@ import numpy as np
 
 from burnnode.api import Analyzer, CannotTrain, Example, Experiment, Progress, Training
 from burnnode.research import metrics, splits
-from burnnode.research.manifest import kind_for, read_manifests
-from burnnode.runner.plugins import check_options
+from burnnode.research.manifest import read_manifests
+from burnnode.runner.plugins import check_options, kind_for
 
 T = TypeVar("T")
 

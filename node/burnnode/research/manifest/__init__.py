@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from burnnode.api import Analyzer, Example, Finding, Image, Kind
+from burnnode.api import Example, Finding, Image, Kind
 from burnnode.dicom.header import is_dicom
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.escaping import escaped
@@ -24,7 +24,6 @@ from burnnode.research.manifest.table import COLUMNS, ManifestError, Row, read_r
 __all__ = [
     "Listed",
     "ManifestError",
-    "kind_for",
     "label_key",
     "other_columns",
     "read_manifest",
@@ -60,11 +59,6 @@ def read_manifests(paths: Iterable[Path], kind: Kind = "photo") -> list[Example]
     examples = [example for path in paths for example in _read(Path(path), kind)]
     labels = _usual_spellings([example.label or "" for example in examples])
     return [replace(example, label=labels[label_key(example.label or "")] or None) for example in examples]
-
-
-def kind_for(analyzer: type[Analyzer]) -> Kind:
-    """What a manifest's images are taken to be. It does not say so itself."""
-    return "photo" if "photo" in analyzer.accepts else "bronchoscopy"
 
 
 def label_key(label: str) -> str:
