@@ -27,6 +27,7 @@ from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object
 from tests.support.ports import free_port
+from tests.support.readings import references
 from tests.support.requirements import lacking
 from tests.support.studies import study_of
 from tests.support.waiting import wait_until
@@ -194,8 +195,9 @@ def _without_one_set(sources, results, poisoned):
         if result.Modality == "XC":
             counts[result.SOPInstanceUID]["photo"] += 1
         elif not text_reports([result]):
-            for image in {it.value for it in result.iterall() if it.keyword == "ReferencedSOPInstanceUID"}:
-                counts[image][kind] += 1
+            for image in references(result):
+                # Each revision of a study's outline report draws its photos again.
+                counts[image][kind] = 1 if kind == "outline" else counts[image][kind] + 1
     reported = {word for report in text_reports(results) for word in words_of(report).split()}
     return [
         (source.SOPInstanceUID, counts[source.SOPInstanceUID])

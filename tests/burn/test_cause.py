@@ -52,7 +52,7 @@ def test_outline_is_labelled_by_what_is_known(tmp_path, seen, description, has_b
     report_on([(source, outcome)], tmp_path / "report.dcm")
     lines = report_lines(tmp_path / "report.dcm")
 
-    assert f"{label} area: 200 {{pixels}}" in lines
+    assert f"{label} area: 200 pixels" in lines
     assert outcome.findings == ([DEPTH] if depth else [])
     assert [it for it in lines if it.startswith("Burn depth")] == ([f"Burn depth: {depth}"] if depth else [])
     assert [it for it in lines if it.startswith("Comment")][1:] == ([f"Comment: {note}"] if note else [])

@@ -32,10 +32,10 @@ def test_site_side_and_date_are_corrected_once(site, reviewer, pacs):
     for _ in range(2):
         assert reviewer.submit(f"/images/{case.image}/site", part="Foot", side="R", taken="2023-12-24").ok
         site.wait_for(case.source, "delivered")
-    assert len(pacs.of(case.source)) == 8
+    assert len(pacs.of(case.source)) == 4 + 4 + 1  # the note rejects the overlay of a left hand
     overlay = [it for it in pacs.of(case.source) if it.SeriesNumber == 9002][-1]
     assert ("Right foot" in overlay.ImageComments, overlay.ImageLaterality) == (True, "R")
-    assert {"Body site: Right foot", "Taken on: 24 Dec 2023"} <= set(
+    assert {"Right foot (series 1 image 1)", "Taken on: 24 Dec 2023"} <= set(
         lines_of(text_reports(pacs.of(case.source))[-1])
     )
     assert "24 Dec 2023" in reviewer.get(f"/studies/{case.study}/healing").text
@@ -176,10 +176,10 @@ def test_new_destination_gets_the_reviews_and_nothing_that_was_replaced(tmp_path
         node.wait_for(signed, "delivered")
         node.stop()
         node.reconfigure(destinations=[pacs.destination, new.destination])
-        assert "8 deliveries" in node.command("retry", "--to", "new").stdout
+        assert "6 deliveries" in node.command("retry", "--to", "new").stdout
         node.start().wait_for(signed, "delivered")
     assert sorted(it.pixel_array.sum() > 192 for it in new.of(signed, "SEG")) == [False, True]
-    assert [it.VerificationFlag for it in text_reports(new.received)] == ["VERIFIED", "UNVERIFIED"]
+    assert [it.VerificationFlag for it in text_reports(new.received)] == ["UNVERIFIED"]
 
 
 @pytest.mark.parametrize(

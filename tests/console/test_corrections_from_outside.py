@@ -48,11 +48,13 @@ def test_corrected_attribute_goes_out_with_the_sign_off_intact(site, reviewer, p
     resend(site, case.source, **correction)
 
     [(keyword, value)] = correction.items()
-    assert newest(pacs, case.source, 9002)[keyword].value == value
+    assert newest(pacs, case.source, 9002)[keyword.replace("Laterality", "ImageLaterality")].value == value
     assert newest(pacs, case.source, 9003).PixelData == signed.PixelData
     assert newest(pacs, case.source).VerificationFlag == "VERIFIED"
     assert site.wait_for(case.source, "delivered").images == 1
-    assert not rejected_uids(pacs.of(case.source))
+    rejected = [it for it in pacs.of(case.source) if it.SOPInstanceUID in rejected_uids(pacs.of(case.source))]
+    assert {(it.SeriesNumber, it.ImageLaterality) for it in rejected} <= {(9002, "L")}
+    assert bool(rejected) == (keyword == "Laterality")
 
 
 def test_corrected_scale_gives_the_photo_one_area(site, reviewer, pacs):
@@ -66,7 +68,7 @@ def test_correction_keeps_the_site_that_a_person_named(site, reviewer, pacs):
     case = analyzed(site, picture())
     reviewer.submit(f"/images/{case.image}/site", part="left hand")
     resend(site, case.source, AccessionNumber="A8")
-    assert "Body site: Left hand" in lines_of(newest(pacs, case.source))
+    assert "Left hand (series 1 image 1)" in lines_of(newest(pacs, case.source))
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,7 @@ def test_replaced_version_corrects_nothing(site, pacs):
     case = analyzed(site, picture(), Laterality="L")
     resend(site, case.source, Laterality="R")
     resend(site, case.source)
-    assert (len(pacs.of(case.source)), newest(pacs, case.source, 9002).Laterality) == (8, "R")
+    assert (len(pacs.of(case.source)), newest(pacs, case.source, 9002).ImageLaterality) == (9, "R")
     assert not site.wait_for(case.source, "delivered").is_problem
 
 

@@ -56,9 +56,9 @@ def test_sign_off_stands_when_a_second_photo_comes(site, reviewer, pacs):
     assert reviewer.sign_off(case_of(site, first), steps=[ERASE_ALL]).ok
     site.push(second)
     report = newest_report(site, pacs, first)
-    assert [it for it in lines_of(report) if "area" in it] == [
-        "Burn area: 0 {pixels}",
-        "Burn area: 384 {pixels}",
+    assert [it for it in lines_of(report) if it.startswith("Burn area")] == [
+        "Burn area: 0 pixels",
+        "Burn area: 384 pixels",
     ]
     assert (report.VerificationFlag, f"Signed off by {REVIEWER}" in words_of(report)) == ("UNVERIFIED", True)
 
@@ -72,10 +72,7 @@ def test_study_is_signed_off_only_with_its_last_photo(site, reviewer, pacs):
     assert "1 of 3 signed" in page
     assert re.findall(r"Image \d+\s+<span[^>]*>([\w ]+)<", page) == ["Signed off", "To review", "To review"]
     assert first.study in reviewer.listed(show="unreviewed") - reviewer.listed(show="reviewed")
-    assert [it.VerificationFlag for it in text_reports(pacs.of(first.source))[1:]] == [
-        "VERIFIED",
-        "UNVERIFIED",
-    ]
+    assert [it.VerificationFlag for it in text_reports(pacs.of(first.source))[1:]] == ["UNVERIFIED"]
 
     assert all(reviewer.sign_off(case).ok for case in rest)
     assert newest_report(site, pacs, first.source).VerificationFlag == "VERIFIED"
@@ -183,7 +180,7 @@ def test_second_analyzer_is_delivered_for_comparison(site, pacs):
     case = analyzed(site, picture())
     site.push(case.source, called="PATCHWORK")
     lines = lines_of(newest_report(site, pacs, case.source))
-    assert [it for it in lines if it.startswith("Burn area")] == ["Burn area: 192 {pixels}"]
+    assert [it for it in lines if it.startswith("Burn area")] == ["Burn area: 192 pixels"]
     assert any("For comparison, patchwork 1.0: Burn area 768 px" in line for line in lines)
     assert len(pacs.of(case.source, "SEG")) == 2
 

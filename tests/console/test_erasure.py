@@ -47,7 +47,7 @@ def test_patient_leaves_no_trace_in_a_running_node(clinic, pacs):
     assert f"pacs, study {first.source.StudyInstanceUID}: 2 capture, 2 seg, 2 outline, 2 report" in done
 
     assert traces(node, *secrets) == []
-    assert len(list(node.data_dir.glob("files/*/*"))) == 6
+    assert len(list(node.data_dir.glob("files/*/*"))) == 7
     assert reviewer.listed() == {stays.study}
     assert "patient erased" in node.command("audit").stdout
     assert node.command("erase", "--patient-id", GONE["PatientID"], "--yes").returncode == 1

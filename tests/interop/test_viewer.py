@@ -24,7 +24,7 @@ from tests.support.waiting import wait_until
 from tests.support.zones import TILTED, segs_of, zoned_masks
 
 SIZES = [(384, 512), (384, 512), (451, 333)]  # the last has a pixel count that is no multiple of 8
-RESULTS = 3 * len(SIZES) + 1  # a mask, an outline and an overlay each, and the report
+RESULTS = 2 * len(SIZES) + 2  # a mask and an overlay each, and the two reports
 MILLIMETRES = re.compile(r"\b[mc]m")
 
 
@@ -35,7 +35,6 @@ class Photo:
     uid: str
     mask: np.ndarray
     seg: str
-    outline: str
     overlay: pydicom.Dataset
 
 
@@ -44,6 +43,7 @@ class Study:
     uid: str
     photos: list[Photo]
     report: str
+    outlines: str
     result_files: list
 
 
@@ -93,12 +93,12 @@ def study(pacs, tmp_path_factory):
         return found
 
     def described(photo):
-        seg, outline = about(photo, "mask"), about(photo, "outline")
+        seg = about(photo, "mask")
         mask = read_masks(seg.filename)["Burn"]
-        return Photo(photo, mask, seg.SeriesInstanceUID, outline.SeriesInstanceUID, about(photo, "overlay"))
+        return Photo(photo, mask, seg.SeriesInstanceUID, about(photo, "overlay"))
 
-    report = about(photos[-1].SOPInstanceUID, "report").SeriesInstanceUID
-    return Study(uid, [described(photo.SOPInstanceUID) for photo in photos], report, files)
+    reports = (about(photos[-1].SOPInstanceUID, it).SeriesInstanceUID for it in ("report", "outlines"))
+    return Study(uid, [described(photo.SOPInstanceUID) for photo in photos], *reports, files)
 
 
 @pytest.fixture(scope="module")
@@ -117,32 +117,41 @@ def test_text_report_reads_with_each_area_and_no_millimetres(opened, study):
 
     assert "Research use only" in text
     assert "Nobody has said that this wound is a burn" in text
-    assert re.findall(r"Burn area: (\d+) \{pixels\}", text) == [str(p.mask.sum()) for p in study.photos]
+    assert re.findall(r"Burn area: (\d+) pixels", text) == [str(p.mask.sum()) for p in study.photos]
     assert not MILLIMETRES.search(text)
     assert "not supported" not in text
+    assert "{" not in text
 
 
-def test_overlay_shows(opened, study):
-    overlay = study.photos[-1].overlay
-    opened.show(overlay.SeriesInstanceUID)
-    opened.wait_for_image(overlay.SOPInstanceUID)
+def test_overlays_show_in_the_order_of_their_photos(opened, study):
+    opened.show(study.photos[0].overlay.SeriesInstanceUID)
+    for photo in study.photos:
+        opened.wait_for_image(photo.overlay.SOPInstanceUID)
+        assert opened.picture_error(photo.overlay.pixel_array) < 5
+        opened.page.keyboard.press("ArrowDown")
 
-    assert opened.picture_error(overlay.pixel_array) < 5
+
+def test_one_outline_report_draws_on_every_photo(viewer, study):
+    viewer.open_study(study.uid)
+    viewer.show(study.outlines)
+    for photo in study.photos:
+        viewer.wait_for_image(photo.uid)
+        ours = regions(photo.mask, None, MAX_OUTLINES)
+        labels = sorted(f"Area: {region.area.value}.00 pixels" for region in ours)
+        wait_until(
+            lambda labels=labels: sorted(viewer.outline_labels()) == labels, explain=viewer.outline_labels
+        )
+        parts, _ = ndimage.label(photo.mask, np.ones((3, 3)))  # the smallest of which are not drawn
+        drawn = [parts[int(region.outline[0, 1]), int(region.outline[0, 0])] for region in ours]
+        assert viewer.outline_iou(np.isin(parts, drawn)) > 0.9
+        for _ in ours:
+            viewer.next_outline()
 
 
 @pytest.mark.parametrize("index", range(len(SIZES)))
-def test_outline_and_mask_lie_on_their_photo_and_bring_no_millimetres(viewer, study, index):
+def test_mask_lies_on_its_photo_and_brings_no_millimetres(viewer, study, index):
     photo = study.photos[index]
     viewer.open_study(study.uid)
-
-    viewer.show(photo.outline)
-    viewer.wait_for_image(photo.uid)
-    areas = [int(re.fullmatch(r"Area: (\d+)\.00 \{pixels\}", text)[1]) for text in viewer.outline_labels()]
-    ours = regions(photo.mask, None, MAX_OUTLINES)
-    assert sorted(areas) == sorted(region.area.value for region in ours)
-    parts, _ = ndimage.label(photo.mask, np.ones((3, 3)))  # the smallest of which are not drawn
-    drawn = [parts[int(region.outline[0, 1]), int(region.outline[0, 0])] for region in ours]
-    assert viewer.outline_iou(np.isin(parts, drawn)) > 0.9
 
     viewer.load_mask(photo.seg, photo.uid)
     assert viewer.mask_iou(photo.mask) > 0.99

@@ -3,7 +3,8 @@ import pytest
 
 import burnnode as bn
 from burnnode.burn.cautions import CAUSE_NOT_STATED, NO_BURN_OUTLINED
-from burnnode.outcome import Algorithm, Outcome
+from burnnode.burn.depths import Depth
+from burnnode.outcome import Algorithm, Outcome, Review
 from tests.support.results import Scripted, Summarizing, box, burn, plain_photo, report_lines, report_on, run
 
 DEPTH = bn.Finding("Burn depth", "partial-thickness", {"superficial": 0.2, "partial-thickness": 0.8})
@@ -27,18 +28,24 @@ def test_each_photo_is_reported_by_itself(tmp_path, report):
 
     images = [f"Image: {pydicom.dcmread(path).SOPInstanceUID}" for path, _ in entries]
     lines = report_lines(report)
-    assert lines[1].startswith("Comment: Research use only")
     facts = ["Taken on: 2 Jan 2024", "Analyzed by: scripted 1.0"]
-    assert lines[2:] == [
+    assert lines == [
+        "Summary",
+        "Series 1 image 1: area unknown (no scale); partial thickness, if a burn; not reviewed",
+        "Series 1 image 2: nothing outlined (a burn is not excluded); not reviewed",
+        "Series 1 image 3: could not be analyzed",
+        "Series 1 image 4: area unknown (no scale); not reviewed",
+        "Limits of use",
+        "Comment: Research use only. Not for diagnosis or treatment.",
         f"Comment: {CAUSE_NOT_STATED}",
         "Series 1 image 1",
         "Burn depth: partial thickness, if a burn",
         images[0],
-        "Burn area: 200 {pixels}",
+        "Burn area: 200 pixels",
         "Comment: Uneven light",
         "Scores: Burn depth",
-        "superficial: 0.2 {0:1}",
-        "partial-thickness: 0.8 {0:1}",
+        "superficial: 0.2 of 1",
+        "partial-thickness: 0.8 of 1",
         *facts,
         "Series 1 image 2",
         "Finding: Nothing outlined. This does not exclude a burn.",
@@ -49,7 +56,7 @@ def test_each_photo_is_reported_by_itself(tmp_path, report):
         images[2],
         *facts,
         "Series 1 image 4",
-        "Burn area: 200 {pixels}",
+        "Burn area: 200 pixels",
         images[3],
         *facts,
         "Analyzer",
@@ -57,6 +64,44 @@ def test_each_photo_is_reported_by_itself(tmp_path, report):
         "Algorithm Version: 1.0",
         "Algorithm Parameters: level=1",
     ]
+
+
+def at(site, side, folder, result, **attributes):
+    scale = {"PixelSpacing": [10, 10], "PixelSpacingCalibrationType": "FIDUCIAL"}
+    photo = plain_photo(BodyPartExamined=site, ImageLaterality=side, **scale | attributes)
+    return run(Scripted(result), folder / photo.SOPInstanceUID, photo)
+
+
+def test_report_opens_with_a_line_for_each_photo(tmp_path, report):
+    zones = {Depth.DEEP_PARTIAL: box(columns=slice(10, 25)), Depth.FULL: box(columns=slice(25, 30))}
+    segments = [bn.Segment("Burn", box()), *(bn.Segment(it.label, mask) for it, mask in zones.items())]
+    source, zoned = at("UPPERARM", "R", tmp_path, bn.Result(segments, findings=[DEPTH]))
+    entries = [
+        at("LEG", "L", tmp_path, burn(box(), findings=[DEPTH])),
+        (source, zoned.model_copy(update={"review": Review(reviewer="Dr. Ng", signed_at=1e9)})),
+        at("HAND", "L", tmp_path, bn.Result([bn.Segment("Wound", box())]), InstanceNumber=3),
+        at("HAND", "L", tmp_path, burn(box()), InstanceNumber=4),
+    ]
+    report_on(entries, report)
+
+    assert report_lines(report)[1:5] == [
+        "Left leg: 200 cm²; partial thickness, if a burn; not reviewed",
+        "Right upper arm: 200 cm²; deep partial thickness 150 cm², full thickness 50 cm²; "
+        "signed off by Dr. Ng",
+        "Left hand (series 1 image 3): wound 200 cm²; not reviewed",
+        "Left hand (series 1 image 4): 200 cm²; not reviewed",
+    ]
+    assert pydicom.dcmread(report).VerificationFlag == "UNVERIFIED"
+
+
+def test_what_several_photos_say_is_said_once_and_names_them(tmp_path, report):
+    notes = {"LEG": ["Glare on 5%. Trust it less."], "ARM": ["Glare on 9%. Trust it less."], "FOOT": []}
+    report_on([at(site, "L", tmp_path, burn(box(), notes=it)) for site, it in notes.items()], report)
+
+    comments = [it.removeprefix("Comment: ") for it in report_lines(report) if it.startswith("Comment")]
+    assert comments[2] == "Left leg; Left arm: Trust it less."
+    assert comments[3].startswith("Scale: ")  # of all three
+    assert comments[4:] == ["Glare on 5%.", "Glare on 9%."]
 
 
 def test_outlining_only_skin_does_not_exclude_a_burn(tmp_path, report):
@@ -75,7 +120,7 @@ def test_frames_are_cited_and_skipped_ones_listed(tmp_path, report):
     lines = report_lines(report)
     assert "Comment: Frames skipped (blurred): 1, 3" in lines
     assert lines[lines.index("Frame 2") :][1:3] == [
-        "Burn area: 200 {pixels}",
+        "Burn area: 200 pixels",
         f"Image: {photo.SOPInstanceUID} 2",
     ]
 
@@ -89,7 +134,9 @@ def test_summary_of_the_whole_study_comes_first(tmp_path, report):
     conclusion = report_on(study(analyzer, tmp_path, 3, kind="bronchoscopy"), report, analyzer)
 
     assert conclusion.findings == [bn.Finding("Grade", "4")]
-    assert report_lines(report)[:2] == ["Conclusions", "Grade: 4"]
+    lines = report_lines(report)
+    assert lines[:3] == ["Summary", "Bronchoscopy: grade 4; not reviewed", "Limits of use"]
+    assert lines[4:6] == ["Conclusions", "Grade: 4"]
     assert not any("burn" in line for line in report_lines(report))
 
 
@@ -98,8 +145,8 @@ def test_summary_that_raises_is_reported_and_the_rest_stands(tmp_path, report):
     conclusion = report_on(study(analyzer, tmp_path, 2), report, analyzer)
 
     assert conclusion.status == "failed"
-    assert "scripted: IndexError" in report_lines(report)[1]
-    assert report_lines(report).count("Burn area: 200 {pixels}") == 2
+    assert "scripted: IndexError" in report_lines(report)[report_lines(report).index("Conclusions") + 1]
+    assert report_lines(report).count("Burn area: 200 pixels") == 2
 
 
 def test_unreadable_file_and_unloaded_analyzer_still_get_a_report(tmp_path, report):

@@ -9,7 +9,6 @@ from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Line
 from burnnode.results.edits import Correction, Edits
 from burnnode.results.review import sign_off
-from burnnode.results.wording import UNCHECKED
 from tests.support import dciodvfy
 from tests.support.console import ERASE_ALL
 from tests.support.objects import photo_object
@@ -84,7 +83,7 @@ def test_accepted_result_is_verified_and_cites_its_predecessor(review, out, tmp_
     assert cited.ReferencedSOPInstanceUID == pydicom.dcmread(tmp_path / "first/outline.dcm").SOPInstanceUID
     lines = report_lines(out / "report.dcm")
     assert {"Comment: Comment by reviewer: Agreed", "Comment: Dim light"} <= set(lines)
-    assert UNCHECKED not in " ".join(lines)
+    assert "not reviewed" not in " ".join(lines)
 
 
 def test_mended_mask_is_measured_again_without_the_analyzers_stale_numbers(review, out):
@@ -100,7 +99,7 @@ def test_changed_finding_is_the_reviewers_and_has_no_score(review, out):
 
     assert outcome.findings == [bn.Finding("Burn depth", "full-thickness")]
     lines = report_lines(out / "report.dcm")
-    assert "Comment: Burn depth is the reviewer's judgement, and has no score." in lines
+    assert "Comment: Signed off by reviewer. Set in review, not by the analyzer: Burn depth." in lines
     assert "Scores: Burn depth" not in lines
 
 
@@ -132,7 +131,7 @@ def test_emptied_mask_is_reported_as_no_burn(review, out):
     outcome = review(Scripted(burn(box())), steps=[ERASE_ALL])
 
     assert (outcome.status, file_names(outcome)) == ("no-finding", ["overlay.dcm", "overlay.png"])
-    assert {"Finding: No burn: the reviewer outlined none.", "Burn area: 0 {pixels}"} <= set(
+    assert {"Finding: No burn: the reviewer outlined none.", "Burn area: 0 pixels"} <= set(
         report_lines(out / "report.dcm")
     )
 

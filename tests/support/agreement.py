@@ -23,6 +23,7 @@ class Pacs:
     def __init__(self):
         self.objects, self.rejected, self.originals = [], set(), {}
         self._numbers, self._cited, self._uids = {}, {}, set()
+        self._has_erased = False
 
     def take(self, dataset):
         uid, used = dataset.SOPInstanceUID, readings.references(dataset)
@@ -43,6 +44,7 @@ class Pacs:
         return self._cited[dataset.SOPInstanceUID]
 
     def remove_by_hand(self, patient, numbers):
+        self._has_erased = True
         self.objects = [
             it for it in self.objects if it.PatientID != patient and not self.cited_by(it) & numbers
         ]
@@ -63,12 +65,36 @@ class Pacs:
             assert [it for it in results if it[0] in known] == [(it.number, it.result) for it in standing]
             assert withdrawn & known == (self._cited_in(made) & known) - numbers, f"the notices under {place}"
             assert not standing or newest[0].SOPInstanceUID not in self.rejected
-            verified = [it for it in text_reports(shown) if it.VerificationFlag == "VERIFIED"]
-            assert self._cited_in(verified) >= {it.number for it in standing if it.is_signed}
+            if standing and self.cited_by(newest[0]) <= known:
+                assert (newest[0].VerificationFlag == "VERIFIED") <= all(it.is_signed for it in standing)
+                assert readings.opening(newest[0]) == [it.result[:3] for it in standing]
+            self._check_outlines(shown, standing, known)
+            self._check_overlays([it for it in made if it.SeriesNumber == 9002], standing)
             copies = [it for it in shown if it.SOPInstanceUID in self._numbers and it.InstanceNumber in known]
             assert sorted(it.InstanceNumber for it in copies) == [
                 it.number for it in standing if it.is_reissued
             ]
+
+    def _check_outlines(self, shown, standing, known):
+        """The newest outline report draws what stands. Once nothing is outlined, none replaces it."""
+        outlined = [it for it in standing if it.result.area_cm2]
+        if outlined:
+            *_, newest = (it for it in shown if it.SeriesNumber == 9004)
+            numbers = self.originals | self._numbers
+            drawn = [(numbers[uid], *rest) for uid, *rest in readings.outlines(newest)]
+            expected = [(it.number, it.result.area_cm2, it.is_signed) for it in outlined]
+            assert [it for it in drawn if it[0] in known] == expected
+            assert (newest.VerificationFlag == "VERIFIED") == all(is_signed for *_, is_signed in drawn)
+
+    def _check_overlays(self, overlays, standing):
+        assert len({it.SeriesInstanceUID for it in overlays}) <= 1
+        shown = [it for it in overlays if it.SOPInstanceUID not in self.rejected]
+        for photo in standing:
+            own = [it for it in shown if self.cited_by(it) == {photo.number}]
+            assert {it.ImageLaterality for it in own} <= {photo.side}
+            if not self._has_erased:  # the node then forgets what it had counted
+                assert len({it.InstanceNumber // 10_000 for it in own}) <= 1
+                assert len({it.InstanceNumber for it in own}) == len(own)
 
     def _cited_in(self, datasets):
         return {number for it in datasets for number in self.cited_by(it)}

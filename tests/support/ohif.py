@@ -138,6 +138,10 @@ class Viewer:
         covered = self._placed(np.ones(pixels.shape[:2], np.uint8), screen.shape).astype(bool)
         return np.median(cv2.absdiff(screen, self._placed(pixels, screen.shape))[covered])
 
+    def next_outline(self):
+        """Go on to the outline report's next region, which may be on another photo."""
+        self.page.locator("[data-cy=viewport-action-arrows-right]").click()
+
     def outline_labels(self):
         # On a busy machine OHIF may load an outline and not draw it until something else is drawn.
         self.page.wait_for_function(

@@ -23,19 +23,45 @@ def report_on_burns(report):
     """Each result on a burn with its image's number, and the numbers of those that it calls withdrawn."""
     results = []
     for section in report.ContentSequence:
-        if number := re.fullmatch(r"Series 1 image (\d+)", _name(section)):
+        if number := re.search(r"\(series 1 image (\d+)\)", _name(section)):
             items = {_name(it): it for it in section.ContentSequence}
             if not items["Analyzed by"].TextValue.startswith("classifier"):
                 area = items.get("Burn area")
                 result = Result(
                     area and _area(area.MeasuredValueSequence[0].NumericValue),
                     "Signed off by" in words_of(section),
-                    _side(items["Body site"].TextValue),
+                    _side(_name(section)),
                     _day(items["Taken on"].TextValue),
                 )
                 results.append((int(number[1]), result))
     withdrawn = re.findall(r"image (\d+) are withdrawn", words_of(report))
     return sorted(results), set(map(int, withdrawn))
+
+
+def opening(report):
+    """The result on a burn that each of the report's first lines gives."""
+    return [
+        (
+            0.0
+            if said.startswith("no burn")
+            else (area := re.match(r"([\d.]+) cm²", said)) and _area(area[1]),
+            "signed off" in said,
+            _side(_name(line)),
+        )
+        for line in report.ContentSequence[0].ContentSequence
+        for said in [line.TextValue.partition(" | ")[0]]
+    ]
+
+
+def outlines(report):
+    """Each region of an outline report as (its image's UID, its area, whether it is signed)."""
+    found = []
+    for group in report.ContentSequence[-1].ContentSequence:
+        items = {_name(it): it for it in group.ContentSequence}
+        [image] = references(items["Image Region"])
+        area = _area(items["Area"].MeasuredValueSequence[0].NumericValue)
+        found.append((image, area, items["Comment"].TextValue.startswith("Signed off by")))
+    return found
 
 
 def cards(page):

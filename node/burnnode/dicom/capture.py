@@ -20,7 +20,8 @@ def write_capture(picture: Picture, number: int, source: Source, provenance: Pro
     So nothing that holds for a whole series may depend on the photo, its analyzer or the time.
     """
     study = f"{source.header.StudyInstanceUID} {text(source.header, 'PatientID')}"
-    instance = Provenance(NODE, study).new_instance(Series.PICTURES, "overlays", number=number) | {
+    instance = Provenance(NODE, study).new_instance(Series.PICTURES, "overlays", number=number)
+    instance |= {
         "series_instance_uid": generate_uid(entropy_srcs=["overlays", ascii(study)]),  # in any version
         "sop_instance_uid": provenance.uid(Series.PICTURES.name, "instance", number),
         "contributing_equipment": [provenance.equipment],

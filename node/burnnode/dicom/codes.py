@@ -13,7 +13,9 @@ MAX_VALUE_LENGTH = 16
 RESEARCH_USE = "Research use only"
 
 AREA = Code("42798000", "SCT", "Area")
-SCORE = Code("{0:1}", "UCUM", "range: 0:1")
+# Viewers show a unit by its code, and UCUM has only {0:1} and {pixels} for these.
+SCORE = Code("of 1", PRIVATE_SCHEME, "of 1")
+IN_PIXELS = Code("pixels", PRIVATE_SCHEME, "pixels")
 TEXT_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
 
 _AS_UCUM = str.maketrans({"²": "2", "³": "3", "\N{MICRO SIGN}": "u", "\N{GREEK SMALL LETTER MU}": "u"})
@@ -25,7 +27,7 @@ _SEGMENTS = {
 }
 
 # No standard code is confirmed for the two kinds of partial thickness.
-_DEPTHS = {
+_DEPTHS: dict[str, Code] = {
     Depth.SUPERFICIAL: Code("403190006", "SCT", "First degree burn"),
     Depth.SUPERFICIAL_PARTIAL: Code("SUPERF-PARTIAL", PRIVATE_SCHEME, Depth.SUPERFICIAL_PARTIAL.label),
     Depth.DEEP_PARTIAL: Code("DEEP-PARTIAL", PRIVATE_SCHEME, Depth.DEEP_PARTIAL.label),
@@ -68,7 +70,7 @@ def area_name(label: str) -> str:
 
 def unit(ucum: str) -> Code:
     if ucum == PIXELS:
-        return Code("{pixels}", "UCUM", PIXELS)
+        return IN_PIXELS
     spelt = ucum.translate(_AS_UCUM)
     if not spelt.isascii() or len(spelt) > MAX_VALUE_LENGTH:
         return private(ucum)

@@ -37,7 +37,6 @@ def citing(source: Source, statements: Sequence[ContentItem]) -> Sequence[Conten
         source.frame,
         relationship_type="INFERRED FROM",
     )
-    statements = statements or comments(["Analyzed, with nothing to state."])
     statements[0].ContentSequence = ContentSequence([image])
     return statements
 

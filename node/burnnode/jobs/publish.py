@@ -4,13 +4,14 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session, selectinload
 
 from burnnode.config import AnyDestination
-from burnnode.outcome import OutputFile, Role
+from burnnode.outcome import Conclusion, OutputFile, Role
 from burnnode.records.current import WITH_REVISIONS
 from burnnode.records.damage import inspect, is_damaged
 from burnnode.records.deliveries import queue_missing
@@ -25,8 +26,11 @@ from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile,
 
 log = logging.getLogger(__name__)
 
-_REPORT = OutputFile(name=REPORT_FILE, role=Role.REPORT)
-_NOTE = OutputFile(name="rejection-note.dcm", role=Role.REJECTION_NOTE)
+_FILE_NAMES = {
+    Role.REPORT: REPORT_FILE,
+    Role.OUTLINE: "outline.dcm",
+    Role.REJECTION_NOTE: "rejection-note.dcm",
+}
 
 
 def _changed_studies() -> Select[Study]:
@@ -65,7 +69,9 @@ def publish_study(
     store: Store, pool: AnalyzerPool, destinations: Sequence[AnyDestination], study_id: int
 ) -> None:
     """Safe to repeat: all is recorded together, and only if the study has not changed meanwhile."""
-    images = selectinload(Study.images).options(*WITH_REVISIONS)
+    images = selectinload(Study.images).options(
+        *WITH_REVISIONS, selectinload(Image.revisions).selectinload(Revision.files), selectinload(Image.files)
+    )
     due = _changed_studies().where(Study.id == study_id)
     with store.reading() as session:
         # An image may have come since this job was queued.
@@ -79,80 +85,94 @@ def publish_study(
             planned_reports(study, store.files),
             planned_notes(session, study, store.files),
         )
-        last = [report.file.digest for report in study.reports if report.file and report.covers_study][-1:]
 
-    note_files, reports = _write(store.files, pool, notes, planned, str(change), last)
-    files = [*note_files, *(report.file for report in reports if report.file)]
+    plans: list[PlannedNote | PlannedReport] = [*notes, *planned]
+    written = _write(store.files, pool, plans, str(change))
+    files = [it.file for it in written if it.file]
 
     with store.recording([file.digest for file in files]) as session:
-        with_files = images.options(
-            selectinload(Image.revisions).selectinload(Revision.files), selectinload(Image.files)
-        )
-        study = session.scalar(due.where(Study.unpublished_change == change).options(with_files))
+        study = session.scalar(due.where(Study.unpublished_change == change).options(images))
         if study is None:
             return
         for file in files:
             file.study_id = study_id
-        for note, file in zip(notes, note_files, strict=True):
-            _queue_note(session, note, file)
-        for plan, report in zip(planned, reports, strict=True):
-            study.reports.append(report)
-            report.revisions = [session.get_one(Revision, it) for it in plan.revision_ids]
+        for earlier in [it for it in study.reports if it.problem]:  # each has been tried again, or is not due
+            study.reports.remove(earlier)
+            session.delete(earlier)
+        for plan, document in zip(plans, written, strict=True):
+            _record(session, study, plan, document)
         session.flush()
         queued = queue_missing(session, study, destinations)
         study.unpublished_change = None
     log.info("study %d: published, with %d deliveries and %d rejection notes", study_id, queued, len(notes))
-    for report in reports:
-        if report.problem:
-            log.error("study %d: %s", study_id, report.problem)
+    for problem in filter(None, (it.problem for it in written)):
+        log.error("study %d: %s", study_id, problem)
+
+
+@dataclass
+class _Document:
+    """It gets a `file`, unless there is a `problem`."""
+
+    role: Role
+    path: Path
+    problem: str | None = None
+    summaries: dict[str, Conclusion] = field(default_factory=dict)
+    file: ResultFile | None = None
 
 
 def _write(
-    files: Files,
-    pool: AnalyzerPool,
-    notes: Sequence[PlannedNote],
-    planned: Sequence[PlannedReport],
-    key: str,
-    last: list[str],
-) -> tuple[list[ResultFile], list[Report]]:
+    files: Files, pool: AnalyzerPool, plans: Sequence[PlannedNote | PlannedReport], key: str
+) -> list[_Document]:
     """Nothing is kept until all is written, or a failure would leave files that no erasure knows of."""
-    note_folders: list[Path] = []
-    reports: dict[Path, Report] = {}
+    written = []
     with ExitStack() as scratch:
-        for note in notes:
-            out, rejected = scratch.enter_context(files.scratch()), [files.path(it) for it in note.digests]
-            pool.rejection_note(rejected, note.rejection, f"{key} {len(note_folders)}", out / _NOTE.name)
-            note_folders.append(out)
-        for plan in planned:
-            earlier = [
-                files.path(digest)
-                for digest in dict.fromkeys([*plan.superseded, *last])
-                if not files.damage_of(digest)
-            ]
-            earlier += [
-                out / _REPORT.name for out, it in reports.items() if plan.covers_study and not it.problem
-            ]
-            out = scratch.enter_context(files.scratch())
-            reports[out] = _write_report(pool, plan, out / _REPORT.name, f"{key} {len(reports)}", earlier)
-        for out, report in reports.items():
-            report.file = None if report.problem else keep_files(files, out, [_REPORT])[0]
-        return [keep_files(files, out, [_NOTE])[0] for out in note_folders], list(reports.values())
+        for number, plan in enumerate(plans):
+            role = plan.role if isinstance(plan, PlannedReport) else Role.REJECTION_NOTE
+            it = _Document(role, scratch.enter_context(files.scratch()) / _FILE_NAMES[role])
+            if isinstance(plan, PlannedReport):
+                _write_report(files, pool, plan, it, f"{key} {number}")
+            else:
+                rejected = [files.path(digest) for digest in plan.digests]
+                it.problem = pool.rejection_note(rejected, plan.rejection, f"{key} {number}", it.path)
+            written.append(it)
+        for it in written:
+            if not it.problem:
+                [it.file] = keep_files(files, it.path.parent, [OutputFile(name=it.path.name, role=it.role)])
+    return written
 
 
-def _write_report(
-    pool: AnalyzerPool, plan: PlannedReport, path: Path, key: str, earlier: list[Path]
-) -> Report:
-    summaries = {
+def _write_report(files: Files, pool: AnalyzerPool, plan: PlannedReport, report: _Document, key: str) -> None:
+    outlines = (path for entry in plan.contents.entries for path in entry.outlines)
+    if damage := next(filter(None, (files.damage_of(path.name) for path in outlines)), None):
+        report.problem = f"an outline cannot be reported, as {damage}; `burnnode retry` makes it again"
+        return
+    report.summaries = {
         name: it for name, outcomes in plan.summarized.items() if (it := pool.summarize(name, outcomes))
     }
-    contents = plan.contents.model_copy(update={"summaries": summaries})
-    return Report(
-        covers_study=plan.covers_study,
-        is_verified=contents.is_verified,
-        contents_key=plan.key,
-        summaries=contents.model_dump(mode="json", include={"summaries"})["summaries"],
-        problem=pool.report(contents, path, key, earlier),
+    contents = plan.contents.model_copy(update={"summaries": report.summaries})
+    earlier = [files.path(it) for it in dict.fromkeys(plan.predecessors) if not files.damage_of(it)]
+    write = pool.outline_report if plan.role is Role.OUTLINE else pool.report
+    report.problem = write(contents, report.path, key, earlier)
+
+
+def _record(session: Session, study: Study, plan: PlannedNote | PlannedReport, written: _Document) -> None:
+    """A note that could not be written revokes nothing, so the next publication tries it again."""
+    if isinstance(plan, PlannedNote) and written.file:
+        _queue_note(session, plan, written.file)
+        return
+    report = Report(
+        role=written.role,
+        covers_study=True,
+        is_verified=False,
+        contents_key="",
+        summaries={name: it.model_dump(mode="json") for name, it in written.summaries.items()},
+        problem=written.problem,
+        file=written.file,
     )
+    study.reports.append(report)
+    if isinstance(plan, PlannedReport):
+        report.is_verified, report.contents_key = plan.contents.is_verified, plan.key
+        report.revisions = [session.get_one(Revision, it) for it in plan.revision_ids]
 
 
 def _queue_note(session: Session, note: PlannedNote, file: ResultFile) -> None:

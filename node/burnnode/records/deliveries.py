@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from burnnode.config import AnyDestination
 from burnnode.outcome import Role
 from burnnode.records.current import current
-from burnnode.records.publication import last_report, standing_revisions, verified_report
+from burnnode.records.publication import standing_reports
 from burnnode.records.versions import cancel_deliveries
 from burnnode.store.states import DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, ResultFile, Study
@@ -23,9 +23,10 @@ def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDest
         return 0
     images = [image for image in study.images if image.withdrawal is None]
     results = [file for image in images for file in _results(image)]
-    reports, queued = _reports(study), 0
+    reports, queued = [it.file for it in standing_reports(study) if it.file], 0
     # One that was turned away could otherwise arrive after the report that replaces it.
-    cancel_deliveries(session, [it.file for it in study.reports if it.file and it.file not in reports])
+    replaced = [it.file for it in study.reports if it.covers_study and it.file and it.file not in reports]
+    cancel_deliveries(session, replaced)
     for destination in destinations:
         earlier = session.scalars(
             select(Delivery).filter_by(study_id=study.id, destination=destination.name)
@@ -51,17 +52,12 @@ def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDest
 
 
 def _results(image: Image) -> list[ResultFile]:
+    """All that needs no other image. Its outlines go out in the study's outline report."""
     files = []
     for it in current(image):
         files += [file for revision in it.unsigned for file in revision.files if file.frame not in it.signed]
         files += [file for review in it.signed.values() for file in review.files]
-    return [file for file in files if file.role.is_dicom]
-
-
-def _reports(study: Study) -> list[ResultFile]:
-    standing = standing_revisions(study)
-    reports = {last_report(study), *(verified_report(study, it, standing) for it in standing if it.reviewer)}
-    return [it.file for it in study.reports if it in reports and it.file and not it.file.rejection]
+    return [file for file in files if file.role.is_dicom and file.role is not Role.OUTLINE]
 
 
 def _photo(image: Image, destination: AnyDestination, had: set[int]) -> ResultFile | None:

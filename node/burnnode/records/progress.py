@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, aliased, selectinload
 
 from burnnode.records.current import WITH_REVISIONS, current
 from burnnode.records.damage import REMEDY, is_damaged
-from burnnode.records.publication import last_report
+from burnnode.records.publication import problems
 from burnnode.store.states import AnalysisStatus, Conflict, DeliveryStatus, ReviewState, Trouble
 from burnnode.store.tables import Analysis, Delivery, Image, Report, Study, Version
 
@@ -24,7 +24,9 @@ _later = aliased(Report)
 HAS_UNWRITTEN_REPORT = Study.id.in_(
     select(Report.study_id).where(
         Report.problem.is_not(None),
-        ~select(_later.id).where(_later.study_id == Report.study_id, _later.id > Report.id).exists(),
+        ~select(_later.id)
+        .where(_later.study_id == Report.study_id, _later.role == Report.role, _later.id > Report.id)
+        .exists(),
     )
 )
 
@@ -112,8 +114,8 @@ def with_progress(session: Session, query: Select[Study]) -> dict[Study, StudyPr
         session.expire(study, ["unpublished_change"])
     again = select(Study).where(Study.id.in_([study.id for study in studies]))
     session.scalars(again.options(selectinload(Study.deliveries), selectinload(Study.reports))).all()
-    problems = set(session.scalars(again.with_only_columns(Study.id).where(is_problem())))
-    return {study: _progress(study, study.id in problems) for study in studies}
+    troubled = set(session.scalars(again.with_only_columns(Study.id).where(is_problem())))
+    return {study: _progress(study, study.id in troubled) for study in studies}
 
 
 def shown_images(study: Study) -> list[Image]:
@@ -130,8 +132,7 @@ def is_analyzing(images: Sequence[Image]) -> bool:
 def _progress(study: Study, is_problem: bool) -> StudyProgress:
     images = shown_images(study)
     remarks = [remark for image in images for remark in _remarks(image)]
-    if (report := last_report(study)) and report.problem:
-        remarks.append(report.problem)
+    remarks += problems(study)
     remarks += [f"{it.destination}: {it.reason}" for it in study.deliveries if it.reason]
     return StudyProgress(
         id=study.id,
@@ -175,7 +176,7 @@ def _state(study: Study, images: Sequence[Image]) -> State:
         or Trouble.FAILED in troubles
         or any(image.version.damage and image.withdrawal is None for image in images)
         or (Trouble.REFUSED in troubles and not any(image.review for image in images))
-        or ((report := last_report(study)) and report.problem)
+        or problems(study)
     ):
         return State.FAILED
     if not images:

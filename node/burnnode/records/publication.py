@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import select
@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.source import Source
-from burnnode.outcome import Outcome
+from burnnode.outcome import Outcome, Role
 from burnnode.records.current import Current, current
 from burnnode.results.contents import Contents, Entry, Notice
 from burnnode.store.files import Files
@@ -23,21 +23,14 @@ from burnnode.store.tables import Delivery, Report, ResultFile, Revision, Study
 class PlannedReport:
     """`summarized` has, by analyzer, the results that it may draw one conclusion from."""
 
+    role: Role
     contents: Contents
     revision_ids: list[int]
-    covers_study: bool
-    summarized: dict[str, list[Outcome]]
-    superseded: list[str]
-    """Digests of the sign-offs' reports that it replaces, besides the study's last report."""
-
-    @property
-    def key(self) -> str:
-        said = [
-            self.revision_ids,
-            [(it.source.name, it.reason) for it in self.contents.notices],
-            self.contents.left_out,
-        ]
-        return hashlib.sha256(json.dumps(said).encode()).hexdigest()
+    key: str
+    """Equal for reports that would say the same."""
+    predecessors: list[str]
+    """Digests of the reports that it replaces."""
+    summarized: dict[str, list[Outcome]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,43 +49,89 @@ def standing_revisions(study: Study) -> list[Revision]:
     ]
 
 
-def last_report(study: Study) -> Report | None:
-    return next((report for report in reversed(study.reports) if report.covers_study), None)
+def last_report(study: Study, role: Role = Role.REPORT) -> Report | None:
+    return next((it for it in reversed(study.reports) if it.role is role and it.covers_study), None)
 
 
-def verified_report(study: Study, review: Revision, standing: Sequence[Revision]) -> Report | None:
-    """The last report that vouches for the review and says nothing that is out of date."""
-    verified = (it for it in reversed(study.reports) if it.is_verified and it.file and not it.file.rejection)
-    return next(
-        (it for it in verified if review in it.revisions and set(it.revisions) <= set(standing)), None
-    )
+def problems(study: Study) -> list[str]:
+    """Why documents could not be written when the study was last published."""
+    return [it.problem for it in {it.role: it for it in study.reports}.values() if it.problem]
+
+
+def standing_reports(study: Study) -> list[Report]:
+    """Once no outline stands, no report replaces the last outline report, but nobody should get it."""
+    outlines, text = last_report(study, Role.OUTLINE), last_report(study)
+    stands = outlines and outlines.contents_key == _outlines_key(_outlines(study))
+    return [it for it in (outlines if stands else None, text) if it and it.file and not it.file.rejection]
 
 
 def planned_reports(study: Study, files: Files) -> list[PlannedReport]:
-    """The study's report if it has changed. While that is unverified, each sign-off has its own too."""
+    """The study's outline report and its text report, each if it has changed."""
+    header = _newest_header(standing_revisions(study), files)
+    plans = _outline_report(study, files, header), _text_report(study, files, header)
+    return [it for it in plans if (it.contents.entries or it.contents.notices) and not _is_said(study, it)]
+
+
+def _is_said(study: Study, plan: PlannedReport) -> bool:
+    last = last_report(study, plan.role)
+    return bool(last and last.file and not last.file.rejection and last.contents_key == plan.key)
+
+
+def _text_report(study: Study, files: Files, header: Path | None) -> PlannedReport:
     subjects = _subjects(study)
-    revisions = standing_revisions(study)
     contents = Contents(
         entries=[entry for it in subjects for entry in _entries(it, files)],
-        header=_newest_header(revisions, files),
+        header=header,
         notices=list(_notices(study, files)),
         left_out=sum(bool(it.version.damage) for it in study.images if it.analyses and it.withdrawal is None),
     )
-    unvouched = [it for it in revisions if it.reviewer and not verified_report(study, it, revisions)]
-    superseded = {it: _reports_superseded_by(it, study) for it in unvouched}
-    own = [
-        PlannedReport(Contents(entries=[_entry(it, files)]), [it.id], False, {}, superseded[it])
-        for it in ([] if contents.is_verified else unvouched)
-    ]
     summarized = {
         name: [it.outcome for each in subjects for it in each.analyzed if it.analyzer == name]
         for name in dict.fromkeys(it.analyzed[0].analyzer for it in subjects if it.analyzed and not it.signed)
     }
-    replaced = [digest for digests in superseded.values() for digest in digests]
-    whole = PlannedReport(contents, [it.id for it in revisions], True, summarized, replaced)
-    last = last_report(study)
-    is_said = last is not None and last.file is not None and last.contents_key == whole.key
-    return own if is_said or not (contents.entries or contents.notices) else [*own, whole]
+    ids = [it.id for it in standing_revisions(study)]
+    key = _key(ids, [(it.source.name, it.reason) for it in contents.notices], contents.left_out)
+    return PlannedReport(Role.REPORT, contents, ids, key, _last_written(study, Role.REPORT), summarized)
+
+
+def _outline_report(study: Study, files: Files, header: Path | None) -> PlannedReport:
+    outlines = _outlines(study)
+    entries = [
+        _entry(revision, files).model_copy(update={"outlines": [files.path(it.digest) for it in own]})
+        for revision, own in outlines.items()
+    ]
+    # Up to 0.2.0, each result's own outline file was sent.
+    predecessors = _last_written(study, Role.OUTLINE) or [
+        it.file.digest for it in study.deliveries if it.file.role is Role.OUTLINE and it.may_have_arrived
+    ]
+    contents, ids = Contents(entries=entries, header=header), [it.id for it in outlines]
+    return PlannedReport(Role.OUTLINE, contents, ids, _outlines_key(outlines), predecessors)
+
+
+def _outlines(study: Study) -> dict[Revision, list[ResultFile]]:
+    """The outline files of what stands: a person's, or else the best analyzer's."""
+    found = {
+        revision: [
+            file
+            for file in revision.files
+            if file.role is Role.OUTLINE and (revision.reviewer or file.frame not in it.signed)
+        ]
+        for it in _subjects(study)
+        for revision in (*it.unsigned[:1], *it.signed.values())
+    }
+    return {revision: files for revision, files in found.items() if files}
+
+
+def _outlines_key(outlines: dict[Revision, list[ResultFile]]) -> str:
+    return _key(*(file.id for files in outlines.values() for file in files))
+
+
+def _key(*said: object) -> str:
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()
+
+
+def _last_written(study: Study, role: Role) -> list[str]:
+    return [it.file.digest for it in study.reports if it.role is role and it.covers_study and it.file][-1:]
 
 
 def planned_notes(session: Session, study: Study, files: Files) -> list[PlannedNote]:
@@ -168,13 +207,3 @@ def without_signed(clip: Outcome, standing: Current) -> Outcome:
     if clip.findings and any(review.outcome.findings for review in standing.signed.values()):
         rest |= {"findings": [], "notes": []}
     return clip.model_copy(update=rest)
-
-
-def _reports_superseded_by(review: Revision, study: Study) -> list[str]:
-    return [
-        report.file.digest
-        for report in study.reports
-        if report.is_verified
-        and report.file
-        and any(it.id == review.supersedes_id for it in report.revisions)
-    ][-1:]

@@ -8,6 +8,7 @@ from sqlalchemy.orm import aliased
 
 from burnnode.config import Retention
 from burnnode.records.damage import is_damaged
+from burnnode.records.progress import HAS_UNWRITTEN_REPORT
 from burnnode.records.removal import Selection, remove
 from burnnode.records.retry import UNDELIVERED
 from burnnode.store.database import Store
@@ -54,6 +55,7 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
         | images.join(Image.revisions).where(Revision.reviewer.is_not(None)).exists()
         | versions.where(Version.conflict.is_not(None)).exists()
         | Study.id.in_(select(Delivery.study_id).where(UNDELIVERED))
+        | HAS_UNWRITTEN_REPORT
         # A study that an image has left must be told so, and knows the old version if that comes again.
         | versions.join(other, Version.study).where(other.unpublished_change.is_not(None)).exists()
         | select(Version.id)

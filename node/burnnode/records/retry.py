@@ -13,8 +13,8 @@ from burnnode.records.publication import planned_reports
 from burnnode.records.turns import RETRIES, Urgency, next_turn
 from burnnode.records.versions import cancel_deliveries, like, replace_version
 from burnnode.store.database import Store, among
-from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
-from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Study, new_key
+from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing, Trouble
+from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Revision, Study, Version, new_key
 
 UNDELIVERED = Delivery.status.in_([DeliveryStatus.WAITING, DeliveryStatus.REFUSED])
 BATCH = 20  # studies per transaction, so that receiving never waits long
@@ -24,8 +24,15 @@ def requeue(store: Store, study_id: int | None = None) -> tuple[int, int]:
     """Queue failed analyses and reports, and undelivered results, again. Gives the two counts."""
     studies = select(Study.id).filter_by(**_only(study_id))
     undelivered = Delivery.study_id.in_(studies), UNDELIVERED
+    unreported = (
+        select(Revision.id)
+        .join(Revision.version)
+        .filter_by(standing=Standing.STANDS)
+        .where(Version.study_id.in_(studies.where(HAS_UNWRITTEN_REPORT)))
+    )
     held_up = select(ResultFile).where(
         ResultFile.id.in_(select(Delivery.file_id).where(*undelivered, Delivery.attempts > 0))
+        | ((ResultFile.role == Role.OUTLINE) & ResultFile.revision_id.in_(unreported))
     )
     with store.reading() as session:  # after an outage these are thousands, too many to hash under the lock
         damaged = [it.id for it in session.scalars(held_up) if store.files.damage_of(it.digest)]

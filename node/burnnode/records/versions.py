@@ -36,6 +36,7 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
         cancel_deliveries(
             session, [it for it in _files_citing(session, image) if not _is_photo(it, new.digest)]
         )
+        _reject_misnamed_pictures(image)
     else:
         whose = "study" if new.study.patient is old.study.patient else "patient"
         retract(session, image, Rejection.PATIENT_SAFETY, f"the image belongs to another {whose}.")
@@ -54,6 +55,15 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
     refresh(image)
     if new.study is not old.study:
         refresh_grade(old.study)
+
+
+def _reject_misnamed_pictures(image: Image) -> None:
+    """A picture that names the wrong site would lie beside the right one, in the same series."""
+    for file in image.files:
+        if file.role is Role.CAPTURE and file.revision and not file.rejection:
+            facts = file.revision.outcome.facts
+            if facts.part not in ("", image.part) or facts.side not in ("", image.side):
+                file.rejection = Rejection.QUALITY
 
 
 def retract(session: Session, image: Image, rejection: Rejection, reason: str) -> None:

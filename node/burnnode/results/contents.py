@@ -1,4 +1,4 @@
-"""What a text report is to say."""
+"""What a report is to say."""
 
 from pathlib import Path
 
@@ -15,6 +15,8 @@ class Entry(BaseModel):
     source: Path
     outcome: Outcome
     others: list[Outcome] = []
+    outlines: list[Path] = []
+    """For the outline report: the result's own outline files."""
 
 
 class Notice(BaseModel):

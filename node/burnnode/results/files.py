@@ -18,7 +18,7 @@ from burnnode.dicom.capture import write_capture
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
-from burnnode.dicom.sr_outline import write_outlines
+from burnnode.dicom.sr_outline import Outlined, write_outlines
 from burnnode.measure import shapes
 from burnnode.outcome import Facts, OutputFile, Role
 from burnnode.results import overlay
@@ -58,7 +58,8 @@ class ResultFiles:
         limit = max(1, MAX_OUTLINES // len(segments))
         regions = {segment.label: shapes.regions(segment.mask, scale, limit) for segment in segments}
         outline = self._path("outline.dcm", frame)
-        write_outlines(regions, source, self.provenance, outline, self.predecessors)
+        result = Outlined(source, regions, self.provenance)
+        write_outlines([result], source, f"outline {source.short_name}", outline, self.predecessors)
         self._note(outline, Role.OUTLINE, frame)
 
     def write_regions(self, frame: int | None, regions: Regions) -> None:

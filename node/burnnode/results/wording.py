@@ -9,8 +9,7 @@ from burnnode.measure.shapes import PIXELS, SAME_PLANE, SQUARE_CM
 from burnnode.outcome import Conclusion, FrameOutcome, Framing, Outcome, Review
 
 NOT_FOR_CARE = "Not for diagnosis or treatment."
-UNCHECKED = "No person has checked these results."
-PARTLY_CHECKED = "A person has checked only the results that say who signed them off."
+NOT_ANALYZED = "could not be analyzed"
 
 _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
 
@@ -24,6 +23,10 @@ def out_of_reach(labels: list[str]) -> str:
         f"the marker is too small or too blurred for an outline so far from it ({', '.join(labels)}); "
         "put a larger one beside it, or one on each side"
     )
+
+
+def signed_by(review: Review | None) -> str:
+    return f"signed off by {review.reviewer}" if review else "not reviewed"
 
 
 def review_notes(review: Review) -> list[str]:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -87,13 +87,22 @@ class AnalyzerPool(LoadingPool):
         self, contents: Contents, out: Path, key: str, predecessors: Sequence[Path] = ()
     ) -> str | None:
         """Write the text report `out`, or say why that cannot be done."""
+        return self._write("report", out, tasks.report, contents, out, key, list(predecessors))
+
+    def outline_report(self, contents: Contents, out: Path, key: str, predecessors: list[Path]) -> str | None:
+        return self._write("outline report", out, tasks.outline_report, contents, out, key, predecessors)
+
+    def rejection_note(self, rejected: list[Path], rejection: Rejection, key: str, out: Path) -> str | None:
+        return self._write("rejection note", out, tasks.rejection_note, rejected, rejection, key, out)
+
+    def _write(self, what: str, out: Path, task: Callable[..., None], *arguments: object) -> str | None:
         with self._child() as child:
             for _ in range(2):  # as in `analyze`
                 try:
-                    child.call(self._seconds, tasks.report, contents, out, key, list(predecessors))
+                    child.call(self._seconds, task, *arguments)
                     return None
                 except WorkFailed as error:
-                    problem = f"the report could not be written: {error}"
+                    problem = f"the {what} could not be written: {error}"
         out.unlink(missing_ok=True)
         return problem
 
@@ -101,11 +110,6 @@ class AnalyzerPool(LoadingPool):
         """Write a signed assessment's documents into the empty folder `out`. Raises `WorkFailed`."""
         with self._child_at_once() as child:
             return child.call(self._seconds, tasks.assessment, contents, out, key)
-
-    def rejection_note(self, rejected: Sequence[Path], rejection: Rejection, key: str, out: Path) -> None:
-        """Raises `WorkFailed`."""
-        with self._child() as child:
-            child.call(self._seconds, tasks.rejection_note, list(rejected), rejection, key, out)
 
     def review(self, source: Path, correction: Correction, facts: Facts, out: Path, key: str) -> Outcome:
         """Write the results that a reviewer signs off into the empty folder `out`. Loads no plugin.

@@ -183,6 +183,13 @@ def assessment(contents: AssessmentContents, out: Path, key: str) -> list[Output
     return write_assessment(contents, out, key)
 
 
+def outline_report(contents: Contents, out: Path, key: str, predecessors: list[Path]) -> None:
+    from burnnode.results.report import write_outline_report
+
+    _require_readable(*(path for it in contents.entries for path in (it.source, *it.outlines)))
+    write_outline_report(contents, out, key, predecessors)
+
+
 def rejection_note(rejected: list[Path], rejection: Rejection, key: str, out: Path) -> None:
     from burnnode.dicom.rejection_note import write_rejection_note
 

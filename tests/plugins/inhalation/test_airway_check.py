@@ -57,6 +57,6 @@ def test_report_counts_a_frame_that_was_set_aside_and_its_picture_is_kept(model,
     command("analyze", loop, "--analyzer", "inhalation", "--option", f"model={model}", "--out", out)
 
     lines = report_lines(out / "loop/report.dcm")
-    assert lines[1] == f"{grading.GRADE}: 6"
+    assert lines[1] == f"Bronchoscopy: {grading.GRADE.lower()} 6; not reviewed"
     assert any("Not graded: 1 of 6 frames" in line for line in lines)
     assert [path.name for path in out.glob("loop/frame-0003*.dcm")] == ["frame-0003-overlay.dcm"]

@@ -68,8 +68,9 @@ def report_among(files):
 def test_pushed_study_comes_back_with_the_right_grade_in_valid_objects(studies, degree, period):
     _, files = studies[degree]
     lines = report_lines(report_among(files).filename)
-    assert lines[:2] == ["Conclusions", f"{GRADE}: {degree}"]
-    assert period in lines[2]
+    assert lines[1] == f"Bronchoscopy: {GRADE.lower()} {degree}; not reviewed"
+    assert lines[lines.index("Conclusions") + 1] == f"{GRADE}: {degree}"
+    assert sum(period in line for line in lines) == 1
     assert [error for path in files for error in dciodvfy.errors(path)] == []
 
 
@@ -103,7 +104,7 @@ def test_each_file_has_its_own_grade_and_their_study_has_one(model, command, tmp
     assert run.exit_code == 0, run.output
     assert [json.loads(line)["findings"][0]["value"] for line in run.stdout.splitlines()] == list("666113")
     [report] = tmp_path.glob("out/study-report*/report.dcm")
-    assert report_lines(report)[:2] == ["Conclusions", f"{GRADE}: 6"]
+    assert report_lines(report)[1] == f"Bronchoscopy: {GRADE.lower()} 6; not reviewed"
     assert dciodvfy.errors(report) == []
 
 

@@ -31,7 +31,7 @@ from burnnode.records import airway, progress
 from burnnode.records.current import airway_grade, current
 from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
-from burnnode.records.publication import last_report, without_signed
+from burnnode.records.publication import last_report, problems, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
 from burnnode.results import wording
@@ -142,11 +142,10 @@ def analyze_again(
 
 
 def _can_retry(study: Study) -> bool:
-    report = last_report(study)
     return (
         any(image.trouble is Trouble.FAILED for image in study.images)
         or any(it.reason and it.status is not DeliveryStatus.DELIVERED for it in study.deliveries)
-        or bool(report and report.problem)
+        or bool(problems(study))
     )
 
 
@@ -176,10 +175,8 @@ def _cards(image: Image, frame: int | None) -> list[Card]:
 
 
 def _reports_on(study: Study, revision: Revision) -> list[ResultFile]:
-    """Those that cite it and are not rejected, oldest first. For a review, only verified ones."""
-    reports = (
-        it for it in study.reports if (it.is_verified or not revision.reviewer) and revision in it.revisions
-    )
+    """The text reports that cite it and are not rejected, oldest first."""
+    reports = (it for it in study.reports if it.role is Role.REPORT and revision in it.revisions)
     return [report.file for report in reports if report.file and not report.file.rejection]
 
 
