@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import Error
 
-from tests.support import dwv
+from burnnode.results.contents import Contents, Entry
+from burnnode.results.report import write_outline_report
+from tests.support import dcmqi, dwv
 from tests.support.objects import save
 from tests.support.results import Scripted, burn, plain_photo, run
 from tests.support.zones import TILTED, segs_of, zoned_masks
@@ -52,10 +54,19 @@ def test_depth_zones_show_over_their_burn(viewer, tmp_path, size):
     assert min(viewer.zone_ious(masks.values())) > 0.99
 
 
-def test_outline_lies_on_its_photo(viewer, tmp_path):
-    out = tmp_path / "out"
-    photo, _ = run(Scripted(burn(BURN)), out, plain_photo(SIZE))
-    viewer.open_photo(photo)
-    viewer.load(out / "outline.dcm")
+@pytest.mark.parametrize("series", ["1", "112"], ids=["one photo", "three photos in two series"])
+def test_outline_report_of_a_study_draws_each_photos_own(viewer, tmp_path, series):
+    masks, report = [BURN, BURN[::-1], BURN[:, ::-1]][: len(series)], tmp_path / "outlines.dcm"
+    entries = []
+    for number, mask in enumerate(masks):
+        out = tmp_path / str(number)
+        photo = plain_photo(SIZE, StudyInstanceUID="1.2.3", SeriesInstanceUID=f"1.2.3.{series[number]}")
+        source, outcome = run(Scripted(burn(mask.copy())), out, photo)
+        entries.append(Entry(source=source, outcome=outcome, outlines=[out / "outline.dcm"]))
+    write_outline_report(Contents(entries=entries), report, "key")
 
-    assert viewer.outline_iou(BURN) > 0.95
+    for entry, mask in zip(entries, masks, strict=True):
+        viewer.open_photo(entry.source)
+        viewer.load(report)
+        assert viewer.outline_iou(mask) > 0.95
+    assert [value for value, _ in dcmqi.areas(report)] == [mask.sum() for mask in masks]
