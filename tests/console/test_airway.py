@@ -11,6 +11,7 @@ from pydicom import uid
 
 from burnnode.store.tables import Study
 from tests.support.airway import on_screen
+from tests.support.charts import open_chart, sign_chart
 from tests.support.console import case_of
 from tests.support.studies import study_of
 
@@ -88,3 +89,16 @@ def test_grade_can_be_withdrawn(reviewer, exam):
     grade(reviewer, exam, 2)
     page = grade(reviewer, exam, 2, withdraw=True, **form(reviewer, exam)).text
     assert "not graded by a clinician" in page
+
+
+def test_assessment_takes_the_signed_grade_and_is_outdated_by_another(site, reviewer, exam):
+    patient = re.search(r'href="/patients/(\d+)"', reviewer.get(f"/studies/{exam.study}").text)[1]
+    assert f"/studies/{exam.study}/airway" in reviewer.get(f"/patients/{patient}/chart").text
+    ungraded, typed = open_chart(reviewer, patient), {"age": "30", "head-front.unknown": "100"}
+    assert grade(reviewer, exam, 2).ok
+    assert sign_chart(reviewer, typed, patient, ungraded).status_code == 409
+    page = sign_chart(reviewer, typed, patient).text
+    assert "<dd>AIS 2 (moderate)</dd>" in page
+    assert "Baux" not in page
+    assert grade(reviewer, exam, 3).ok
+    assert "the airway grade has changed" in reviewer.get(f"/patients/{patient}").text

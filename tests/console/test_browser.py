@@ -106,7 +106,7 @@ def check_on_a_phone(page):
 
     page.set_viewport_size(PHONE)
     check()
-    page.get_by_role("link", name="Healing curve").click()
+    page.get_by_role("link", name="Patient page").click()
     expect(page.locator(".curve circle")).to_be_visible()
     check()
     page.go_back()

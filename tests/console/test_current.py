@@ -115,7 +115,7 @@ def test_pickers_and_reports_follow_a_declaration(site, reviewer, pacs):
     pixels = picture()
     pixels[30:40, 30:40] = 0
     case = analyzed(site, pixels, "MOLE")
-    assert "Healing curve" not in reviewer.get(f"/studies/{case.study}").text
+    assert "Chart the burn" not in reviewer.get(f"/studies/{case.study}/healing").text
     assert "body surface" not in reviewer.get(f"/revisions/{case.revision}/review").text
     assert reviewer.sign_off(case, findings={"Border": "wavy"}).status_code == 422
     assert reviewer.sign_off(case, findings={"Border": "uneven"}).ok

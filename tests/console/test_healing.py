@@ -79,3 +79,18 @@ def test_spellings_of_a_site_agree(typed):
 def test_unclear_site_is_refused(typed):
     with pytest.raises(ValueError, match="body site"):
         Site.typed(*typed)
+
+
+def test_longest_curve_comes_first_and_marks_a_change_of_model(site, reviewer):
+    def visit(day, part, analyzer="MOODY"):
+        patient = {"PatientID": "TEST-MODELS", "BodyPartExamined": part} | calibrated(1)
+        return analyzed(site, picture(), analyzer, StudyDate=f"202403{day:02}", **patient)
+
+    healing = f"/studies/{visit(1, 'HAND').study}/healing"
+    visit(2, "FOOT")
+    visit(3, "FOOT")
+    assert "change of model" not in reviewer.get(healing).text
+    visit(4, "FOOT", "PATCHWORK")
+    foot, _, hand = reviewer.get(healing).text.partition(">Hand")
+    assert "step to 4 Mar 2024 may be due to a change of model" in foot
+    assert (foot.count("other-model"), hand.count("other-model")) == (1, 0)

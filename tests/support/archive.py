@@ -35,7 +35,7 @@ class Archive:
         for context in AllStoragePresentationContexts:
             if any(
                 word in context.abstract_syntax.name
-                for word in ("Secondary", "SR", "Key Object", "Segm", "VL", "Video")
+                for word in ("Secondary", "SR", "Key Object", "Segm", "VL", "Video", "PDF")
             ):
                 entity.add_supported_context(context.abstract_syntax, self._syntaxes)
         entity.add_supported_context("1.2.840.10008.1.1")

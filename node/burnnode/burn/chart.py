@@ -14,7 +14,7 @@ View = Literal["front", "back"]
 
 AGE_COLUMNS = ("under 1", "1-4", "5-9", "10-14", "15-17", "adult")
 ADULT_YEARS = 18
-_COLUMN_STARTS = (1, 5, 10, 15, ADULT_YEARS)
+COLUMN_STARTS = (1, 5, 10, 15, ADULT_YEARS)
 
 # Percent of body surface by age column, front and back together (Lund and Browder, 1944).
 _ALL_ROUND: dict[str, tuple[float, ...]] = {"head": (19, 17, 13, 11, 9, 7), "neck": (2,) * 6}
@@ -54,7 +54,7 @@ class Region:
 
 
 def age_column(age_years: int) -> int:
-    return bisect_right(_COLUMN_STARTS, age_years)
+    return bisect_right(COLUMN_STARTS, age_years)
 
 
 def _regions(view: View) -> Iterator[Region]:

@@ -124,9 +124,17 @@ def record(request: Request, action: str, study: Study | None = None, detail: st
         session.add(event(request, action, study, detail))
 
 
-def record_view(request: Request, session: Session, study: Study) -> None:
+def record_view(request: Request, session: Session, *studies: Study) -> None:
     """A page, its pictures and its refreshes are one view."""
-    view = event(request, "viewed", study)
-    earlier = select(AuditEvent.id).filter_by(study_uid=study.uid, action=view.action, actor=view.actor)
-    if not session.scalar(earlier.where(AuditEvent.created_at > time.time() - SAME_VIEW_SECONDS).limit(1)):
-        record(request, view.action, study)
+    earlier = select(AuditEvent.study_uid).filter_by(action="viewed", actor=actor_of(request))
+    seen = set(
+        session.scalars(
+            earlier.where(
+                AuditEvent.study_uid.in_([it.uid for it in studies]),
+                AuditEvent.created_at > time.time() - SAME_VIEW_SECONDS,
+            )
+        )
+    )
+    if unseen := [it for it in studies if it.uid not in seen]:
+        with _console(request).store.writing() as writing:
+            writing.add_all(event(request, "viewed", it) for it in unseen)

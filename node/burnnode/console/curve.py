@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
+
+from burnnode.outcome import Algorithm
 
 MAX_DAY_STEPS = 7
 MAX_AREA_STEPS = 4
@@ -14,6 +17,7 @@ class Point(NamedTuple):
     day: datetime
     area_cm2: float
     reviewed: bool
+    model: Algorithm
 
 
 class Curve:
@@ -31,7 +35,13 @@ class Curve:
     @property
     def line(self) -> list[Point]:
         """One a day, as photos may overlap and are never summed: the last, a reviewed one first."""
-        return sorted({it.day: it for it in sorted(self.points, key=lambda it: it.reviewed)}.values())
+        by_day = {it.day: it for it in sorted(self.points, key=lambda it: it.reviewed)}
+        return [by_day[day] for day in sorted(by_day)]
+
+    @property
+    def model_changes(self) -> list[tuple[Point, Point]]:
+        """Steps of the line that may be due to another model, and not to the wound."""
+        return [(before, after) for before, after in pairwise(self.line) if before.model != after.model]
 
     def x(self, day: datetime) -> str:
         share = (day - self.first_day).days / self.days if self.days else 0.5

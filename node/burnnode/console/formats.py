@@ -7,6 +7,7 @@ from typing import Any
 from burnnode.burn.airway import ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom.days import day_in_words, parse_day
+from burnnode.results.assessment.wording import figure
 from burnnode.results.wording import number, quantity
 
 
@@ -27,5 +28,6 @@ def sentence(words: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day_in_words,
+    "rounded": figure,
     **{write.__name__: write for write in (ais_words, in_prose, iso_day, moment, number, quantity, sentence)},
 }

@@ -19,10 +19,11 @@ from burnnode.console.pages import (
     add_photos,
     airway,
     changes,
+    chart,
     choose_patient,
     files,
-    healing,
     monitoring,
+    patient,
     review,
     sign_in,
     studies,
@@ -43,7 +44,8 @@ PAGES = (
     changes,
     review,
     airway,
-    healing,
+    chart,
+    patient,
     monitoring,
 )
 STOP_SECONDS = 5

@@ -12,6 +12,7 @@ from burnnode.config import AnyDestination
 from burnnode.jobs.backoff import after_pause
 from burnnode.network.destinations import send_to
 from burnnode.network.receipts import Receipt, Unreachable
+from burnnode.outcome import Role
 from burnnode.records.damage import REMEDY
 from burnnode.store.database import Store
 from burnnode.store.files import Files
@@ -94,6 +95,8 @@ def _held_back(files: Files, file: ResultFile) -> Receipt | None:
     if not (damage := files.damage_of(file.digest)):
         return None
     remedy = REMEDY if file.image_id and not file.revision_id else "`burnnode retry` makes it again"
+    if file.role in (Role.ASSESSMENT, Role.SUMMARY_DOC, Role.SUMMARY_CAPTURE):
+        remedy = "sign the assessment again, and run `burnnode retry`"
     return Receipt("busy", f"{file.name} is not sent, as {damage}; {remedy}", is_not_stored=True)
 
 

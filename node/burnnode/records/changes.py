@@ -39,12 +39,7 @@ def withdraw(
     rejection: Rejection = Rejection.QUALITY,
 ) -> int:
     """Gives how many were not withdrawn already. The study's report states the reason."""
-    if (
-        not (reason := " ".join(reason.split()))
-        or len(reason) > MAX_REASON_LENGTH
-        or not reason.isprintable()
-    ):
-        raise BadValue(f"give the reason, in plain text of up to {MAX_REASON_LENGTH} characters")
+    reason = plain_reason(reason)
     standing = [image for image in images if image.withdrawal is None]
     for image in standing:
         retract(session, image, rejection, reason)
@@ -52,6 +47,13 @@ def withdraw(
         refresh(image)
         audit(session, "withdrawn", actor, image, reason)
     return len(standing)
+
+
+def plain_reason(typed: str) -> str:
+    reason = " ".join(typed.split())
+    if not reason or len(reason) > MAX_REASON_LENGTH or not reason.isprintable():
+        raise BadValue(f"give the reason, in plain text of up to {MAX_REASON_LENGTH} characters")
+    return reason
 
 
 def obey_rejection_notes(session: Session, arrival: Arrival, image_id: int | None) -> None:

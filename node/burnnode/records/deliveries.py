@@ -11,6 +11,7 @@ from burnnode.outcome import Role
 from burnnode.records.current import current
 from burnnode.records.publication import standing_reports
 from burnnode.records.versions import cancel_deliveries
+from burnnode.store.assessment_tables import SignedAssessment
 from burnnode.store.states import DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, ResultFile, Study
 
@@ -23,6 +24,7 @@ def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDest
         return 0
     images = [image for image in study.images if image.withdrawal is None]
     results = [file for image in images for file in _results(image)]
+    results += _assessments(session, study)
     reports, queued = [it.file for it in standing_reports(study) if it.file], 0
     # One that was turned away could otherwise arrive after the report that replaces it.
     replaced = [it.file for it in study.reports if it.covers_study and it.file and it.file not in reports]
@@ -58,6 +60,13 @@ def _results(image: Image) -> list[ResultFile]:
         files += [file for revision in it.unsigned for file in revision.files if file.frame not in it.signed]
         files += [file for review in it.signed.values() for file in review.files]
     return [file for file in files if file.role.is_dicom and file.role is not Role.OUTLINE]
+
+
+def _assessments(session: Session, study: Study) -> list[ResultFile]:
+    """Each is a signed record of its day, so a later one holds none back."""
+    signed = select(ResultFile).join_from(SignedAssessment, SignedAssessment.files)
+    files = session.scalars(signed.where(SignedAssessment.study_id == study.id).order_by(ResultFile.id))
+    return [file for file in files if file.role.is_dicom and not file.rejection]
 
 
 def _photo(image: Image, destination: AnyDestination, had: set[int]) -> ResultFile | None:

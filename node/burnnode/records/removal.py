@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from burnnode.store.assessment_tables import CitedPhoto, assessment_files
 from burnnode.store.database import among
 from burnnode.store.states import Standing
 from burnnode.store.tables import (
@@ -48,11 +49,14 @@ class Selection:
         self.revisions = ids(Revision, among(Revision.version_id, self.versions))
         citing = select(citations.c.report_id).where(among(citations.c.revision_id, self.revisions))
         self.reports = ids(Report, among(Report.study_id, self.studies), Report.id.in_(citing))
+        showing = select(CitedPhoto.assessment_id).where(among(CitedPhoto.revision_id, self.revisions))
+        summaries = select(assessment_files.c.file_id).where(assessment_files.c.assessment_id.in_(showing))
         self.files = ids(
             ResultFile,
             among(ResultFile.study_id, self.studies),
             among(ResultFile.image_id, self.images),
             among(ResultFile.report_id, self.reports),
+            ResultFile.id.in_(summaries),
         )
 
 

@@ -11,6 +11,7 @@ from burnnode.records.damage import is_damaged
 from burnnode.records.progress import HAS_UNWRITTEN_REPORT
 from burnnode.records.removal import Selection, remove
 from burnnode.records.retry import UNDELIVERED
+from burnnode.store.assessment_tables import CitedPhoto, SignedAssessment
 from burnnode.store.database import Store
 from burnnode.store.states import AnalysisStatus
 from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile, Revision, Study, Version
@@ -53,6 +54,8 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
         ).exists()
         | Study.id.in_(waiting)
         | images.join(Image.revisions).where(Revision.reviewer.is_not(None)).exists()
+        | Study.id.in_(select(SignedAssessment.study_id))
+        | images.join(Image.revisions).join(CitedPhoto).exists()
         | versions.where(Version.conflict.is_not(None)).exists()
         | Study.id.in_(select(Delivery.study_id).where(UNDELIVERED))
         | HAS_UNWRITTEN_REPORT

@@ -6,6 +6,7 @@ from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
 from burnnode.config import AnyDestination
+from burnnode.dicom.rejection import Rejection
 from burnnode.outcome import Role
 from burnnode.records.deliveries import queue_missing
 from burnnode.records.progress import HAS_UNWRITTEN_REPORT, is_analyzing
@@ -69,8 +70,10 @@ def _remake(session: Session, damaged: Sequence[ResultFile]) -> int:
     for file in documents:
         if file.report:
             file.report.contents_key, file.report.is_verified = "", False
-        else:  # a rejection note
+        elif file.role is Role.REJECTION_NOTE:
             session.execute(update(Delivery).filter_by(study_id=file.study_id).values(is_revoked=False))
+        else:  # only a person can sign an assessment again, and its page asks for that
+            file.rejection = Rejection.QUALITY
         file.study.unpublished_change = new_key()
     cancel_deliveries(session, documents)
     session.flush()

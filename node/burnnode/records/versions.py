@@ -11,6 +11,7 @@ from burnnode.outcome import Role
 from burnnode.records.current import refresh, refresh_grade
 from burnnode.records.revisions import queue_analysis
 from burnnode.records.turns import CORRECTIONS, Urgency
+from burnnode.store.assessment_tables import CitedPhoto, SignedAssessment
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing
 from burnnode.store.tables import Delivery, Image, Report, ResultFile, Revision, Version, new_key
 
@@ -75,6 +76,17 @@ def retract(session: Session, image: Image, rejection: Rejection, reason: str) -
     was_sent = any(delivery.file in made_here for delivery in cancel_deliveries(session, files))
     if was_sent or any(it.notice for it in image.versions if it.study is image.study):
         image.version.notice = reason
+    showing = select(SignedAssessment).join(CitedPhoto).join(Revision).where(Revision.image_id == image.id)
+    for assessment in session.scalars(showing).all():
+        retract_assessment(session, assessment, rejection)
+
+
+def retract_assessment(session: Session, assessment: SignedAssessment, rejection: Rejection) -> None:
+    if files := [it for it in assessment.files if it.rejection is None]:
+        for file in files:
+            file.rejection = rejection
+        cancel_deliveries(session, files)
+        assessment.study.unpublished_change = new_key()
 
 
 def cancel_deliveries(session: Session, files: Sequence[ResultFile]) -> list[Delivery]:

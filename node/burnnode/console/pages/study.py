@@ -10,7 +10,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import select
 
-from burnnode.api import BURN
 from burnnode.console import previews
 from burnnode.console.context import (
     Id,
@@ -93,7 +92,6 @@ def show_study(
         frames=frames,
         key_frames=key_frames,
         signed_frames=signed_frames,
-        has_curve=any(it.subject == BURN for it in current(shown)),
         can_grade=bool(airway.examination(study)),
         graded=airway_grade(study),
         cards=_cards(shown, number),

@@ -28,6 +28,8 @@ class AssessmentContents(BaseModel):
     assessment: Assessment
     header: Path
     """The DICOM file whose patient and study attributes the documents take."""
+    birth_date: str = ""
+    """The one that the age is from. The page shows it, whatever that header says."""
     signer: str
     signed_at: float
     photos: list[CitedPhoto] = []

@@ -24,7 +24,8 @@ def write_assessment(contents: AssessmentContents, out: Path, key: str) -> list[
     """Repeated with the same `key`, it makes the same UIDs."""
     provenance = Provenance(NODE, key)
     report = write_report(contents, Source.read(contents.header), provenance, out / NAMES[Role.ASSESSMENT])
-    pdf, pixels = draw_page(contents, Demographics.of(report.header))
+    patient = Demographics.of(report.header)
+    pdf, pixels = draw_page(contents, patient._replace(birth_date=contents.birth_date or patient.birth_date))
     summary.write_document(pdf, TITLE, report, provenance, out / NAMES[Role.SUMMARY_DOC])
     summary.write_page(pixels, report, provenance, out / NAMES[Role.SUMMARY_CAPTURE])
     (out / NAMES[Role.SUMMARY_PDF]).write_bytes(pdf)

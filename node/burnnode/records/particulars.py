@@ -1,0 +1,74 @@
+"""What a chart starts from: the birth date, and the last known height and weight."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from pydicom import Dataset
+
+from burnnode.burn.assessment import Measured
+from burnnode.burn.body_surface import MAX_HEIGHT_CM, MAX_WEIGHT_KG, MIN_HEIGHT_CM, MIN_WEIGHT_KG, Body
+from burnnode.dicom.days import has_begun, parse_day
+from burnnode.dicom.patient import Demographics
+from burnnode.dicom.source import Source
+from burnnode.records.current import current
+from burnnode.results.measuring import body_of
+from burnnode.store.assessment_tables import SignedAssessment
+from burnnode.store.files import Files
+from burnnode.store.tables import Image, Patient, Study
+
+
+def born_on(patient: Patient) -> date | None:
+    born = parse_day(patient.birth_date)
+    return born.date() if born and has_begun(born.date()) else None
+
+
+def other_birth_dates(files: Files, studies: Sequence[Study]) -> dict[Study, str]:
+    """Where a study's header contradicts the patient's record."""
+    stated = {it: Demographics.of(_last_header(it, files)).birth_date for it in studies}
+    return {it: day for it, day in stated.items() if day not in ("", it.patient.birth_date)}
+
+
+def last_known(
+    files: Files, studies: Sequence[Study], assessment: SignedAssessment | None
+) -> tuple[Measured | None, Measured | None]:
+    """Height and weight. Of two on one day, the one that was recorded later counts."""
+    heights: list[tuple[Measured, float]] = []
+    weights: list[tuple[Measured, float]] = []
+    for body, image, recorded_at in (it for study in studies for it in _stated_in(study, files)):
+        day = _day_of(image)
+        if body.height_cm and MIN_HEIGHT_CM <= body.height_cm <= MAX_HEIGHT_CM:
+            heights.append((Measured(value=round(body.height_cm, 1), on=day), recorded_at))
+        if body.weight_kg and MIN_WEIGHT_KG <= body.weight_kg <= MAX_WEIGHT_KG:
+            weights.append((Measured(value=body.weight_kg, on=day), recorded_at))
+    if assessment:
+        for known, measured in ((heights, assessment.stated.height), (weights, assessment.stated.weight)):
+            known += [(measured, assessment.created_at)] if measured else []
+    return _latest(heights), _latest(weights)
+
+
+def _standing(study: Study) -> list[Image]:
+    return [it for it in study.images if it.withdrawal is None and not it.is_aside]
+
+
+def _last_header(study: Study, files: Files) -> Dataset:
+    """In DICOM, birth date, size and weight hold for a whole study."""
+    images = _standing(study)
+    return Source.read(files.path(images[-1].version.digest)).header if images else Dataset()
+
+
+def _stated_in(study: Study, files: Files) -> Iterator[tuple[Body, Image, float]]:
+    if images := _standing(study):
+        yield body_of(_last_header(study, files)), images[-1], images[-1].created_at
+    for image in images:
+        for review in (review for it in current(image) for review in it.signed.values()):
+            edits = review.edits or {}
+            yield Body(edits.get("height_cm"), edits.get("weight_kg")), image, review.created_at
+
+
+def _day_of(image: Image) -> date:
+    taken = parse_day(image.taken)
+    return taken.date() if taken else date.fromtimestamp(image.created_at)
+
+
+def _latest(known: list[tuple[Measured, float]]) -> Measured | None:
+    return max(known, key=lambda it: (it[0].on, it[1]))[0] if known else None

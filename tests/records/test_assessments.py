@@ -1,0 +1,214 @@
+"""A signed assessment, from the chart's form to the PACS, and through every later change."""
+
+import copy
+import re
+
+import pytest
+from sqlalchemy import select
+
+from burnnode.config import Retention
+from burnnode.records.erasure import Request, erase
+from burnnode.records.retention import remove_expired
+from burnnode.records.retry import requeue, send_missing
+from burnnode.store.assessment_tables import SignedAssessment
+from burnnode.store.tables import AuditEvent, Delivery, ResultFile, Study
+from tests.support.archive import words_of
+from tests.support.charts import form_of, open_chart, sign_chart
+from tests.support.console import DAB, Case, calibrated, png
+from tests.support.moody import picture
+from tests.support.objects import photo_object
+from tests.support.rejection import unrejected
+from tests.support.stepped_node import SteppedNode
+
+# At 4 years: half of 8.5, all of 13 and a quarter of 2.5, which is 17.875. The neck does not count.
+CHILD = {
+    "injured_on": "2024-01-01",
+    "head-front.deep-partial": "50",
+    "trunk-front.full-thickness": "60",
+    "trunk-front.unknown": "40",
+    "left-buttock-back.superficial-partial": "25",
+    "neck-front.superficial": "100",
+}
+FIRST = Case(None, study=1, image=1, revision=1)
+
+
+@pytest.fixture
+def node(tmp_path, children):
+    with SteppedNode(tmp_path / "data", *children) as stepped:
+        stepped.first = photo(stepped, PatientSize="1.04", PatientWeight="17")
+        yield stepped
+
+
+def photo(node, **attributes):
+    usual = {"PatientBirthDate": "20190102", "BodyPartExamined": "HAND"} | calibrated(2)
+    node.receive(source := photo_object(picture(), **usual | attributes))
+    node.work()
+    return source
+
+
+def signed(node, typed=CHILD):
+    response = sign_chart(node.client, typed)
+    assert response.ok, re.findall(r'role="alert">(.+?)<', response.text)
+    node.work()
+    return response.text
+
+
+def documents(datasets):
+    return [it for it in datasets if re.search("assessment|summary", it.get("SeriesDescription", ""))]
+
+
+def rows(node, table):
+    with node.store.reading() as session:
+        return session.scalars(select(table)).all()
+
+
+def patient_page(node):
+    return node.client.get("/patients/1").text
+
+
+def test_signed_chart_is_delivered_beside_the_newest_photo(node):
+    newest = photo(node, StudyDate="20240105")
+    assert "TBSA" not in patient_page(node)
+    form = open_chart(node.client)
+    assert form["cited"] == ["2"]
+    for _ in range(2):  # a double tap
+        assert "17.88% TBSA" in sign_chart(node.client, CHILD, form=form).text
+    node.work()
+
+    report, *summaries = sent = documents(node.pacs.received)
+    assert {it.StudyInstanceUID for it in sent} == {newest.StudyInstanceUID}
+    assert (report.VerificationFlag, len(summaries)) == ("VERIFIED", 2)
+    assert "17.88" in words_of(report)
+    assert node.client.get("/assessments/1.pdf").content.startswith(b"%PDF")
+    actions = [it.action for it in rows(node, AuditEvent) if it.detail == "assessment 1"]
+    assert actions == ["assessment signed", "downloaded"]
+
+    with node.store.writing() as session:
+        session.query(Delivery).delete()
+    send_missing(node.store, node.config.destinations[0], ["pacs"], None)
+    node.work()
+    assert len(documents(node.pacs.received)) == 6
+
+
+def test_refused_chart_keeps_what_was_typed(node):
+    refusals = {
+        "cannot exceed 100%": {"trunk-front.superficial": "1"},
+        "from 0 to 100": {"neck-back.unknown": "nan"},
+        "must be a number": {"neck-back.unknown": "<half>"},
+        "Give the date of injury": {"injured_on": "", "age": "30"},
+        "between the patient&#39;s birth and today": {"injured_on": "2018-01-01"},
+        "height in cm": {"height": "1.04"},
+    }
+    for words, slip in refusals.items():
+        response = sign_chart(node.client, CHILD | slip)
+        assert (response.status_code, words in response.text) == (422, True)
+        assert (CHILD | slip | {"cited": ["1"]}).items() <= form_of(response.text).items()
+    assert not rows(node, SignedAssessment)
+
+
+def test_age_is_typed_only_without_a_birth_date(node):
+    photo(node, PatientID="TEST-2", PatientBirthDate="")
+    adult = {"right-thigh-front.full-thickness": "100", "inhalation": "yes"}
+    assert "no age there is no total" in sign_chart(node.client, adult, patient=2).text
+    page = sign_chart(node.client, adult | {"age": "40"}, patient=2).text
+    assert "4.75% TBSA" in page
+    assert "<dd>61.75</dd>" in page
+    assert "17.88% TBSA" in signed(node, CHILD | {"age": "40"})
+
+
+def test_chart_points_out_a_study_with_another_birth_date(node):
+    photo(node, PatientBirthDate="20090102")
+    assert "another birth date: 2 Jan 2009" in node.client.get("/patients/1/chart").text
+
+
+def test_later_chart_starts_from_the_last_and_overwrites_nobody(node):
+    stale = open_chart(node.client)
+    assert (stale["height"], stale["weight"], stale["weight_on"]) == ("104", "17", "2024-01-02")
+    signed(node, CHILD | {"weight": "18", "weight_on": "2024-01-04"})
+    photo(node, StudyDate="20240103", PatientWeight="16")
+    assert node.client.sign_off(Case(None, 2, 2, 2), height_cm=105).ok
+    carried = {"weight": "18", "weight_on": "2024-01-04", "height": "105", "height_on": "2024-01-03"}
+    assert (CHILD | carried).items() <= open_chart(node.client).items()
+
+    refused = sign_chart(node.client, CHILD | {"trunk-back.unknown": "100"}, form=stale)
+    assert (refused.status_code, len(rows(node, SignedAssessment))) == (409, 1)
+    page = sign_chart(node.client, {}, form=form_of(refused.text)).text
+    assert page.index("30.88% TBSA") < page.index("17.88% TBSA")
+
+
+def test_review_or_birth_date_puts_it_out_of_date(node):
+    assert "Out of date" not in signed(node)
+    stale = open_chart(node.client)
+    assert node.client.sign_off(FIRST, steps=[DAB]).ok
+    assert "the result of image 1 has changed" in patient_page(node)
+    assert "A photo has changed meanwhile" in sign_chart(node.client, {}, form=stale).text
+    assert "Out of date" not in signed(node).partition("Earlier")[0]
+
+    stale = open_chart(node.client)
+    (corrected := copy.deepcopy(node.first)).PatientBirthDate = "20180102"
+    node.receive(corrected)
+    node.work()
+    assert "the birth date has been corrected" in patient_page(node)
+    assert sign_chart(node.client, {"cited": []}, form=stale).status_code == 409
+    assert "16.88% TBSA" in signed(node)
+
+
+def test_photo_of_another_patient_is_taken_back_with_the_summary_that_shows_it(node):
+    photo(node, StudyDate="20240105", BodyPartExamined="FOOT")
+    signed(node)
+    assert node.client.submit("/studies/1/images/1/move", patient_id="TEST-2", family_name="Other").ok
+    node.work()
+    assert "image 1 has been moved to another patient" in patient_page(node)
+    assert len(documents(node.pacs.received)) == 3
+    assert not documents(unrejected(node.pacs.received))
+    assert node.client.get("/assessments/1.pdf").status_code == 410
+
+    erase(node.store, Request("TEST-2"), "test", dry_run=False)
+    node.store.purge()
+    assert not [it for it in rows(node, ResultFile) if it.role.startswith(("summary", "assessment"))]
+    assert "17.88% TBSA" in patient_page(node)
+    assert "a photo has been removed" in patient_page(node)
+
+
+def test_withdrawn_assessment_is_rejected_and_gives_no_total(node):
+    signed(node)
+    assert node.client.submit("/assessments/1/withdraw", reason=" ").status_code == 422
+    for _ in range(2):
+        page = node.client.submit("/assessments/1/withdraw", reason="Wrong patient").text
+        node.work()
+    assert "TBSA" not in page
+    assert not open_chart(node.client)["trunk-front.unknown"]
+    assert len([it for it in node.pacs.received if it.Modality == "KO"]) == 1
+    assert not documents(unrejected(node.pacs.received))
+    assert [it for it in unrejected(node.pacs.received) if it.Modality == "SEG"]
+
+
+def test_retention_keeps_it_and_erasure_leaves_nothing(node):
+    photo(node, StudyDate="20240105", BodyPartExamined="FOOT")
+    photo(node, StudyDate="20240103", BodyPartExamined="FOOT")
+    signed(node)
+    remove_expired(node.store, Retention(delivered_days=1e-9))
+    assert sorted(it.id for it in rows(node, Study)) == [1, 2]
+    erase(node.store, Request("TEST-1"), "test", dry_run=False)
+    node.store.purge()
+    assert node.store.files.is_empty()
+    assert node.files_with("trunk-front") == []
+
+
+def test_damaged_document_asks_for_a_new_signature_and_blocks_nothing(node):
+    assert sign_chart(node.client, CHILD).ok
+    [report] = [it for it in rows(node, ResultFile) if it.role == "assessment"]
+    node.store.files.path(report.digest).unlink()
+    node.work()
+    assert "its stored files are damaged" in patient_page(node)
+    requeue(node.store)
+    node.work()
+    assert {it.status for it in rows(node, Delivery)} == {"delivered"}
+
+
+def test_assessment_of_a_test_upload_is_never_delivered(node):
+    assert node.client.submit("/upload", [("photos", ("a.png", png(picture())))]).ok
+    node.work()
+    assert "13% TBSA" in sign_chart(node.client, {"age": "30", "trunk-back.unknown": "100"}, patient=2).text
+    node.work()
+    assert not documents(node.pacs.received)
