@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from burnnode.results.edits import Edits
-from burnnode.results.painting import replay
+from burnnode.results.painting import along_outline, on_grid, replay
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -22,3 +22,13 @@ def test_stroke_covers_the_pixels_whose_centres_it_reaches(tool, radius, points)
     distance = abs(centres[..., None] - path).min(axis=2)
     assert changed[distance < radius - 0.01].all()
     assert not changed[distance > radius + 0.25].any()
+
+
+def test_coarse_region_is_taken_out_without_slivers_and_leaves_a_distant_stroke():
+    rows, columns = np.ogrid[:1500, :2000]
+    disc = np.uint8(np.hypot(rows - 700, columns - 900) < 400)
+    regions, layer = on_grid(disc, (288, 384)), disc.copy()
+    layer[50:60, 50:90] = 1
+    edits = Edits(steps=[{"tool": "cluster", "region": 1, "tissue": 1}])
+    after = replay(edits, {"Burn": layer}, "Burn", along_outline(regions, [1, 2], layer))
+    assert np.array_equal(after["Burn"], layer - disc)

@@ -4,14 +4,15 @@ import numpy as np
 
 import burnnode as bn
 from burnnode.results.edits import Edits, Move
-from burnnode.results.painting import on_grid, replay
+from burnnode.results.painting import along_outline, replay
 from tests.support.outlines import dice
 
 
 def clicked(result, traced, clicks):
     """The outline after at most that many clicks, as the node replays them."""
-    numbers, count = on_grid(result.regions.numbers, traced.shape), len(result.regions.tissues)
     start = result.segments[0].mask if result.segments else np.zeros_like(traced)
+    numbers = along_outline(result.regions.numbers, result.regions.tissues, start.view(np.uint8))
+    count = len(result.regions.tissues)
     parts = np.ones_like(traced), traced, start, start & traced
     areas, burnt, outlined, right = (np.bincount(numbers[part], minlength=count) for part in parts)
     steps = []

@@ -3,6 +3,7 @@
 A layer is an outline with its zones, as one value for each pixel. So zones cannot overlap or lie outside it.
 """
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from burnnode.results import coverage
 from burnnode.results.edits import Edits, Lasso, Move, Rest, Step, Stroke
 
 Layer = NDArray[np.uint8]
+
+SNAPPING_GRID = 400  # cells along the longer side; a border moves by two at most
 
 OUTSIDE, NO_ZONE = 0, 1
 VALUES = {depth: value for value, depth in enumerate([Depth.UNKNOWN, *ZONES.values()], NO_ZONE)}
@@ -61,6 +64,26 @@ def read_regions(path: Path) -> NDArray[np.uint8]:
 
 def on_grid(regions: NDArray[np.uint8], shape: Sequence[int]) -> NDArray[Any]:
     return cv2.resize(regions, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def along_outline(regions: NDArray[np.uint8], tissues: Sequence[int], layer: Layer) -> NDArray[Any]:
+    """The regions on the layer's grid. Borders that nearly follow its outline are moved onto it.
+
+    Regions are coarser than the outline, so taking one out would otherwise leave slivers along its edge.
+    """
+    numbers, inside = on_grid(regions, layer.shape), layer != OUTSIDE
+    is_burn = np.zeros(256, np.uint8)
+    is_burn[: len(tissues)] = np.equal(tissues, Tissue.BURN)
+    rows, columns = np.divmod(np.flatnonzero(cv2.LUT(numbers, is_burn) != inside), layer.shape[1])
+    cell = math.ceil(max(layer.shape) / SNAPPING_GRID)
+    coarse = numbers[::cell, ::cell]
+    # For each side of the outline, one more than the number of a region of that side which lies near.
+    beside = np.array(
+        [cv2.dilate((coarse + np.uint16(1)) * (is_burn[coarse] == side), np.ones((5, 5))) for side in (0, 1)]
+    )
+    found = beside[inside[rows, columns].astype(np.intp), rows // cell, columns // cell]
+    numbers[rows[found > 0], columns[found > 0]] = found[found > 0] - 1
+    return numbers
 
 
 def _effect(step: Step) -> Layer:

@@ -27,8 +27,8 @@ from burnnode.results.painting import (
     NO_ZONE,
     OUTSIDE,
     Layer,
+    along_outline,
     layer_of,
-    on_grid,
     read_regions,
     replay,
     zones_in,
@@ -152,7 +152,9 @@ def _painted(
         for label in paintable(start, before)
     }
     numbers = read_regions(correction.regions) if correction.regions else None
-    on_photo = on_grid(numbers, shape) if numbers is not None and edits.moves else None
+    on_photo = None
+    if numbers is not None and edits.moves:
+        on_photo = along_outline(numbers, before.region_tissues, layers[wound])
     painted = replay(edits, layers, wound, on_photo)
     after = {label: layer != OUTSIDE for label, layer in painted.items()}
     mended = any(not np.array_equal(after[label], layer != OUTSIDE) for label, layer in layers.items())

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Body, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
@@ -122,15 +123,32 @@ def layer(
         return Response(previews.as_runs(values), media_type=RUNS)
 
 
-@router.get("/revisions/{revision_id}/regions")
+@router.get("/revisions/{revision_id}/regions/{start_id}")
 def regions(
-    request: Request, console: ThisConsole, session: Reading, revision_id: Id, frame: int | None = None
+    request: Request,
+    console: ThisConsole,
+    session: Reading,
+    revision_id: Id,
+    start_id: Id,
+    frame: int | None = None,
 ) -> Response:
-    result = _viewed(request, session, revision_id, frame)
-    if not result.files(Role.REGIONS):
-        raise HTTPException(404, "This result has no regions.")
+    """As they lie along the outline of the revision that the editor starts from."""
+    result, start = (_viewed(request, session, it, frame) for it in (revision_id, start_id))
+    if (
+        not (result.files(Role.REGIONS) and result.outcome)
+        or start.revision.version is not result.revision.version
+    ):
+        raise HTTPException(404, "This result has no regions for that outline.")
+    files = console.store.files
     with previews.decoding:
-        return Response(previews.as_runs(result.regions(console.store.files)), media_type=RUNS)
+        numbers = painting.read_regions(result.paths(files, Role.REGIONS)[0])
+        wound = (
+            start.masks(files)[start.wound_label]
+            if start.wound_label
+            else np.zeros(start.shape(files), np.bool_)
+        )
+        numbers = painting.along_outline(numbers, result.outcome.region_tissues, wound.view(np.uint8))
+        return Response(previews.as_runs(numbers), media_type=RUNS)
 
 
 @router.get("/revisions/{revision_id}/scale")

@@ -26,7 +26,7 @@ export class History {
   static async load(setup) {
     const grid = async (revision, part, query) => Grid.parse(await (await fetchPart(revision, part, setup, query)).arrayBuffer(), setup.columns);
     const [regions, ...grids] = await Promise.all([
-      setup.tissues.length ? grid(setup.regionsOf, "regions") : null,
+      setup.tissues.length ? grid(setup.regionsOf, `regions/${setup.masksOf}`) : null,
       ...setup.layers.map(({ label, outlined }) => (outlined ? grid(setup.masksOf, "layer", { label }) : Grid.empty(setup))),
     ]);
     return new History(setup, new Map(setup.layers.map(({ label }, index) => [label, grids[index]])), regions);
