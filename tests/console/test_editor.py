@@ -58,6 +58,9 @@ def test_thinnest_strokes_lassos_and_zones_on_a_large_photo_are_signed_as_shown(
     drag(page, (300, 2500), (1500, 2800))
     expect(page.locator("#scale")).to_contain_text("30 mm marker")
     held, shown, whole = layer_held(page), areas_shown(page), drawn(page, "#tints")
+    outline, columns, rows = drawn(page, "#outlines")
+    over_the_thinnest = outline[np.ix_((rows > 1565) & (rows < 1615), (columns > 1800) & (columns < 1840))]
+    assert (over_the_thinnest == (*COLOURS["Burn"], 255)).all(axis=2).any(axis=1).all()
 
     figures = sign(page)
     assert len(shown) == 5
@@ -115,10 +118,14 @@ def test_scale_and_keys_and_a_finger_on_a_phone(site, reviewer, page):
     touch(page, [(10, 10)], [(200, 10)], [(200, 500)], [(10, 500)])
     page.get_by_label("Give the rest a depth").select_option("superficial")
     page.get_by_label("Weight").fill("70")
-    expect(page.locator("[data-source-of]")).to_have_text(["170, from the image", "Typed here"])
+    expect(page.locator("[data-source-of]")).to_have_text(["From the image", "Typed here"])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     shown = areas_shown(page)
     assert list(shown) == ["Burn area", "Superficial", "Full thickness"]
     figures = sign(page)
     assert as_signed(shown).items() <= figures.items()
     assert figures["Share of body surface in this view"] == "0.38 %"  # of the full-thickness zone alone
+
+    open_editor(page, reviewer, case)
+    assert areas_shown(page) == shown
+    expect(page.locator("[data-source-of]")).to_have_text(["From the image", "From the last review"])

@@ -8,7 +8,7 @@ import pytest
 from burnnode.api import Tissue
 from burnnode.research.manifest import read_manifest
 from tests.support.airway import on_screen
-from tests.support.console import ERASE_ALL, analyzed, analyzed_again
+from tests.support.console import DAB, ERASE_ALL, analyzed, analyzed_again
 from tests.support.moody import picture
 
 PATIENT = {"PatientID": "TEST-EXPORT-7", "PatientName": "Testexport^Probe"}
@@ -17,6 +17,10 @@ PATIENT = {"PatientID": "TEST-EXPORT-7", "PatientName": "Testexport^Probe"}
 @pytest.fixture(scope="module")
 def cases(site, reviewer):
     moves = [{"tool": "cluster", "region": 2, "tissue": 0}, {"tool": "cluster", "region": 1, "tissue": 2}]
+    zones = [
+        DAB | {"points": [[9, 9]], "zone": "deep-partial"},
+        {"tool": "rest", "zone": "superficial-partial"},
+    ]
     cases = {
         "accepted": analyzed(site, picture(), StudyDate="20240301", **PATIENT),
         "clusters": analyzed(
@@ -26,6 +30,7 @@ def cases(site, reviewer):
         "erased": analyzed(site, picture(), "PATCHWORK"),
         "unreviewed": analyzed(site, picture()),
         "classified later": analyzed(site, picture()),
+        "zoned": analyzed(site, picture(), "PATCHWORK"),
         "wound": analyzed(site, picture(), "PATCHWORK"),
         "annotated": analyzed(site, picture(), BurnedInAnnotation="YES"),
         "endoscopy": analyzed(
@@ -36,6 +41,7 @@ def cases(site, reviewer):
         "accepted": {},
         "clusters": {"steps": moves, "tissues_checked": True, "findings": {"Burn depth": "full-thickness"}},
         "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
+        "zoned": {"steps": zones},
         "erased": {"steps": [ERASE_ALL]},
         "classified later": {},
         "annotated": {},
@@ -65,6 +71,11 @@ def folder(exported):
 def examples(folder, cases):
     by_file = {it.path.name: it for it in read_manifest(folder)}
     return {name: by_file.get(f"{case.image}.png") for name, case in cases.items()}
+
+
+def test_zoned_burn_is_exported_whole_under_a_class_that_is_true_of_it(examples):
+    assert np.array_equal(examples["zoned"].read_mask(), examples["unchecked clusters"].read_mask())
+    assert examples["zoned"].label == "partial-thickness"
 
 
 def test_train_reads_the_reviewed_pixels_masks_and_labels(examples):

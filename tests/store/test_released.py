@@ -119,6 +119,14 @@ def test_lists_curve_and_pages_show_what_stood(opened):
         assert all(client.get(path).ok for path in re.findall(r'"(/(?:files|revisions)/[^"]+)"', page.text))
 
 
+def test_stored_review_is_carried_over_a_correction(opened):
+    _, _, client = opened
+    case = Case(None, MENDED, MENDED, None)
+    before = client.signed_masks(case)
+    assert client.submit(f"/images/{MENDED}/site", part="Foot", side="R", taken="2023-12-24").ok
+    assert np.array_equal(client.signed_masks(case)["Burn"], before["Burn"])
+
+
 def test_review_goes_on_from_the_stored_one(opened):
     _, pacs, client = opened
     case = Case(

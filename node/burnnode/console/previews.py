@@ -58,11 +58,15 @@ def drawn(masks: Mapping[str, Mask], filled: bool) -> bytes:
     for index, label in sorted(order, key=lambda it: filled and it[1] in ZONES):
         inside = overlay.resized(masks[label], shape)
         if label in ZONES and not filled:
-            indices[overlay.zone_marks(inside, ZONES[label], width)] = index
+            marks = overlay.zone_marks(inside, ZONES[label], width)
+            indices[overlay.rim(marks, inside, math.ceil(width / 2))] = len(masks) + 1
+            indices[marks] = index
         else:
             indices[inside > (0 if filled else cv2.erode(inside, brush, borderValue=(0,)))] = index
     picture, file = PIL.Image.fromarray(indices), BytesIO()
-    picture.putpalette([level for colour in [(0, 0, 0), *colours.values()] for level in colour])
+    picture.putpalette(
+        [level for colour in [(0, 0, 0), *colours.values(), overlay.RIM_COLOUR][:256] for level in colour]
+    )
     picture.save(file, "PNG", transparency=0, compress_level=1)
     return file.getvalue()
 

@@ -55,7 +55,8 @@ class ResultFiles:
         stem, palette = self._path("seg", frame), overlay.colours(segments)
         for seg in write_segs(segments, palette, scale, source, self.provenance, stem, self.seg_geometry):
             self._note(seg, Role.SEG, frame)
-        limit = max(1, MAX_OUTLINES // len(segments))
+        zones = self.provenance.review.zones if self.provenance.review else []  # they take none of the burn's
+        limit = max(1, MAX_OUTLINES // (len(segments) - len(zones)))
         regions = {segment.label: shapes.regions(segment.mask, scale, limit) for segment in segments}
         outline = self._path("outline.dcm", frame)
         result = Outlined(source, regions, self.provenance)

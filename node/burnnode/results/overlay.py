@@ -25,16 +25,17 @@ HEAT_OPACITY = 0.45
 # Red and brown would vanish against a wound.
 WOUND_COLOURS = {BURN: (0, 229, 255), WOUND: (0, 230, 118)}
 ZONE_COLOURS = {label: depth.colour for label, depth in ZONES.items()}
-# Each (a, b) is a family of lines a * column + b * row = constant. They tell zones apart without colour too.
+# The lines a * column + b * row = constant, as (a, b). They tell zones apart without colour too.
 HATCHING = {
-    Depth.SUPERFICIAL: [(0, 1)],
-    Depth.SUPERFICIAL_PARTIAL: [(1, 1)],
-    Depth.DEEP_PARTIAL: [(1, -1)],
-    Depth.FULL: [(1, 1), (1, -1)],
+    Depth.SUPERFICIAL: (0, 1),
+    Depth.SUPERFICIAL_PARTIAL: (1, 1),
+    Depth.DEEP_PARTIAL: (1, -1),
+    Depth.FULL: (1, 0),
 }
-HATCH_PITCH = 8  # in widths of a line
+HATCH_PITCH = 12  # in widths of a line
 OTHER_COLOURS = [(255, 234, 0), (118, 255, 3), (213, 0, 249), (41, 121, 255), (255, 145, 0), (29, 233, 182)]
 SCALE_COLOUR = (255, 110, 255)
+RIM_COLOUR = (20, 20, 20)
 TEXT_COLOUR = (255, 255, 255)
 CAUTION_COLOUR = (255, 200, 80)
 
@@ -66,6 +67,7 @@ def with_segments(picture: Pixels, segments: Sequence[Segment]) -> Pixels:
         mask = resized(segment.mask, picture.shape)
         if segment.label in ZONES:
             marks = zone_marks(mask, ZONES[segment.label], width=2)
+            drawn[rim(marks, mask, width=1)] = RIM_COLOUR
         else:  # with a zero border, a region that runs off the picture is closed along its edge
             marks = cv2.dilate(mask, brush) > cv2.erode(mask, brush, borderValue=(0,))
         drawn.reshape(-1, 3)[np.flatnonzero(marks)] = palette[segment.label]
@@ -82,12 +84,18 @@ def resized(mask: Mask, shape: Sequence[int]) -> NDArray[Any]:
     return small
 
 
+def rim(marks: Mask, zone: NDArray[Any], width: int) -> Mask:
+    """The marks, widened within the zone. Drawn dark, this sets them off from a wound of their colour."""
+    return cast(Mask, (cv2.dilate(as_bytes(marks), np.ones((2 * width + 1,) * 2, np.uint8)) & zone) > 0)
+
+
 def zone_marks(mask: NDArray[Any], depth: Depth, width: int) -> Mask:
     """A band along the inside of its edge, and hatching between which the wound's own colours show."""
     rows, columns = np.ogrid[: mask.shape[0], : mask.shape[1]]
-    lines = [(a * columns + b * rows) % (HATCH_PITCH * width) < width for a, b in HATCHING[depth]]
+    a, b = HATCHING[depth]
+    lines = (a * columns + b * rows) % (HATCH_PITCH * width) < width
     core = cv2.erode(mask, np.ones((3 * width + 1,) * 2, np.uint8), borderValue=(0,))
-    return cast(Mask, (mask > 0) & (np.any(lines, axis=0) | (core == 0)))
+    return cast(Mask, (mask > 0) & (lines | (core == 0)))
 
 
 def with_scale(picture: Pixels, image: Image) -> Pixels:

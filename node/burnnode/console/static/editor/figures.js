@@ -57,6 +57,6 @@ export class Figures {
 
 /** A field's placeholder is the image's own value, which counts while the field is empty. */
 function sourceOf({ value, defaultValue, placeholder }) {
-  if (!value) return placeholder ? `${placeholder}, from the image` : "Not known";
+  if (!value) return placeholder ? "From the image" : "Not known";
   return value === defaultValue ? "From the last review" : "Typed here";
 }

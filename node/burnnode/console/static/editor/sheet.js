@@ -1,7 +1,7 @@
 // A canvas over the viewport, on which the visible part of a grid is drawn at the screen's own resolution.
 
 const MAX_PIXELS = 1_500_000;
-const HATCH_PITCH = 14; // in the page's pixels
+const HATCH_PITCH = 20; // in the page's pixels
 
 /** Four bytes as one element of a Uint32Array over pixels. 0 draws nothing. */
 export const ink = ([red, green, blue], alpha = 255) => new Uint32Array(Uint8Array.of(red, green, blue, alpha).buffer)[0];
@@ -39,14 +39,13 @@ export class Sheet {
     this.#eachSpan(grid, inks, (y, from, to, value) => this.pixels.fill(inks[value], y * this.width + from, y * this.width + to));
   }
 
-  /** `families` has for each value its lines a * x + b * y = constant, as [a, b]. */
-  hatch(grid, inks, families) {
-    const [pitch, thickness] = [Math.round(HATCH_PITCH * this.ratio), Math.ceil(1.5 * this.ratio)];
+  /** `directions` has for each value its lines a * x + b * y = constant, as [a, b]. `rim` widens them on each side. */
+  hatch(grid, inks, directions, rim = 0) {
+    const [pitch, thickness] = [Math.round(HATCH_PITCH * this.ratio), Math.ceil(1.5 * this.ratio) + 2 * rim];
     this.#eachSpan(grid, inks, (y, from, to, value) => {
-      for (const [a, b] of families[value]) {
-        const offset = b * y + pitch * this.height;
-        for (let x = from; x < to; x++) if ((a * x + offset) % pitch < thickness) this.pixels[y * this.width + x] = inks[value];
-      }
+      const [a, b] = directions[value];
+      const offset = b * y + rim + pitch * this.height;
+      for (let x = from; x < to; x++) if ((a * x + offset) % pitch < thickness) this.pixels[y * this.width + x] = inks[value];
     });
   }
 

@@ -5,6 +5,7 @@ import { NO_ZONE, OUTSIDE } from "./steps.js";
 
 const TISSUE_TINTS = [ink([0, 0, 0], 110), ink([255, 214, 10], 70)]; // background, skin
 const BORDER = ink([255, 255, 255], 110);
+const RIM = ink([20, 20, 20], 190); // sets a zone's lines off from a wound of their colour
 const POINTED_AT = ink([255, 255, 255]);
 
 const element = (id) => document.getElementById(id);
@@ -36,6 +37,9 @@ export class View {
     this.sheets.outlines.update([layers, wound], (sheet) => {
       for (const { grid, inks, zoneInks, hatching } of looks) {
         if (zoneInks.length) {
+          const rims = zoneInks.map(() => RIM);
+          sheet.hatch(grid, rims, hatching, 1);
+          sheet.trace(grid, 3, (value) => rims[value]);
           sheet.hatch(grid, zoneInks, hatching);
           sheet.trace(grid, 2, (value) => zoneInks[value]);
         }
