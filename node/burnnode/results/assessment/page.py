@@ -105,7 +105,7 @@ def _regions(sheet: Sheet, assessment: Assessment, top: float) -> float:
     regions, age = wording.burnt_regions(assessment.chart), assessment.age_years
     sheet.text(LEFT, top, "Regions" if age is None else "%TBSA by region", 9, bold=True)
     remark = "Shading shows how much of a region is burnt, not where in it."
-    sheet.text(RIGHT, top, remark if regions else "No region is burnt.", 7, colour=GREY, align="right")
+    sheet.text(RIGHT, top, remark if regions else "The chart is empty.", 7, colour=GREY, align="right")
     rows, pitch = ceil(len(regions) / REGION_COLUMNS), (RIGHT - LEFT + 3) / REGION_COLUMNS
     for index, (region, percents) in enumerate(regions.items()):
         x, y = LEFT + pitch * (index // rows), top + 4.2 + 3.1 * (index % rows)

@@ -29,7 +29,9 @@ def draw_figures(sheet: Sheet, assessment: Assessment, left: float, top: float, 
         points = corners[REGIONS[key].view] + zoom * np.array(shape.points)
         outline = sheet.add(Polygon(points, fill=False, linewidth=0.5, joinstyle="round", zorder=2))
         for depth, start, end in shape.bands(assessment.chart.burnt.get(key, {})):
-            band = Rectangle((left, top + zoom * start), 2 * width, zoom * (end - start), **_fill(depth))
+            band = Rectangle(
+                (left, top + zoom * start), 2 * width, zoom * (end - start), linewidth=0, **_fill(depth)
+            )
             sheet.add(band).set_clip_path(outline)
     for view, marks in figure.SIDE_MARKS.items():
         for side, point in marks.items():
@@ -40,9 +42,9 @@ def draw_figures(sheet: Sheet, assessment: Assessment, left: float, top: float, 
 
 
 def draw_swatch(sheet: Sheet, depth: Depth, x: float, baseline: float) -> None:
-    sheet.add(Rectangle((x, baseline - 3.1), 7, 4.2, **_fill(depth) | {"linewidth": 0.4}))
+    sheet.add(Rectangle((x, baseline - 3.1), 7, 4.2, linewidth=0.4, **_fill(depth)))
 
 
 def _fill(depth: Depth) -> dict[str, Any]:
     colour = np.divide(depth.colour, 255)
-    return {"facecolor": colour, "edgecolor": "black", "linewidth": 0, "hatch": _HATCHES[depth]}
+    return {"facecolor": colour, "edgecolor": "black", "hatch": _HATCHES[depth]}

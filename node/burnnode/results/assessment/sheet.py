@@ -65,7 +65,7 @@ class Sheet:
         words = " ".join(unicodedata.normalize("NFC", words).split())
         words = "".join(it if ord(it) in letters else UNPRINTABLE for it in words)
         self.lacks_letters |= UNPRINTABLE in words
-        font = FontProperties(_FAMILIES, weight=weight, size=points)
+        font = FontProperties(family=_FAMILIES, weight=weight, size=points)
         if (natural := _width(words, font)) > width:
             font.set_size(max(MIN_POINTS, points * width / natural))
             if font.get_size() == MIN_POINTS and _width(words, font) > width:
@@ -98,7 +98,7 @@ def _letters(bold: bool) -> frozenset[int]:
     """Registers the CJK font, whose one weight serves as both, and gives the characters that can be set."""
     weight = "bold" if bold else "normal"
     font_manager.fontManager.ttflist.append(FontEntry(str(FONT_PATH), name=_FAMILIES[1], weight=weight))
-    paths = [font_manager.findfont(FontProperties([family], weight=weight)) for family in _FAMILIES]
+    paths = [font_manager.findfont(FontProperties(family=[family], weight=weight)) for family in _FAMILIES]
     return frozenset(code for path in paths for code in font_manager.get_font(path).get_charmap())
 
 

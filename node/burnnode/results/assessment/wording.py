@@ -58,7 +58,7 @@ def outlined(photo: CitedPhoto) -> str:
         return "Not analyzed"
     areas = {it.name: quantity(it) for it in frame.measurements if it.unit == SQUARE_CM}
     found = [f"{it} {areas.get(area_name(it), '(no scale)')}" for it in LABELS if it in frame.outlined]
-    return ", ".join(found) or "No burn outlined"
+    return ", ".join(found) or "Nothing outlined"
 
 
 def reviewed(photo: CitedPhoto) -> str:
