@@ -10,15 +10,9 @@ from burnnode.burn.assessment import Assessment
 from burnnode.burn.chart import REGIONS
 from burnnode.burn.depths import Depth
 from burnnode.results.assessment.sheet import GREY, Sheet
+from burnnode.results.overlay import HATCHING
 
-# Printed in grey, some of the colours are alike.
-_HATCHES = {
-    Depth.SUPERFICIAL: "",
-    Depth.SUPERFICIAL_PARTIAL: "/////",
-    Depth.DEEP_PARTIAL: "xxxxx",
-    Depth.FULL: "",
-    Depth.UNKNOWN: "....",
-}
+_STROKES = {(0, 1): "-", (1, 0): "|", (1, 1): "/", (1, -1): "\\"}
 
 
 def draw_figures(sheet: Sheet, assessment: Assessment, left: float, top: float, height: float) -> None:
@@ -46,5 +40,6 @@ def draw_swatch(sheet: Sheet, depth: Depth, x: float, baseline: float) -> None:
 
 
 def _fill(depth: Depth) -> dict[str, Any]:
-    colour = np.divide(depth.colour, 255)
-    return {"facecolor": colour, "edgecolor": "black", "hatch": _HATCHES[depth]}
+    """Hatched like the zones in the photos, so that one legend serves both, and printed in grey too."""
+    hatch = "".join(_STROKES[line] for line in HATCHING.get(depth, [])) or "."
+    return {"facecolor": np.divide(depth.colour, 255), "edgecolor": "black", "hatch": 4 * hatch}
