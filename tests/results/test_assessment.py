@@ -15,6 +15,7 @@ from burnnode.dicom.site import Site
 from burnnode.outcome import Review, Role
 from burnnode.results.assessment.contents import AssessmentContents, CitedPhoto
 from burnnode.results.assessment.files import write_assessment
+from burnnode.results.assessment.sheet import HEIGHT, WIDTH, new_sheet
 from burnnode.results.overlay import WOUND_COLOURS
 from tests.support import dciodvfy
 from tests.support.objects import save
@@ -116,6 +117,15 @@ def test_capture_shades_the_left_forearm_and_outlines_the_photos(signed):
     _, shaded = np.nonzero((pixels[: rows // 2, : columns // 2] == Depth.FULL.colour).all(axis=2))
     assert 0.22 < shaded.min() / columns < shaded.max() / columns < 0.3  # right of the front figure's middle
     assert (np.abs(pixels[rows // 2 :] - np.array(WOUND_COLOURS[BURN])).max(axis=2) < 30).sum() > 200
+
+
+def test_a_picture_is_not_mirrored():
+    picture = np.zeros((40, 40, 3), np.uint8)
+    picture[:20, :20] = 255, 0, 0
+    with new_sheet() as sheet:
+        sheet.picture(0, 0, WIDTH, HEIGHT, picture)
+        _, pixels = sheet.render("")
+    assert pixels[[99, 99, -99, -99], [99, -99, 99, -99], 0].tolist() == [255, 0, 0, 0]
 
 
 def test_a_name_in_several_scripts_is_set_whole(signed):

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 
+import cv2
+import numpy as np
+
 from burnnode.api import Pixels, Segment
+from burnnode.burn.cause import LABELS
 from burnnode.dicom.seg import read_masks
 from burnnode.dicom.site import Site
 from burnnode.dicom.unreadable import UnreadableImage
@@ -81,4 +85,8 @@ def _picture(photo: CitedPhoto, side: int) -> Pixels | None:
     except UnreadableImage:
         return None
     segments = [Segment(label, mask) for seg in photo.segs for label, mask in read_masks(seg).items()]
-    return overlay.with_segments(overlay.fitted(frame.image.pixels, side, side, frame.aspect), segments)
+    picture = overlay.fitted(frame.image.pixels, side, side, frame.aspect)
+    # Printed in grey, an outline is as light as skin, so it gets a dark rim.
+    outline = overlay.with_segments(np.zeros_like(picture), [it for it in segments if it.label in LABELS])
+    picture[cv2.dilate(outline, np.ones((3, 3), np.uint8)).any(axis=2)] = 0
+    return overlay.with_segments(picture, segments)

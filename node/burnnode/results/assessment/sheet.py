@@ -82,7 +82,7 @@ class Sheet:
         self.add(Polygon([(left, y), (RIGHT, y)], closed=False, edgecolor="0.6", linewidth=0.5))
 
     def picture(self, x: float, y: float, width: float, height: float, pixels: Pixels) -> None:
-        box = TransformedBbox(Bbox([[x, y + height], [x + width, y]]), self.millimetres)
+        box = TransformedBbox(Bbox.from_bounds(x, y, width, height), self.millimetres)
         self._figure.add_artist(BboxImage(box, data=pixels))
 
     def render(self, title: str) -> tuple[bytes, Pixels]:
