@@ -41,5 +41,5 @@ def draw_swatch(sheet: Sheet, depth: Depth, x: float, baseline: float) -> None:
 
 def _fill(depth: Depth) -> dict[str, Any]:
     """Hatched like the zones in the photos, so that one legend serves both, and printed in grey too."""
-    hatch = "".join(_STROKES[line] for line in HATCHING.get(depth, [])) or "."
+    hatch = _STROKES[HATCHING[depth]] if depth in HATCHING else "."
     return {"facecolor": np.divide(depth.colour, 255), "edgecolor": "black", "hatch": 4 * hatch}
