@@ -33,6 +33,7 @@ class Photo:
     """A photo in the PACS, with the series of the results that refer to it."""
 
     uid: str
+    series: str
     mask: np.ndarray
     seg: str
     overlay: pydicom.Dataset
@@ -73,12 +74,13 @@ def bring_to_pacs(photos, pacs, folder):
 
 @pytest.fixture(scope="module")
 def study(pacs, tmp_path_factory):
-    """Three photos in one series. All that is known of their results is read back from the PACS."""
+    """Two photos in one series, and one in another. All that is known of their results is read back from the PACS."""
     folder, uid, series = tmp_path_factory.mktemp("study"), generate_uid(), generate_uid()
     photos = [
         photo_object(real_photo(n, size)[0], StudyInstanceUID=uid, SeriesInstanceUID=series, InstanceNumber=n)
         for n, size in enumerate(SIZES, 1)
     ]
+    photos[-1].SeriesInstanceUID, photos[-1].SeriesNumber = generate_uid(), 2
     bring_to_pacs(photos, pacs, folder)
     files = pacs.download(folder / "from-pacs", StudyInstanceUID=uid, Manufacturer="burnnode")
     results = [pydicom.dcmread(path) for path in files]
@@ -93,12 +95,12 @@ def study(pacs, tmp_path_factory):
         return found
 
     def described(photo):
-        seg = about(photo, "mask")
+        seg, overlay = about(photo.SOPInstanceUID, "mask"), about(photo.SOPInstanceUID, "overlay")
         mask = read_masks(seg.filename)["Burn"]
-        return Photo(photo, mask, seg.SeriesInstanceUID, about(photo, "overlay"))
+        return Photo(photo.SOPInstanceUID, photo.SeriesInstanceUID, mask, seg.SeriesInstanceUID, overlay)
 
     reports = (about(photos[-1].SOPInstanceUID, it).SeriesInstanceUID for it in ("report", "outlines"))
-    return Study(uid, [described(photo.SOPInstanceUID) for photo in photos], *reports, files)
+    return Study(uid, list(map(described, photos)), *reports, files)
 
 
 @pytest.fixture(scope="module")
@@ -131,21 +133,29 @@ def test_overlays_show_in_the_order_of_their_photos(opened, study):
         opened.page.keyboard.press("ArrowDown")
 
 
-def test_one_outline_report_draws_on_every_photo(viewer, study):
-    viewer.open_study(study.uid)
-    viewer.show(study.outlines)
-    for photo in study.photos:
+def test_one_outline_report_draws_on_every_photo_of_every_series(viewer, study):
+    def regions_shown_on(photo):
         viewer.wait_for_image(photo.uid)
         ours = regions(photo.mask, None, MAX_OUTLINES)
-        labels = sorted(f"Area: {region.area.value}.00 pixels" for region in ours)
-        wait_until(
-            lambda labels=labels: sorted(viewer.outline_labels()) == labels, explain=viewer.outline_labels
-        )
         parts, _ = ndimage.label(photo.mask, np.ones((3, 3)))  # the smallest of which are not drawn
-        drawn = [parts[int(region.outline[0, 1]), int(region.outline[0, 0])] for region in ours]
-        assert viewer.outline_iou(np.isin(parts, drawn)) > 0.9
+        drawn = np.isin(parts, [parts[int(it.outline[0, 1]), int(it.outline[0, 0])] for it in ours])
+        wait_until(lambda: viewer.outline_iou(drawn) > 0.9, explain=lambda: viewer.outline_iou(drawn))
+        return ours
+
+    *first_series, last = study.photos
+    viewer.open_study(study.uid)
+    viewer.show(study.outlines)
+    for photo in first_series:
+        ours = regions_shown_on(photo)
+        assert sorted(viewer.outline_labels()) == sorted(f"Area: {it.area.value}.00 pixels" for it in ours)
         for _ in ours:
             viewer.next_outline()
+
+    viewer.open_study(study.uid)  # any other click has dismissed the offer
+    viewer.load_outlines(study.outlines)
+    viewer.show(last.series)
+    regions_shown_on(last)
+    assert not MILLIMETRES.search(" ".join(viewer.outline_labels()))
 
 
 @pytest.mark.parametrize("index", range(len(SIZES)))

@@ -14,13 +14,16 @@ import alembic.config
 import numpy as np
 import PIL.Image
 import pytest
+from pydicom import dcmread
 from sqlalchemy import MetaData, create_engine, select, text
 
 from burnnode.config import NodeSettings
 from burnnode.demo.synthetic import draw_burn
+from burnnode.records.publication import planned_reports
+from burnnode.results.report import write_outline_report
 from burnnode.store.database import Store
-from burnnode.store.tables import Revision
-from tests.support.archive import Archive, text_reports
+from burnnode.store.tables import Revision, Study
+from tests.support.archive import Archive, text_reports, words_of
 from tests.support.console import Case, Client, console_node
 from tests.support.postgres import postgres
 from tests.support.rejection import rejected_uids
@@ -160,6 +163,28 @@ def test_stored_results_are_withdrawn_and_their_patient_is_erased(opened):
             folders.append(Path(session.scalar(text("SHOW data_directory")), "base"))
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     assert not [path for path in files if b"TEST-assigned" in path.read_bytes()]
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda it: it.name)
+def test_stored_outlines_are_drawn_in_the_studys_outline_report(tmp_path, sample):
+    with tarfile.open(sample) as archive:
+        archive.extractall(tmp_path, filter="data")
+    with Store(NodeSettings(data_dir=tmp_path / "data")) as store, store.reading() as session:
+        plans = [planned_reports(session.get(Study, it), store.files)[0] for it in (MENDED, CLIP)]
+    for plan in plans:
+        write_outline_report(plan.contents, tmp_path / "outline.dcm", "key")
+        stored = [dcmread(path) for entry in plan.contents.entries for path in entry.outlines]
+        report = dcmread(tmp_path / "outline.dcm")
+        assert drawn_in(report) == [it for each in stored for it in drawn_in(each)] != []
+        assert "{" not in words_of(report)
+
+
+def drawn_in(report):
+    return [
+        it.value
+        for it in report.iterall()
+        if it.keyword in ("GraphicData", "ReferencedFrameNumber", "NumericValue")
+    ]
 
 
 def test_stored_study_that_names_a_burn_is_not_told_that_nobody_has(tmp_path):

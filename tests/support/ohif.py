@@ -142,6 +142,12 @@ class Viewer:
         """Go on to the outline report's next region, which may be on another photo."""
         self.page.locator("[data-cy=viewport-action-arrows-right]").click()
 
+    def load_outlines(self, series_uid):
+        """Have OHIF take an outline report over, which it offers if that spans series."""
+        self.show(series_uid)
+        self.page.locator("[data-cy=yes-hydrate-btn]").click()
+        self.page.wait_for_function("services.measurementService.getMeasurements().length")
+
     def outline_labels(self):
         # On a busy machine OHIF may load an outline and not draw it until something else is drawn.
         self.page.wait_for_function(

@@ -15,6 +15,10 @@ from burnnode.dicom.provenance import Provenance, Series, save
 from burnnode.dicom.source import Source
 from burnnode.measure.shapes import PIXELS, SQUARE_CM, Area, Region
 
+# OHIF previews a report on one series alone. It draws on the others only what it may take over as its own
+# annotations, and labels those with its own figures.
+OHIF_ANNOTATION = "Cornerstone3DTools@^0.1.0:PlanarFreehandROI"
+
 
 @dataclass(frozen=True)
 class Outlined:
@@ -38,8 +42,9 @@ def write_outlines(
             provenance.device_uid, name=f"{provenance.name} ({codes.RESEARCH_USE.lower()})"
         ),
     )
+    spans_series = len({it.source.header.SeriesInstanceUID for it in results}) > 1
     groups = [
-        _group(result, label, number, region)
+        _group(result, label, number, region, as_annotation=spans_series)
         for result in results
         for label, found in result.regions.items()
         for number, region in enumerate(found, 1)
@@ -70,15 +75,13 @@ def read_outlines(path: Path) -> tuple[int | None, dict[str, list[Region]]]:
 
 
 def _group(
-    result: Outlined, label: str, number: int, region: Region
+    result: Outlined, label: str, number: int, region: Region, *, as_annotation: bool
 ) -> hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     """Every group needs its outline: one without makes OHIF drop the whole report."""
     source, provenance = result.source, result.provenance
     twin = source.stand_in()  # highdicom knows no retired or private class
-    region_item = hd.sr.ImageRegion(
-        "POLYLINE", region.outline, hd.sr.SourceImageForRegion(twin.SOPClassUID, twin.SOPInstanceUID)
-    )
-    region_item.ContentSequence[0].ReferencedSOPSequence = [source.reference()]
+    image = hd.sr.SourceImageForRegion(twin.SOPClassUID, twin.SOPInstanceUID)
+    image.ReferencedSOPSequence = [source.reference()]
     area = hd.sr.Measurement(
         # The measurement's name is all that tells one segment's outlines from another's on screen.
         codes.AREA if len(result.regions) == 1 else codes.private(codes.area_name(label)),
@@ -89,11 +92,15 @@ def _group(
     )
     uid = provenance.uid("region", twin.SOPInstanceUID, source.frame, label, number)
     group = hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(
-        hd.sr.TrackingIdentifier(uid, f"{label} {number}"),
-        referenced_region=region_item,
+        hd.sr.TrackingIdentifier(
+            uid, f"{OHIF_ANNOTATION}:{label} {number}" if as_annotation else f"{label} {number}"
+        ),
+        referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
         finding_type=codes.segment(label, provenance.declaration)[1],
         measurements=[area],
     )
+    if as_annotation:  # OHIF looks for it under the measurement, where TID 1410 does not repeat it
+        area[0].ContentSequence.append(hd.sr.CoordinatesForMeasurement("POLYLINE", region.outline, image))
     signer = f"Signed off by {provenance.review.reviewer}" if provenance.review else "Not reviewed"
     group[0].ContentSequence.extend(sr_text.comments([signer]))
     return group
