@@ -74,7 +74,7 @@ def bring_to_pacs(photos, pacs, folder):
 
 @pytest.fixture(scope="module")
 def study(pacs, tmp_path_factory):
-    """Two photos in one series, and one in another. All that is known of their results is read back from the PACS."""
+    """Two photos in one series, and one in another. Their results are read back from the PACS."""
     folder, uid, series = tmp_path_factory.mktemp("study"), generate_uid(), generate_uid()
     photos = [
         photo_object(real_photo(n, size)[0], StudyInstanceUID=uid, SeriesInstanceUID=series, InstanceNumber=n)
