@@ -72,7 +72,7 @@ def test_signed_chart_is_delivered_beside_the_newest_photo(node):
     form = open_chart(node.client)
     assert form["cited"] == ["2"]
     for _ in range(2):  # a double tap
-        assert "17.88% TBSA" in sign_chart(node.client, CHILD, form=form).text
+        assert "17.88% TBSA" in sign_chart(node.client, CHILD | {"age": "40"}, form=form).text
     node.work()
 
     report, *summaries = sent = documents(node.pacs.received)
@@ -106,14 +106,13 @@ def test_refused_chart_keeps_what_was_typed(node):
     assert not rows(node, SignedAssessment)
 
 
-def test_age_is_typed_only_without_a_birth_date(node):
-    photo(node, PatientID="TEST-2", PatientBirthDate="")
+def test_age_is_typed_only_without_a_real_birth_date(node):
+    photo(node, PatientID="TEST-2", PatientBirthDate="19000101")
     adult = {"right-thigh-front.full-thickness": "100", "inhalation": "yes"}
     assert "no age there is no total" in sign_chart(node.client, adult, patient=2).text
     page = sign_chart(node.client, adult | {"age": "40"}, patient=2).text
     assert "4.75% TBSA" in page
     assert "<dd>61.75</dd>" in page
-    assert "17.88% TBSA" in signed(node, CHILD | {"age": "40"})
 
 
 def test_chart_points_out_a_study_with_another_birth_date(node):

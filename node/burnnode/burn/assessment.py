@@ -9,7 +9,7 @@ from burnnode.burn.chart import ADULT_YEARS, Chart
 from burnnode.burn.depths import Depth
 
 BAUX_INHALATION_POINTS = 17
-MAX_AGE_YEARS = 125
+MAX_AGE_YEARS = 120
 
 
 def age_on(day: date, born: date) -> int:

@@ -5,7 +5,7 @@ from datetime import date
 
 from pydicom import Dataset
 
-from burnnode.burn.assessment import Measured
+from burnnode.burn.assessment import MAX_AGE_YEARS, Measured, age_on
 from burnnode.burn.body_surface import MAX_HEIGHT_CM, MAX_WEIGHT_KG, MIN_HEIGHT_CM, MIN_WEIGHT_KG, Body
 from burnnode.dicom.days import has_begun, parse_day
 from burnnode.dicom.patient import Demographics
@@ -18,8 +18,10 @@ from burnnode.store.tables import Image, Patient, Study
 
 
 def born_on(patient: Patient) -> date | None:
+    """None also for a stand-in such as 1 January 1900, which an unidentified patient is often given."""
     born = parse_day(patient.birth_date)
-    return born.date() if born and has_begun(born.date()) else None
+    is_real = born and has_begun(born.date()) and age_on(date.today(), born.date()) <= MAX_AGE_YEARS
+    return born.date() if born and is_real else None
 
 
 def other_birth_dates(files: Files, studies: Sequence[Study]) -> dict[Study, str]:
