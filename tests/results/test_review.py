@@ -5,6 +5,7 @@ import pydicom
 import pytest
 
 import burnnode as bn
+from burnnode.burn.depths import ZONES
 from burnnode.dicom.seg import read_masks
 from burnnode.outcome import Line
 from burnnode.results.edits import Correction, Edits
@@ -183,6 +184,16 @@ def test_depth_goes_with_the_zones_that_gave_it(review, out, tmp_path, edits, ou
     assert (first.review.zones, first.findings) == (["Superficial"], [bn.Finding(DEPTH.name, "superficial")])
     second = reviewed_again(first, out, tmp_path, **edits)
     assert (second.frames[0].outlined, [it.value for it in second.findings]) == (outlined, depths)
+
+
+def test_zones_are_reported_and_leave_each_piece_of_the_burn_its_outline(review, out):
+    dabs = [DOT | {"radius": 3, "points": [[5 + 10 * n, 35]]} for n in range(len(ZONES))]
+    zoned = [dab | {"zone": depth} for dab, depth in zip(dabs, ZONES.values(), strict=True)]
+    review(Scripted(FOUND), steps=[*dabs, *zoned], line=LINE)
+    groups = pydicom.dcmread(out / "outline.dcm").ContentSequence[-1].ContentSequence
+    assert sum(it.ValueType == "CONTAINER" for it in groups) == 1 + 2 * len(ZONES)
+    lines = report_lines(out / "report.dcm")
+    assert {"Burn area in no zone: 8 cm2", "Full thickness area: 1.28 cm2"} <= set(lines)
 
 
 def test_analyzers_own_segment_is_never_taken_for_a_zone(review):

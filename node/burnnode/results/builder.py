@@ -13,6 +13,7 @@ from burnnode.imaging.pixels import Frame
 from burnnode.outcome import Conclusion, Facts, FrameOutcome, Framing, Outcome
 from burnnode.results.files import ResultFiles
 from burnnode.results.judging import judge_frame
+from burnnode.results.measuring import scale_within
 
 
 def open_source(path: Path, facts: Facts | None) -> tuple[Source, Facts]:
@@ -43,7 +44,9 @@ class Builder:
         drawn = judged.pictures(title, self.files.provenance.signature)
         (self.files.shelve_pictures if self.shelve else self.files.write_pictures)(frame.number, drawn)
         if result.segments:
-            self.files.write_masks(frame.number, result.segments, judged.scale)
+            is_zoned = self.framing.review and self.framing.review.zones
+            scale = scale_within(result.segments[0].mask, judged.scale) if is_zoned else judged.scale
+            self.files.write_masks(frame.number, result.segments, scale)
         if result.regions:
             self.files.write_regions(frame.number, result.regions)
 
