@@ -194,6 +194,7 @@ def test_zones_are_reported_and_leave_each_piece_of_the_burn_its_outline(review,
     assert sum(it.ValueType == "CONTAINER" for it in groups) == 1 + 2 * len(ZONES)
     lines = report_lines(out / "report.dcm")
     assert {"Burn area in no zone: 8 cm2", "Full thickness area: 1.28 cm2"} <= set(lines)
+    assert "full thickness 1.28 cm²; 8 cm² in no zone" in lines[1]
 
 
 def test_analyzers_own_segment_is_never_taken_for_a_zone(review):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Finding
-from burnnode.burn.depths import Depth, in_prose
+from burnnode.burn.depths import NO_ZONE_AREA, Depth, in_prose
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.days import day_in_words
 from burnnode.dicom.site import Site
@@ -64,6 +64,8 @@ def _result(outcome: Outcome) -> Iterator[str]:
     yield from _areas(frame, [label for label in frame.outlined if label not in zones], outcome)
     if zones:
         yield ", ".join(f"{label.lower()} {_area(frame, label)}".strip() for label in zones)
+        rest = [it for it in frame.measurements if it.name == NO_ZONE_AREA]
+        yield from (f"{'the rest' if it.unit == PIXELS else wording.quantity(it)} in no zone" for it in rest)
     findings = outcome.stated_for(frame).findings
     yield from (_finding(it, outcome) for it in findings if not (zones and it.name == BURN_DEPTH))
 
