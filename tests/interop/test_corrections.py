@@ -37,10 +37,10 @@ def test_withdrawal_reaches_the_pacs_and_its_viewer_and_nothing_loops(tmp_path, 
             node.command(
                 "withdraw", settle(10).id, "--image", 1, "--reason", "The wrong arm"
             ).check_returncode()
-            settle(12)
+            settle(13)
         held = pacs.instances()
         [report] = text_reports(unrejected(held))
-        assert len(rejected_uids(held)) == 5
+        assert len(rejected_uids(held)) == 6
         if protocol == "C-STORE":
             with ohif.viewer(pacs) as viewer:
                 viewer.open_study(wrong.StudyInstanceUID)
