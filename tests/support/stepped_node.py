@@ -20,9 +20,10 @@ from burnnode.runner.decoder import Decoder
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.runner.process import Stopped
 from burnnode.store.database import Store
+from burnnode.store.tables import Image
 from tests.support import plugins
 from tests.support.archive import Archive
-from tests.support.console import PASSWORD, REVIEWER, Client
+from tests.support.console import PASSWORD, REVIEWER, Case, Client
 from tests.support.objects import save
 from tests.support.ports import free_port
 
@@ -71,6 +72,14 @@ class SteppedNode(ExitStack):
             return self._intake.receive(save(dataset, self.store.files.spool / "received"), origin)
         finally:
             self._intake.close(origin)
+
+    def sign_off(self, image_id, frame=None, **edits):
+        """Starting from the image's newest revision."""
+        with self.store.reading() as session:
+            revisions = session.get(Image, image_id).revisions
+            last = next((it.id for it in reversed(revisions) if it.reviewer and it.frame == frame), None)
+        answer = self.client.sign_off(Case(None, 0, image_id, revisions[-1].id), last, frame, **edits)
+        assert answer.ok, answer.text
 
     def work(self, hold_in=None):
         """Run all that is due, or stop in that stage: its first job has done its work and not recorded it."""

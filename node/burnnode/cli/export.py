@@ -25,9 +25,12 @@ def export(
     if exported.held_back:
         pictures = terminal.counted(exported.held_back, "picture")
         show(f"Held back: {pictures} marked as having burned-in annotation.")
+    if exported.identifiable:
+        images = ", ".join(map(str, exported.identifiable))
+        show(f"Held back as identifiable, or of the head or neck and not cleared: images {images}.")
     if exported.manifests:
         show("The pictures have no metadata, but a face, a tattoo or a label in one can identify a patient.")
-    elif not (exported.held_back or exported.damaged):
+    elif not (exported.held_back or exported.identifiable or exported.damaged):
         show("No mask or label has been signed off in the console, so there is no manifest.")
     if exported.damaged:
         images = ", ".join(map(str, exported.damaged))

@@ -23,6 +23,7 @@ from burnnode.outcome import Role
 from burnnode.records.airway import key_frames
 from burnnode.records.current import WITH_REVISIONS, airway_grade, current
 from burnnode.records.frames import FrameResult
+from burnnode.records.identifiable import why_identifiable
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import history, standing, write_measurements
 from burnnode.research.burned_in import without_burned_in_text
@@ -53,6 +54,7 @@ class Exported:
     manifests: dict[Path, int]
     held_back: int
     damaged: list[int]
+    identifiable: list[int]
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
     cases = [case for case in cases if case.image.study_id in named]  # unless it has left meanwhile
     damaged = [case.image.id for case in cases if _is_damaged(case, store.files)]
     cases = [case for case in cases if case.image.id not in damaged]
+    identifiable = sorted({case.image.id for case in cases if why_identifiable(case.image, store.files)})
+    cases = [case for case in cases if case.image.id not in identifiable]
     for name, results in {MEASUREMENTS: standing, REVISIONS: history}.items():
         with (out / name).open("w", encoding="utf-8", newline="") as file:
             write_measurements(store, named, file, results)
@@ -99,7 +103,7 @@ def export_reviews(store: Store, out: Path, progress: Progress) -> Exported:
             writer.writeheader()
             writer.writerows(rows)
     counts = {path: len(rows) for path, rows in manifests.items()}
-    return Exported(counts, len(cases) - sum(counts.values()), damaged)
+    return Exported(counts, len(cases) - sum(counts.values()), damaged, identifiable)
 
 
 def _cases(store: Store) -> Iterator[_Case]:

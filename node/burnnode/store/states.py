@@ -43,3 +43,10 @@ class ReviewState(StrEnum):
 class Trouble(StrEnum):
     FAILED = "failed"
     REFUSED = "refused"
+
+
+class Mark(StrEnum):
+    """A reviewer's word on whether a photo shows who the patient is."""
+
+    IDENTIFIABLE = "identifiable"
+    CLEARED = "cleared"  # it is of the head or neck, and yet does not

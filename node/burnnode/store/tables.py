@@ -20,7 +20,15 @@ from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.site import Site
 from burnnode.dicom.spelling import folded
 from burnnode.outcome import Outcome, Role
-from burnnode.store.states import AnalysisStatus, Conflict, DeliveryStatus, ReviewState, Standing, Trouble
+from burnnode.store.states import (
+    AnalysisStatus,
+    Conflict,
+    DeliveryStatus,
+    Mark,
+    ReviewState,
+    Standing,
+    Trouble,
+)
 
 
 def new_key() -> str:
@@ -115,6 +123,7 @@ class Image(Row):
     route_reason: Mapped[str]
     is_aside: Mapped[bool]  # a result or a rejection note, which lists leave out
     withdrawal: Mapped[str | None]  # the reason, for as long as it is withdrawn
+    mark: Mapped[Mark | None]  # see `records.identifiable`
     # `records.current.refresh` derives these two, so that lists can filter by them.
     review: Mapped[ReviewState | None] = mapped_column(index=True)
     trouble: Mapped[Trouble | None] = mapped_column(index=True)

@@ -18,6 +18,7 @@ from burnnode.measure.own_scale import OwnScale
 from burnnode.outcome import Role
 from burnnode.records import reviews
 from burnnode.records.frames import FrameResult
+from burnnode.records.identifiable import why_identifiable
 from burnnode.results import measuring, overlay, painting
 from burnnode.results.choices import allowed_values, can_be_zoned, paintable, wound_label, zones_of
 from burnnode.results.edits import MAX_LASSO_POINTS, MAX_RADIUS, MAX_STEPS, Edits
@@ -47,6 +48,7 @@ def editor(
         "review",
         study=image.study,
         image=image,
+        identifiable=why_identifiable(image, console.store.files),
         opened=opened,
         start=start,
         is_wound=start.outcome.subject == BURN,

@@ -30,6 +30,7 @@ from burnnode.records import airway, progress
 from burnnode.records.current import airway_grade, current
 from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
+from burnnode.records.identifiable import why_identifiable
 from burnnode.records.publication import last_report, problems, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
@@ -88,6 +89,7 @@ def show_study(
         **about_study,
         images=images,
         image=shown,
+        identifiable=why_identifiable(shown, console.store.files),
         frame=number,
         frames=frames,
         key_frames=key_frames,
