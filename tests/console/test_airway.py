@@ -12,7 +12,8 @@ from pydicom import uid
 from burnnode.store.tables import Study
 from tests.support.airway import on_screen
 from tests.support.charts import open_chart, sign_chart
-from tests.support.console import case_of
+from tests.support.console import REVIEWER, case_of
+from tests.support.results import lines_of
 from tests.support.studies import study_of
 
 AIRWAY = {"sop_class": uid.VLEndoscopicImageStorage, "BodyPartExamined": "BRONCHUS"}
@@ -85,10 +86,17 @@ def test_grade_lapses_with_an_image_that_it_was_given_on(reviewer, exam, change,
     assert "AIS 1 (mild)" in grade(reviewer, exam, 1).text
 
 
-def test_grade_can_be_withdrawn(reviewer, exam):
+def test_report_opens_with_the_grade_until_that_is_withdrawn(reviewer, exam):
+    def report():
+        [newest] = reviewer.downloads(exam, "report.dcm")
+        return newest.VerificationFlag, lines_of(newest)[1]
+
     grade(reviewer, exam, 2)
+    said = f"Bronchoscopy: inhalation injury AIS 2 (moderate); signed off by {REVIEWER}"
+    assert report() == ("VERIFIED", said)
     page = grade(reviewer, exam, 2, withdraw=True, **form(reviewer, exam)).text
     assert "not graded by a clinician" in page
+    assert report() == ("UNVERIFIED", "Bronchoscopy: not graded")
 
 
 def test_assessment_takes_the_signed_grade_and_is_outdated_by_another(site, reviewer, exam):

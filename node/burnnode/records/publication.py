@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session, joinedload
 
 from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.source import Source
-from burnnode.outcome import Outcome, Role
-from burnnode.records.current import Current, current
-from burnnode.results.contents import Contents, Entry, Notice
+from burnnode.outcome import Outcome, Review, Role
+from burnnode.records.current import Current, airway_grade, current
+from burnnode.results.contents import AirwayGrading, Contents, Entry, Notice
 from burnnode.store.files import Files
 from burnnode.store.tables import Delivery, Report, ResultFile, Revision, Study
 
@@ -84,14 +84,26 @@ def _text_report(study: Study, files: Files, header: Path | None) -> PlannedRepo
         header=header,
         notices=list(_notices(study, files)),
         left_out=sum(bool(it.version.damage) for it in study.images if it.analyses and it.withdrawal is None),
+        airway=_airway_grading(study, files),
     )
     summarized = {
         name: [it.outcome for each in subjects for it in each.analyzed if it.analyzer == name]
         for name in dict.fromkeys(it.analyzed[0].analyzer for it in subjects if it.analyzed and not it.signed)
     }
     ids = [it.id for it in standing_revisions(study)]
-    key = _key(ids, [(it.source.name, it.reason) for it in contents.notices], contents.left_out)
+    graded = [contents.airway.review.signed_at] if contents.airway else []
+    key = _key(ids, [(it.source.name, it.reason) for it in contents.notices], contents.left_out, *graded)
     return PlannedReport(Role.REPORT, contents, ids, key, _last_written(study, Role.REPORT), summarized)
+
+
+def _airway_grading(study: Study, files: Files) -> AirwayGrading | None:
+    if (graded := airway_grade(study)) is None:
+        return None
+    return AirwayGrading(
+        grade=graded.grade,
+        review=Review(reviewer=graded.reviewer, signed_at=graded.created_at),
+        sources=[files.path(it.version.digest) for it in study.images if it.id in graded.image_ids],
+    )
 
 
 def _outline_report(study: Study, files: Files, header: Path | None) -> PlannedReport:

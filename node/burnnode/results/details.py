@@ -10,6 +10,7 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 
 from burnnode.api import Declaration
+from burnnode.burn.airway import AIS, ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom import codes, sr_text
 from burnnode.dicom.days import day_in_words
@@ -45,7 +46,17 @@ class Details:
 
     def sections(self) -> list[ContentItem]:
         conclusions = [self._conclusions(*it) for it in self._contents.summaries.items()]
-        return [*filter(None, conclusions), *map(self._image, self._contents.entries)]
+        return [
+            *filter(None, [self._airway_grade(), *conclusions]),
+            *map(self._image, self._contents.entries),
+        ]
+
+    def _airway_grade(self) -> ContentItem | None:
+        if not (graded := self._contents.airway):
+            return None
+        grade = sr_text.coded(codes.private("AIS grade"), codes.private(ais_words(graded.grade)))
+        meaning = f"At bronchoscopy: {AIS[graded.grade].at_bronchoscopy}. This outranks any analyzer's grade."
+        return sr_text.section(codes.private("Clinician's grade"), [grade, *sr_text.comments([meaning])])
 
     def _outcomes_of(self, analyzer: str) -> list[Outcome]:
         return [it.outcome for it in self._contents.entries if it.outcome.algorithm.name == analyzer]

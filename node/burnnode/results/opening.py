@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND, Finding
+from burnnode.burn.airway import ais_words
 from burnnode.burn.depths import NO_ZONE_AREA, Depth, in_prose
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.days import day_in_words
@@ -42,6 +43,11 @@ def opening_lines(contents: Contents, names: Mapping[Path, str]) -> list[tuple[s
     for entry in contents.entries:
         (photos[entry.source] if entry.outcome.kind == "photo" else airway).append(entry.outcome)
     lines = [(names[path], _photo(outcomes)) for path, outcomes in photos.items()]
+    if graded := contents.airway:
+        analyzed = {it.source for it in contents.entries if it.outcome.succeeded}
+        later = analyzed - {*photos, *graded.sources}
+        said = f"inhalation injury {ais_words(graded.grade)}; {wording.signed_by(graded.review)}"
+        return [*lines, (BRONCHOSCOPY, said + ("; more images have come since" if later else ""))]
     return [*lines, (BRONCHOSCOPY, _airway(airway, contents.summaries))] if airway else lines
 
 

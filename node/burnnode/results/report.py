@@ -34,7 +34,7 @@ def write_report(contents: Contents, path: Path, key: str, predecessors: Sequenc
     sections += details.sections()
     sections += [sr_text.section(codes.private("Analyzer"), sr.algorithm_identification(it)) for it in makers]
 
-    reviews = [it.review for it in outcomes if it.review and contents.is_verified]
+    reviews = contents.reviews if contents.is_verified else []
     provenance = Provenance(outcomes[0].algorithm if outcomes else NODE, key, next(iter(reviews), None))
     title = "revised report" if predecessors and not reviews else "report"
     instance = provenance.new_instance(Series.REPORT, f"{title} ({codes.RESEARCH_USE.lower()})")
