@@ -57,6 +57,43 @@ def test_form_from_another_site_is_refused(stranger, path):
     assert stranger.post(path, data=fields, headers={"Origin": "http://other.test"}).status_code == 403
 
 
+def test_each_role_reaches_only_its_own_routes(tmp_path):
+    def refused():
+        answers = {it: client.request(*it, headers={"X-CSRF-Token": client.csrf}) for it in PRIVATE}
+        return {" ".join(it) for it, answer in answers.items() if "needs the role" in answer.text}
+
+    def become(role):
+        with store.writing() as session:
+            session.scalar(select(Account)).role = role
+
+    with bare_console(tmp_path) as (client, token, store):
+        client.submit("/first-run", token=token, username="first", full_name="First", password=PASSWORD)
+        assert refused() == set()
+        become("reviewer")
+        assert refused() == {"GET /measurements.csv", "GET /accounts", "POST /accounts", "POST /accounts/1"}
+        become("uploader")
+        allowed = {" ".join(it) for it in PRIVATE} - refused()
+    writes = {it.removeprefix("POST ") for it in allowed if it.startswith("POST") and "/add-photos" not in it}
+    assert writes == {"/account", "/upload", "/studies/1/assign"}
+    assert not [it for it in allowed if it.endswith((".dcm", ".csv", ".pdf", "/review", "/chart"))]
+
+
+def test_uploader_sees_a_result_but_no_way_to_sign_or_download_it(site, reviewer, stranger):
+    case = analyzed(site, picture())
+    fields = {"username": "camera", "full_name": "Ward Camera", "password": PASSWORD, "role": "uploader"}
+    assert [reviewer.submit("/accounts", **fields).status_code for _ in range(2)] == [200, 422]
+    assert reviewer.submit("/accounts/1", role="uploader").status_code == 422  # their own
+    stranger.sign_in("camera")
+
+    offered = re.findall(r'(?:href|src|action)="(/[^"]*)"', stranger.settled_page(case.study))
+    assert 403 not in {stranger.get(path).status_code for path in offered}
+    seg = re.search(r'href="(/files/\d+)" download>seg', reviewer.settled_page(case.study))[1]
+    assert (stranger.get(seg).status_code, stranger.sign_off(case).status_code) == (403, 403)
+
+    assert accounts(site, "role", "camera", "Reviewer").returncode == 0
+    assert stranger.sign_off(case).ok
+
+
 def test_unknown_host_name_is_refused(reviewer):
     assert reviewer.get("/", headers={"Host": "other.test"}).status_code == 400
     assert reviewer.get("/sign-in", headers={"Host": "localhost:8112"}).ok

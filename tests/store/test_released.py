@@ -122,6 +122,11 @@ def test_lists_curve_and_pages_show_what_stood(opened):
         assert all(client.get(path).ok for path in re.findall(r'"(/(?:files|revisions)/[^"]+)"', page.text))
 
 
+def test_stored_account_keeps_all_its_rights(opened):
+    _, _, client = opened
+    assert [client.get(path).status_code for path in ("/measurements.csv", "/accounts")] == [200, 200]
+
+
 def test_stored_review_is_carried_over_a_correction(opened):
     _, _, client = opened
     case = Case(None, MENDED, MENDED, None)

@@ -6,6 +6,7 @@ import re
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import PIL.Image
 import requests
@@ -48,7 +49,9 @@ def bare_console(folder, listening=True, min_free_mb=0, **settings):
     config = Config(node=node, console=ConsoleSettings(port=0, **settings))
     with (
         Store(node) as store,
-        serving(Console(config, store, None, None, None, lambda: None, lambda: listening)) as links,
+        serving(
+            Console(config, store, SimpleNamespace(listings={}), None, None, lambda: None, lambda: listening)
+        ) as links,
         Client(links.home) as client,
     ):
         yield client, links.first_run.partition("=")[2], store

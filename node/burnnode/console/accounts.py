@@ -13,7 +13,8 @@ from argon2.profiles import RFC_9106_LOW_MEMORY
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from burnnode.store.account_tables import Account, SignIn
+from burnnode.store.account_tables import Account, AccountRole, SignIn
+from burnnode.store.tables import AuditEvent
 
 MIN_PASSWORD, MAX_PASSWORD = 12, 256
 SIGN_IN_SECONDS = 12 * 3600  # a shift
@@ -25,14 +26,35 @@ class AccountError(Exception):
     """The message says what to type instead."""
 
 
-def new_account(username: str, full_name: str, password: str) -> Account:
+def new_account(username: str, full_name: str, password: str, role: AccountRole) -> Account:
     username, full_name = usual_spelling(username), " ".join(full_name.split())
     if not re.fullmatch(r"[\w.@-]{1,64}", username):
         raise AccountError("a username has up to 64 letters, digits, dots and hyphens, and no spaces")
     # It becomes a DICOM person name, in which these characters have a meaning.
     if not 0 < len(full_name.encode()) <= 64 or not full_name.isprintable() or set(full_name) & set("\\^="):
         raise AccountError("give the name that reports will state: up to 64 characters, without \\ ^ or =")
-    return Account(username=username, full_name=full_name, password_hash=hash_password(password))
+    return Account(username=username, full_name=full_name, password_hash=hash_password(password), role=role)
+
+
+def add_account(session: Session, account: Account, actor: str) -> None:
+    if find_account(session, account.username):
+        raise AccountError(
+            f"{account.username} already has an account; `burnnode accounts password` resets it"
+        )
+    session.add(account)
+    session.add(AuditEvent(action="account added", actor=actor, detail=account.username))
+
+
+def set_role(session: Session, account: Account, role: AccountRole, actor: str) -> None:
+    """It holds from the account's next request."""
+    if account.role != role:
+        account.role = role
+        session.add(AuditEvent(action="role changed", actor=actor, detail=f"{account.username}: {role}"))
+
+
+def remove_account(session: Session, account: Account, actor: str) -> None:
+    session.delete(account)
+    session.add(AuditEvent(action="account removed", actor=actor, detail=account.username))
 
 
 def usual_spelling(username: str) -> str:

@@ -96,7 +96,11 @@ def found(session: Session, table: type[R], row_id: int) -> R:
 
 def page(request: Request, name: str, code: int = 200, **values: Any) -> HTMLResponse:
     html = _templates.get_template(f"{name}.html").render(
-        account=request.state.account, csrf=request.state.csrf, path=request.scope["path"], **values
+        account=request.state.account,
+        may_review=bool(request.state.account and request.state.account.may_act_as("reviewer")),
+        csrf=request.state.csrf,
+        path=request.scope["path"],
+        **values,
     )
     return HTMLResponse(html, code)
 

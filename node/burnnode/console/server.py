@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from burnnode.console import accounts, guards
+from burnnode.console import accounts, guards, roles
 from burnnode.console.context import Console
 from burnnode.console.formats import sentence
 from burnnode.console.pages import (
@@ -25,6 +25,7 @@ from burnnode.console.pages import (
     identifiable,
     monitoring,
     patient,
+    people,
     review,
     sign_in,
     studies,
@@ -36,6 +37,7 @@ from burnnode.store.files import Damaged
 
 PAGES = (
     sign_in,
+    people,
     studies,
     study,
     files,
@@ -97,7 +99,9 @@ def serving(console: Console) -> Iterator[Links]:
 
 
 def create_app(console: Console) -> FastAPI:
-    app = FastAPI(openapi_url=None, dependencies=[Depends(guards.require_csrf_token)])
+    app = FastAPI(
+        openapi_url=None, dependencies=[Depends(guards.require_csrf_token), Depends(roles.check_route)]
+    )
     app.state.console = console
     app.middleware("http")(guards.guard)
     app.mount("/static", StaticFiles(packages=[("burnnode.console", "static")]))

@@ -1,9 +1,19 @@
 """Who may use the console, and the key to exports' pseudonyms."""
 
+from enum import StrEnum
+
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from burnnode.store.tables import Row
+
+
+class AccountRole(StrEnum):
+    """Each may do all that the one before it may."""
+
+    UPLOADER = "uploader"
+    REVIEWER = "reviewer"
+    ADMINISTRATOR = "administrator"
 
 
 class Account(Row):
@@ -12,6 +22,11 @@ class Account(Row):
     username: Mapped[str] = mapped_column(unique=True)
     full_name: Mapped[str]
     password_hash: Mapped[str]
+    role: Mapped[AccountRole]
+
+    def may_act_as(self, role: str) -> bool:
+        ranks = list(AccountRole)
+        return ranks.index(self.role) >= ranks.index(AccountRole(role))
 
 
 class SignIn(Row):

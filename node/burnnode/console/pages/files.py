@@ -7,13 +7,14 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from burnnode.console import previews
+from burnnode.console import previews, roles
 from burnnode.console.context import Console, Id, Reading, ThisConsole, found, record, record_view, redirect
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.records.damage import inspect
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.spreadsheet import write_measurements
+from burnnode.store.account_tables import AccountRole
 from burnnode.store.files import Damaged
 from burnnode.store.tables import Image, ResultFile, Revision
 
@@ -81,6 +82,7 @@ def result_file(request: Request, console: ThisConsole, session: Reading, file_i
     if not file.role.is_dicom:
         record_view(request, session, study)
         return FileResponse(path, filename=name, content_disposition_type="inline")
+    roles.require(request, AccountRole.REVIEWER)
     record(request, "downloaded", study, f"file {file.id}, {file.name}")
     return FileResponse(path, media_type=DICOM, filename=name)
 

@@ -16,13 +16,14 @@ from burnnode.console.context import (
     SignedIn,
     Text,
     ThisConsole,
+    actor_of,
     address_of,
     event,
     page,
     redirect,
 )
 from burnnode.console.guards import cookie_name, cookie_token
-from burnnode.store.account_tables import Account
+from burnnode.store.account_tables import Account, AccountRole
 from burnnode.store.tables import AuditEvent
 
 router = APIRouter()
@@ -31,7 +32,7 @@ OWN_PAGE = re.compile(r"(/[a-z0-9-]+)+(\?[a-z0-9=&]+)?")
 NO_GUEST_PASSWORD = "the demo's link signs in one browser, once. For a new link, start the demo again"
 
 
-async def _turn_to_hash(console: ThisConsole) -> AsyncIterator[None]:
+async def turn_to_hash(console: ThisConsole) -> AsyncIterator[None]:
     """Those who wait here hold no thread and no database connection, so the other pages go on."""
     async with console.attempts.turns:
         yield
@@ -45,7 +46,7 @@ def first_run_form(request: Request, console: ThisConsole, session: Reading, tok
     return page(request, "first_run", token=token, username="", full_name="", problem=None)
 
 
-@router.post("/first-run", dependencies=[Depends(_turn_to_hash)])
+@router.post("/first-run", dependencies=[Depends(turn_to_hash)])
 def first_run(
     request: Request,
     console: ThisConsole,
@@ -57,7 +58,7 @@ def first_run(
 ) -> Response:
     _check_first_run(console, session, token)
     try:
-        account = accounts.new_account(username, full_name, password)
+        account = accounts.new_account(username, full_name, password, AccountRole.ADMINISTRATOR)
     except accounts.AccountError as error:
         return page(
             request, "first_run", 422, token=token, username=username, full_name=full_name, problem=error
@@ -74,7 +75,7 @@ def sign_in_form(request: Request, console: ThisConsole, session: Reading, then:
     )
 
 
-@router.post("/sign-in", dependencies=[Depends(_turn_to_hash)])
+@router.post("/sign-in", dependencies=[Depends(turn_to_hash)])
 def sign_in(
     request: Request,
     console: ThisConsole,
@@ -115,7 +116,7 @@ def account_form(request: Request, changed: bool = False) -> Response:
     return page(request, "account", changed=changed, problem=None)
 
 
-@router.post("/account", dependencies=[Depends(_turn_to_hash)])
+@router.post("/account", dependencies=[Depends(turn_to_hash)])
 def change_password(
     request: Request,
     console: ThisConsole,
@@ -141,7 +142,7 @@ def _admit_guest(request: Request, console: Console, session: Session, token: st
     if accounts.has_accounts(session):  # only the browser that used the link gets any further
         return redirect(then)
     _check_first_run(console, session, token)
-    guest = accounts.new_account("guest", "Demo Guest", password=secrets.token_hex())
+    guest = accounts.new_account("guest", "Demo Guest", secrets.token_hex(), AccountRole.ADMINISTRATOR)
     _add_first_account(request, console, token, guest)
     return _signed_in(request, console, guest, then)
 
@@ -150,7 +151,7 @@ def _add_first_account(request: Request, console: Console, token: str, account: 
     with console.store.writing() as session:
         _check_first_run(console, session, token)
         request.state.account = account
-        session.add_all([account, event(request, "account added", detail=account.username)])
+        accounts.add_account(session, account, actor_of(request))
 
 
 def _check_first_run(console: Console, session: Session, token: str) -> None:
