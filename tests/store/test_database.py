@@ -4,8 +4,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from burnnode.config import NodeSettings
-from burnnode.store.account_tables import Row  # with every table registered
 from burnnode.store.database import Store, StoreError
+from burnnode.store.tables import Row
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.burn.cause import Cause, cause_of
 from burnnode.config import NodeSettings
+from burnnode.store import account_tables, assessment_tables  # noqa: F401 - so that `Row` knows every table
 from burnnode.store.files import Files
 from burnnode.store.tables import Removal, ResultFile, Row, Version
 
