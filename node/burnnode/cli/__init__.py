@@ -13,6 +13,7 @@ from burnnode.cli import (
     audit,
     backup,
     changes,
+    cohorts,
     demo,
     doctor,
     evaluate,
@@ -77,5 +78,7 @@ for command in (
     marker.marker,
 ):
     app.command(short_help=str(command.__doc__).partition("\n")[0])(command)
+app.command("import", short_help=str(cohorts.import_.__doc__).partition("\n")[0])(cohorts.import_)
+app.add_typer(cohorts.cohorts, name="cohorts")
 app.add_typer(analyzers.models, name="models")
 app.add_typer(accounts.accounts, name="accounts")

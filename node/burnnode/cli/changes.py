@@ -62,12 +62,16 @@ def erase(
         str | None,
         typer.Option("--name", metavar="NAME", help="Only this name, for an id that several people share."),
     ] = None,
+    cohort: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this cohort.")] = None,
+    no_cohorts: Annotated[
+        bool, typer.Option("--no-cohorts", help="Leave cohorts, where the id is somebody else's.")
+    ] = False,
     yes: Annotated[
         bool, typer.Option("--yes", help="Remove it. Without this, only show what would go.")
     ] = False,
     config: arguments.ConfigFile = None,
 ) -> None:
-    """Remove one patient's images, results and identity from the node, for good."""
+    """Remove one patient's images, results and identity from the node and its cohorts, for good."""
     from burnnode.dicom.days import day_in_words
     from burnnode.records import ChangeRefused, erasure
     from burnnode.store.database import StoreError
@@ -75,7 +79,7 @@ def erase(
     show, counted = terminal.stdout.print, terminal.counted
     with open_store(config) as store:
         with terminal.failing_on(ChangeRefused):
-            request = erasure.Request(patient_id.strip(), issuer, name)
+            request = erasure.Request(patient_id.strip(), issuer, name, cohort, not no_cohorts)
             found = erasure.erase(store, request, getpass.getuser(), dry_run=not yes)
         if found:
             for it in found.patients:
@@ -85,6 +89,12 @@ def erase(
                 )
             for study in found.studies:
                 show(f"Study {study.id}, {day_in_words(study.date) or 'no date'}: {study.uid}")
+            for held_in, images in found.cohorts.items():
+                show(f"In the cohort {held_in}: {counted(images, 'image')}, with the case list's rows")
+            if found.cohorts:
+                show("A cohort's source files and exports are to be removed by hand.")
+            if found.cohorts and not (cohort or yes):
+                show("If the id is somebody else's in a cohort, give --cohort NAME or --no-cohorts.")
             _list("Delivered, and to be removed there by hand:", found.delivered)
             _list("Not delivered yet, and never after the erasure:", found.unsent)
         try:

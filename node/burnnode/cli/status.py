@@ -97,6 +97,7 @@ def find_study(session: "Session", name: str) -> "Study":
 
     key = {"id": int(name)} if name.isdecimal() and len(name) < 10 else {"uid": name}
     studies = session.scalars(select(Study).filter_by(**key)).all()
+    studies = [it for it in studies if not it.patient.cohort_id] or studies  # a cohort may have a copy
     if len(studies) > 1:
         numbers = " or ".join(str(study.id) for study in studies)
         terminal.fail(f"that study holds several patients; give the number {numbers}")

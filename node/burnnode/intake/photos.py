@@ -119,7 +119,9 @@ def _visit(
     if order.study_uid and day == _day_of_order(session, addition):
         study_uid = order.study_uid
     began = min((it for it in times if it and it.date() == day), key=datetime.time, default=None)
-    held = session.scalars(select(Version).join(Version.study).filter_by(uid=study_uid)).all()
+    held = session.scalars(
+        select(Version).join(Version.study).filter_by(uid=study_uid).where(Study.is_live)
+    ).all()
     if held and not store.files.damage_of(held[0].digest):  # a study has one time, in all its objects
         time = text(read_header(store.files.path(held[0].digest)), "StudyTime")[:6]
         began = datetime.strptime(time, "%H%M%S") if len(time) == 6 and time < "240000" else None
@@ -136,7 +138,7 @@ def _visit(
 
 def _day_of_order(session: Session, addition: Addition) -> date:
     """An order is one study: that of the day on which it began, or else of the photos nearest to its own."""
-    earlier = session.scalar(select(Study.date).filter_by(uid=addition.order.study_uid))
+    earlier = session.scalar(select(Study.date).filter_by(uid=addition.order.study_uid).where(Study.is_live))
     if began := parse_day(earlier or ""):
         return began.date()
     due = (parse_day(addition.order.day) or datetime.now()).date()

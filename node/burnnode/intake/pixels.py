@@ -8,8 +8,8 @@ from typing import cast
 from pydicom import Dataset
 
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import open_object
-from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.dicom.header import is_dicom, open_object
+from burnnode.dicom.unreadable import UnreadableImage, open_file
 from burnnode.imaging.limits import MAX_SAMPLED_FRAMES
 from burnnode.runner.decoder import Decoder
 
@@ -30,6 +30,15 @@ def has_same_pixels(first: Path, second: Path, decoder: Decoder) -> bool:
         return decoder.pixel_digest(first) == decoder.pixel_digest(second)
     except UnreadableImage:
         return False
+
+
+def fingerprint(path: Path) -> str:
+    """Of a file's content. An archive writes an object's header anew each time, so only its UID counts."""
+    if not is_dicom(path):
+        with open_file(path) as file:
+            return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+    header, pixels = _stored(path)
+    return hashlib.sha256(text(header, "SOPInstanceUID").encode() + (pixels or b"")).hexdigest()
 
 
 def _stored(path: Path) -> tuple[Dataset, bytes | None]:

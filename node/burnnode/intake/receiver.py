@@ -53,7 +53,7 @@ class Intake:
         """Returns once the object is whole, on disk and recorded. Raises `UnreadableImage` or `NoRoom`."""
         syncing = start_sync(spooled)
         header = read_whole_header(spooled)
-        _require_acceptable(header)
+        require_acceptable(header)
         with self._store.files.keeping(spooled, syncing) as digest:
             route = self._router.route(header, origin.called_ae, origin.calling_ae, origin.chosen)
             arrival = Arrival(
@@ -100,7 +100,8 @@ class Intake:
         try:
             while True:
                 with self._store.reading() as session:
-                    namesakes = session.scalars(select(Version).filter_by(sop_instance_uid=arrival.uid)).all()
+                    known = Version.id.in_(namesakes_of(session.connection(), arrival))
+                    namesakes = session.scalars(select(Version).where(known).order_by(Version.id)).all()
                 headers = self._headers_of_same_image(arrival, namesakes)
                 with self._store.writing() as session:
                     if namesakes_of(session.connection(), arrival) == {it.id for it in namesakes}:
@@ -175,7 +176,7 @@ class Intake:
                 time.sleep(RETRY_SECONDS)
 
 
-def _require_acceptable(header: Dataset) -> None:
+def require_acceptable(header: Dataset) -> None:
     for keyword in REQUIRED_UIDS:
         if not (uid := text(header, keyword)) or "\\" in uid:
             raise UnreadableImage(f"it must have exactly one {keyword}")

@@ -32,13 +32,14 @@ from burnnode.store.tables import (
     Study,
     Version,
     new_key,
+    of_cohort,
 )
 
 # A sender is waiting, so these bypass the ORM. Building a statement takes longer than running it.
 _HOLD_STUDY = (
     update(Study).filter_by(uid=bindparam("study"), patient_id=bindparam("patient")).returning(Study.id)
 )
-_NAMESAKES = select(Version.id).filter_by(sop_instance_uid=bindparam("uid"))
+_NAMESAKES = select(Version.id).filter_by(sop_instance_uid=bindparam("uid")).where(of_cohort(Version, None))
 _IS_KNOWN = select(
     _NAMESAKES.exists() | select(RejectedUid.id).filter_by(sop_instance_uid=bindparam("uid")).exists()
 )
@@ -62,9 +63,10 @@ class Arrival:
         address: str,
         trial: bool,
         urgency: Urgency = Urgency.LIVE,
+        cohort_id: int | None = None,
     ) -> None:
         self.header, self.digest, self.route, self.calling_ae = header, digest, route, calling_ae
-        self.urgency = urgency
+        self.urgency, self.cohort_id = urgency, cohort_id
         self.actor = f"{calling_ae}@{address}"
         self.patient = Demographics.of(header)
         self.uid = indexable(header, "SOPInstanceUID")
@@ -101,14 +103,14 @@ def is_known(connection: Connection, arrival: Arrival) -> bool:
 
 
 def namesakes_of(connection: Connection, arrival: Arrival) -> set[int]:
-    """The versions that have its SOP Instance UID."""
+    """The ward's versions that have its SOP Instance UID."""
     return set(connection.scalars(_NAMESAKES, {"uid": arrival.uid}))
 
 
 def add_image(
     connection: Connection, arrival: Arrival, quiet_at: float, shares_uid: bool = False
 ) -> Recorded:
-    patient = identify(connection, arrival.patient, arrival.study["uid"])
+    patient = identify(connection, arrival.patient, arrival.study["uid"], arrival.cohort_id)
     known = {"study": arrival.study["uid"], "patient": patient, "quiet_at": quiet_at}
     study = connection.scalar(_HOLD_STUDY, known)
     if study is None:
@@ -119,8 +121,8 @@ def add_image(
         _ADD_VERSION, arrival.version | {"image_id": image, "study_id": study, "patient_id": patient}
     )
     if shares_uid:
-        twins = update(Version).filter_by(sop_instance_uid=arrival.uid, standing=Standing.STANDS)
-        connection.execute(twins.values(conflict=Conflict.OTHER_PIXELS))
+        twins = update(Version).where(Version.id.in_(namesakes_of(connection, arrival)))
+        connection.execute(twins.filter_by(standing=Standing.STANDS).values(conflict=Conflict.OTHER_PIXELS))
     route = arrival.route
     in_line = {"urgency": int(arrival.urgency), "sender": arrival.actor, "turn_of": arrival.actor}
     for analyzer in route.analyzers:

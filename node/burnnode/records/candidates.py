@@ -19,9 +19,9 @@ ON_NODE = "this node"
 MAX_KNOWN = 200
 MAX_WORDS = 6
 
-# Not a test identity, a placeholder, or a mistake whose photos have all been moved away.
+# Not a test identity, a cohort's, a placeholder, or a mistake whose photos have all been moved away.
 IS_REAL = (Patient.only_in_study == "") & (
-    select(Study.id).where(Study.patient_id == Patient.id, ~Study.trial, Study.images.any()).exists()
+    select(Study.id).where(Study.patient_id == Patient.id, Study.is_live, Study.images.any()).exists()
 )
 
 

@@ -18,7 +18,7 @@ from burnnode.records.moves import Move, move, reissued, stand_reissued, taken_o
 from burnnode.records.versions import is_reissued, like, replace_version, retract
 from burnnode.store.database import Store
 from burnnode.store.states import Conflict, Standing
-from burnnode.store.tables import Image, RejectedUid, Version
+from burnnode.store.tables import Image, RejectedUid, Version, of_cohort
 
 MAX_REASON_LENGTH = 500
 
@@ -67,7 +67,7 @@ def obey_rejection_notes(session: Session, arrival: Arrival, image_id: int | Non
         select(Image, RejectedUid)
         .join(Image.versions)
         .join(RejectedUid, RejectedUid.sop_instance_uid == Version.sop_instance_uid)
-        .where(Version.standing == Standing.STANDS, ~Image.is_aside)
+        .where(Version.standing == Standing.STANDS, ~Image.is_aside, of_cohort(Version, arrival.cohort_id))
         .where(RejectedUid.note_id == image_id if arrival.rejection else Image.id == image_id)
     )
     for image, it in session.execute(matches).all():

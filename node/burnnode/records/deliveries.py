@@ -20,7 +20,7 @@ VIDEO_CLASSES = (uid.VideoEndoscopicImageStorage, uid.VideoPhotographicImageStor
 
 def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDestination]) -> int:
     """Queue for each destination what it has not had of a published study. Gives how many objects that is."""
-    if study.trial:
+    if not study.is_live:
         return 0
     images = [image for image in study.images if image.withdrawal is None]
     results = [file for image in images for file in _results(image)]

@@ -19,7 +19,7 @@ from burnnode.records.audit import audit
 from burnnode.records.patients import identifies, identify, may_be_one
 from burnnode.records.versions import like, replace_version
 from burnnode.store.database import Store
-from burnnode.store.tables import Image, Patient, ResultFile, Study
+from burnnode.store.tables import Image, Patient, ResultFile, Study, of_cohort
 
 CONSOLE_AE = "CONSOLE"
 
@@ -42,12 +42,16 @@ class Copy:
 
 
 def move(store: Store, order: Move, actor: str) -> int:
-    """Gives the images' new study. They go out under new UIDs, and their reviews become drafts."""
+    """Gives the images' new study. They go out under new UIDs, and their reviews become drafts.
+
+    The patient is looked for where the images are: on the ward, or in their cohort.
+    """
     with store.reading() as session:
         if arrived := _done_before(session, order):
             return arrived
-        patient = _patient_meant(session, order.patient)
         images = _images(session, order)
+        cohort_id = images[0].study.patient.cohort_id
+        patient = _patient_meant(session, order.patient, cohort_id)
         sources = {it.id: (it.version.digest, _placement(it, patient, order)) for it in images}
     copies = reissued(store, sources)
     with store.recording([copy.digest for copy in copies.values()]) as session:
@@ -57,7 +61,7 @@ def move(store: Store, order: Move, actor: str) -> int:
             digest, placement = sources[image.id]
             if (digest, placement) != (image.version.digest, _placement(image, patient, order)):
                 raise ChangeRefused(f"image {image.id} has been corrected meanwhile; try again")
-            owner = identify(session.connection(), patient, placement.study_uid)
+            owner = identify(session.connection(), patient, placement.study_uid, cohort_id)
             study = study_for(session, placement.study_uid, owner, placement.study_date, "")
             audit(session, "moved out", actor, image)
             if image.study.trial:
@@ -126,9 +130,9 @@ def _done_before(session: Session, order: Move) -> int | None:
     return None
 
 
-def _patient_meant(session: Session, typed: Demographics) -> Demographics:
+def _patient_meant(session: Session, typed: Demographics, cohort_id: int | None) -> Demographics:
     """A PACS files by id, so a slip in the id would put the photos into somebody else's record."""
-    with_photos = select(Study.patient_id).join(Image)
+    with_photos = select(Study.patient_id).join(Image).where(of_cohort(Study, cohort_id))
     namesakes = select(Patient).where(Patient.identifier == typed.patient_id, Patient.id.in_(with_photos))
     known = [it.demographics for it in session.scalars(namesakes)] if identifies(typed.patient_id) else []
     known = [it for it in known if not (typed.issuer and it.issuer) or it.issuer == typed.issuer]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.spelling import folded
@@ -14,8 +14,10 @@ _PLACEHOLDER = re.compile(r"unknown|unk|anonymous|anon|anonymi[sz]ed|none|null|n
 
 # A sender is waiting, so these bypass the ORM and are built once.
 _COLUMNS = (Patient.identifier, Patient.issuer, Patient.name, Patient.birth_date, Patient.sex)
-_NAMESAKES = select(Patient.id, *_COLUMNS).filter_by(
-    identifier=bindparam("id"), only_in_study=bindparam("in")
+_NAMESAKES = (
+    select(Patient.id, *_COLUMNS)
+    .filter_by(identifier=bindparam("id"), only_in_study=bindparam("in"))
+    .where(func.coalesce(Patient.cohort_id, 0) == bindparam("cohort"))
 )
 _ADD = insert(Patient).returning(Patient.id)
 
@@ -37,10 +39,10 @@ def may_be_one(first: Demographics, second: Demographics) -> bool:
     )
 
 
-def identify(connection: Connection, stated: Demographics, study_uid: str) -> int:
-    """The patient whom an object names: a known one, who may gain an issuer or a name, or a new one."""
+def identify(connection: Connection, stated: Demographics, study_uid: str, cohort_id: int | None) -> int:
+    """Whom an object names in that cohort, or on the ward. A known patient may gain an issuer or a name."""
     scope = "" if identifies(stated.patient_id) else study_uid
-    rows = connection.execute(_NAMESAKES, {"id": stated.patient_id, "in": scope})
+    rows = connection.execute(_NAMESAKES, {"id": stated.patient_id, "in": scope, "cohort": cohort_id or 0})
     fitting = {row.id: known for row in rows if may_be_one(known := Demographics(*row[1:]), stated)}
     choices = list(fitting)
     if len(choices) > 1:
@@ -49,7 +51,8 @@ def identify(connection: Connection, stated: Demographics, study_uid: str) -> in
         sharing = list(connection.scalars(in_study))
         choices = sharing if len(sharing) == 1 else exact[:1]
     if not choices:
-        return connection.execute(_ADD, _as_columns(stated) | {"only_in_study": scope}).scalar_one()
+        new = {**_as_columns(stated), "only_in_study": scope, "cohort_id": cohort_id}
+        return connection.execute(_ADD, new).scalar_one()
     known = fitting[choices[0]]
     fuller = known.filled_from(stated)
     if fuller != known:

@@ -20,7 +20,7 @@ from burnnode.records.patients import identify, may_be_one
 from burnnode.records.revisions import queue_analysis
 from burnnode.records.versions import is_reissued, retract
 from burnnode.store.states import AnalysisStatus, Conflict, Standing
-from burnnode.store.tables import Delivery, Image, Patient, ResultFile, Version
+from burnnode.store.tables import Delivery, Image, Patient, ResultFile, Study, Version, of_cohort
 
 _WORDS = (
     "StudyInstanceUID",
@@ -76,7 +76,8 @@ def record_resend(
 
 def record_returned_result(session: Session, arrival: Arrival) -> Recorded | None:
     """None unless the node holds this very result. It is kept again only if it names another patient."""
-    file = session.scalar(select(ResultFile).filter_by(sop_instance_uid=arrival.uid).limit(1))
+    files = select(ResultFile).filter_by(sop_instance_uid=arrival.uid).join(ResultFile.study)
+    file = session.scalar(files.where(of_cohort(Study, arrival.cohort_id)).limit(1))
     if file is None or file.study.uid != arrival.study["uid"]:
         return None
     note_receipt(session.connection(), arrival)
@@ -94,7 +95,7 @@ def _recorded(image: Image, what: str) -> Recorded:
 
 
 def _patient_of(session: Session, arrival: Arrival) -> Patient:
-    row = identify(session.connection(), arrival.patient, arrival.study["uid"])
+    row = identify(session.connection(), arrival.patient, arrival.study["uid"], arrival.cohort_id)
     return session.get_one(Patient, row, populate_existing=True)
 
 

@@ -1,4 +1,4 @@
-"""Removing old studies. Nothing that is waiting, failed, refused, undelivered or reviewed is ever removed."""
+"""Removing old studies. What is waiting, failed, refused, undelivered, reviewed or a cohort's stays."""
 
 import logging
 import time
@@ -14,7 +14,17 @@ from burnnode.records.retry import UNDELIVERED
 from burnnode.store.assessment_tables import CitedPhoto, SignedAssessment
 from burnnode.store.database import Store
 from burnnode.store.states import AnalysisStatus
-from burnnode.store.tables import Analysis, Delivery, Image, Report, ResultFile, Revision, Study, Version
+from burnnode.store.tables import (
+    Analysis,
+    Delivery,
+    Image,
+    Report,
+    ResultFile,
+    Revision,
+    Study,
+    Version,
+    of_cohort,
+)
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +87,11 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
     was_sent = select(Delivery.id).join(ResultFile).where(ResultFile.report_id == last_report).exists()
     is_unrouted = images.exists() & ~analyses.exists()
     is_finished = ~is_unrouted & (Study.trial | was_sent | ~images.where(Image.withdrawal.is_(None)).exists())
-    return ~needed & (
-        (is_finished & older_than(retention.delivered_days))
-        | (is_unrouted & older_than(retention.unrouted_days))
+    return (
+        of_cohort(Study, None)
+        & ~needed
+        & (
+            (is_finished & older_than(retention.delivered_days))
+            | (is_unrouted & older_than(retention.unrouted_days))
+        )
     )

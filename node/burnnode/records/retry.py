@@ -1,6 +1,7 @@
 """Putting failed and undelivered work back in line."""
 
 from collections.abc import Sequence
+from itertools import count
 
 from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from burnnode.outcome import Role
 from burnnode.records.deliveries import queue_missing
 from burnnode.records.progress import HAS_UNWRITTEN_REPORT, is_analyzing
 from burnnode.records.publication import planned_reports
-from burnnode.records.turns import RETRIES, Urgency, next_turn
+from burnnode.records.turns import RETRIES, Urgency, next_turn, urgency_for
 from burnnode.records.versions import cancel_deliveries, like, replace_version
 from burnnode.store.database import Store, among
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing, Trouble
@@ -55,8 +56,9 @@ def _requeue_failed(session: Session, studies: Select[int]) -> int:
     images = select(Image.id).where(Image.study_id.in_(studies), Image.trouble == Trouble.FAILED)
     failed = select(Analysis).where(Analysis.image_id.in_(images), Analysis.status == AnalysisStatus.FAILED)
     analyses = session.scalars(failed.order_by(Analysis.id)).all()
-    first = session.execute(select(next_turn(Urgency.LIVE, RETRIES))).scalar_one()
-    for turn, analysis in enumerate(analyses, first):
+    turns = {it: count(session.execute(select(next_turn(it, RETRIES))).scalar_one()) for it in Urgency}
+    for analysis in analyses:
+        turn = next(turns[urgency_for(analysis.image, Urgency.LIVE)])
         analysis.status, analysis.sender, analysis.turn = AnalysisStatus.WAITING, RETRIES, turn
     return len(analyses)
 
@@ -91,7 +93,7 @@ def stranded(session: Session, destinations: Sequence[str]) -> str | None:
 def send_missing(store: Store, to: AnyDestination, destinations: Sequence[str], study_id: int | None) -> None:
     """Queue all that stands and that `to` has not had. It takes the place of destinations that are gone."""
     with store.reading() as session:
-        ids = session.scalars(select(Study.id).filter_by(trial=False, **_only(study_id))).all()
+        ids = session.scalars(select(Study.id).filter_by(**_only(study_id)).where(Study.is_live)).all()
     for start in range(0, len(ids), BATCH):
         with store.writing() as session:
             batch = ids[start : start + BATCH]

@@ -176,4 +176,4 @@ def carried_over(review: Revision, files: Files) -> tuple[Correction, bool]:
     correction = Start(result, result, review).correction(files, edits, signed.reviewer, signed.signed_at)
     if is_anothers:
         correction.comments = []
-    return correction, review.is_draft or has_moved
+    return correction, review.is_draft or (has_moved and not review.version.patient.cohort_id)

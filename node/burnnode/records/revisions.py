@@ -14,7 +14,7 @@ from burnnode.dicom.header import read_header
 from burnnode.outcome import Facts, Outcome, OutputFile
 from burnnode.records.audit import audit
 from burnnode.records.current import WITH_REVISIONS, current_of
-from burnnode.records.turns import Urgency, next_turn
+from burnnode.records.turns import Urgency, next_turn, urgency_for
 from burnnode.store.files import Files
 from burnnode.store.states import AnalysisStatus, ReviewState
 from burnnode.store.tables import Analysis, Image, ResultFile, Revision, Study, Version
@@ -30,7 +30,7 @@ def queue_analysis(
     image: Image, analyzer: str | None, urgency: Urgency, sender: str, by_pixels: bool = False
 ) -> bool:
     """False if the same job is already waiting. It then moves up, if a person waits for it."""
-    turn = next_turn(urgency, sender)
+    turn = next_turn(urgency_for(image, urgency), sender)
     for it in image.analyses:
         if it.analyzer == analyzer and it.status is AnalysisStatus.WAITING:
             if urgency is Urgency.PERSON_WAITING:

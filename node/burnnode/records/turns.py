@@ -5,7 +5,7 @@ from enum import IntEnum
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from burnnode.store.states import AnalysisStatus
-from burnnode.store.tables import Analysis
+from burnnode.store.tables import Analysis, Image
 
 CORRECTIONS, RETRIES = "corrections", "retries"  # each takes turns with the senders, as one more
 
@@ -18,6 +18,12 @@ class Urgency(IntEnum):
     PERSON_WAITING = 1
     LIVE = 1 + _SPAN
     PAST_STUDY = 1 + 2 * _SPAN
+    COHORT = 1 + 3 * _SPAN
+
+
+def urgency_for(image: Image, asked: Urgency) -> Urgency:
+    """A cohort's work comes last, unless a person waits for it."""
+    return Urgency.COHORT if image.study.patient.cohort_id and asked is not Urgency.PERSON_WAITING else asked
 
 
 def next_turn(urgency: Urgency | None = None, sender: str | None = None) -> ColumnElement[int]:

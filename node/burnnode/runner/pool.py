@@ -11,6 +11,7 @@ from burnnode.api import BURN, Kind
 from burnnode.burn.cause import subject_of
 from burnnode.dicom.header import read_header
 from burnnode.dicom.rejection import Rejection
+from burnnode.dicom.visit import Visit
 from burnnode.outcome import Algorithm, Conclusion, Facts, Outcome, OutputFile, Status
 from burnnode.results.assessment.contents import AssessmentContents
 from burnnode.results.contents import Contents
@@ -18,7 +19,7 @@ from burnnode.results.edits import Correction
 from burnnode.routing import Route, Router
 from burnnode.runner import tasks
 from burnnode.runner.loading import LoadingPool
-from burnnode.runner.messages import Choice
+from burnnode.runner.messages import Choice, Glance
 from burnnode.runner.process import ChildProcess, Crashed, WorkFailed
 
 WRAPPED_PHOTO = "source.dcm"
@@ -70,6 +71,16 @@ class AnalyzerPool(LoadingPool):
             with self._child() as child, suppress(WorkFailed):  # then the header's guess stands
                 shows = child.call(self._seconds, tasks.kind_of, self._load(child, name), source)
         return self.router.route(read_header(source), self.router.own_title, shows=shows)
+
+    def glance(self, photo: Path) -> Glance:
+        """Raises `WorkFailed`."""
+        with self._child() as child:
+            return child.call(self._seconds, tasks.glance, photo, None)
+
+    def wrap(self, photo: Path, kind: Kind, out: Path, visit: Visit, number: int) -> str | None:
+        """Write a photo or video as DICOM, or say why it cannot be read. Raises `WorkFailed`."""
+        with self._child() as child:
+            return child.call(self._seconds, tasks.wrap, photo, kind, out, visit, number)
 
     def summarize(self, name: str, outcomes: Sequence[Outcome]) -> Conclusion | None:
         """An analyzer's conclusion from its results on one study, if it draws one."""

@@ -6,20 +6,30 @@ A change here needs a migration in `migrations/versions`.
 
 from __future__ import annotations
 
-import time
-import uuid
-from enum import StrEnum
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
-from sqlalchemy import JSON, Column, Double, Enum, ForeignKey, Index, MetaData, Table, UniqueConstraint
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    Table,
+    UniqueConstraint,
+    select,
+)
+from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.rejection import Rejection
 from burnnode.dicom.site import Site
 from burnnode.dicom.spelling import folded
 from burnnode.outcome import Outcome, Role
+from burnnode.store.cohort_tables import Cohort, ImportedFile
+from burnnode.store.row import Row as Row
+from burnnode.store.row import new_key as new_key
 from burnnode.store.states import (
     AnalysisStatus,
     Conflict,
@@ -29,10 +39,6 @@ from burnnode.store.states import (
     Standing,
     Trouble,
 )
-
-
-def new_key() -> str:
-    return uuid.uuid4().hex
 
 
 def _owner(table: str, on_delete: str | None = None) -> Any:
@@ -48,27 +54,11 @@ def _searchable(*columns: str) -> Any:
     return mapped_column(default=text, server_default="")
 
 
-class Row(DeclarativeBase):
-    metadata = MetaData(
-        naming_convention={
-            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "pk": "pk_%(table_name)s",
-        }
-    )
-    type_annotation_map: ClassVar = {
-        float: Double,
-        dict[str, Any]: JSON(none_as_null=True),
-        StrEnum: Enum(StrEnum, native_enum=False, length=32, values_callable=lambda it: list(map(str, it))),
-    }
-
-    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
-    created_at: Mapped[float] = mapped_column(default=time.time)
-
-
 class Patient(Row):
-    """`identifier` is DICOM's Patient ID. If that is a placeholder, the row holds for one study alone."""
+    """`identifier` is DICOM's Patient ID. If that is a placeholder, the row holds for one study alone.
+
+    A patient is the ward's or one cohort's, for good, and so are their studies and images.
+    """
 
     __tablename__ = "patients"
     __table_args__ = (Index(None, "identifier", "only_in_study"),)
@@ -80,6 +70,9 @@ class Patient(Row):
     sex: Mapped[str]
     only_in_study: Mapped[str]
     search_text: Mapped[str] = _searchable("name", "identifier")
+    cohort_id: Mapped[int | None] = _owner("cohorts")
+
+    cohort: Mapped[Cohort | None] = relationship()
 
     @property
     def demographics(self) -> Demographics:
@@ -109,6 +102,16 @@ class Study(Row):
     deliveries: Mapped[list[Delivery]] = relationship(viewonly=True, order_by="Delivery.id")
     airway_grades: Mapped[list[AirwayGrade]] = relationship(order_by="AirwayGrade.id")
 
+    @hybrid_property
+    def is_live(self) -> bool:
+        """Neither a test upload nor a cohort's. Nothing else is ever delivered."""
+        return not self.trial and self.patient.cohort_id is None
+
+    @is_live.inplace.expression
+    @classmethod
+    def _is_live(cls) -> ColumnElement[bool]:
+        return ~cls.trial & of_cohort(cls, None)
+
 
 class Image(Row):
     """One photo, clip or other object, whether or not it goes to an analyzer."""
@@ -133,6 +136,7 @@ class Image(Row):
     analyses: Mapped[list[Analysis]] = relationship(back_populates="image", order_by="Analysis.id")
     revisions: Mapped[list[Revision]] = relationship(back_populates="image", order_by="Revision.id")
     files: Mapped[list[ResultFile]] = relationship(back_populates="image", order_by="ResultFile.id")
+    imported: Mapped[ImportedFile | None] = relationship()
 
     @property
     def version(self) -> Version:
@@ -163,6 +167,12 @@ class Version(Row):
     image: Mapped[Image] = relationship(back_populates="versions")
     study: Mapped[Study] = relationship()
     patient: Mapped[Patient] = relationship()
+
+
+def of_cohort(table: type[Study | Version], cohort_id: int | None) -> ColumnElement[bool]:
+    """With None, the ward's. Whatever looks rows up by a UID must say whose it means."""
+    owners = select(Patient.id).where(Patient.id == table.patient_id, Patient.cohort_id == cohort_id)
+    return owners.correlate_except(Patient).exists()
 
 
 class RejectedUid(Row):

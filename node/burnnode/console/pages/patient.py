@@ -68,6 +68,7 @@ def _studies_of_namesakes(session: Session, patient: Patient) -> int:
     """How many have the same patient id, but may be somebody else's."""
     namesakes = (Patient.identifier == patient.identifier) & (Patient.id != patient.id)
     count = select(func.count(Study.id)).join(Study.patient).where(namesakes, Study.images.any())
+    count = count.where(Patient.cohort_id == patient.cohort_id)
     return session.scalar(count) or 0 if patient.identifier else 0
 
 

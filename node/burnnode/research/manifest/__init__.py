@@ -29,6 +29,7 @@ __all__ = [
     "read_manifest",
     "read_manifests",
     "split_named",
+    "without_decimals",
 ]
 
 SPLITS = {
@@ -161,14 +162,14 @@ def _example(files: "_Files") -> Example:
         raise row.error(f"the split is {split!r}; write train, val or test, or leave it empty")
     if label:
         try:
-            Finding("label", label := _without_decimals(label))
+            Finding("label", label := without_decimals(label))
         except ValueError as error:
             raise row.error(f"the label cannot go into a report: {error}") from None
     return Listed(
         place=f"{row.place} ({row.cells['image']})",
         mask_doubt=files.mask_doubt,
         path=files.image,
-        patient=_folded(_without_decimals(patient)) or str(files.image),
+        patient=_folded(without_decimals(patient)) or str(files.image),
         read_image=files.read_image,
         read_mask=files.read_mask if files.masks else None,
         label=label,
@@ -177,7 +178,7 @@ def _example(files: "_Files") -> Example:
     )
 
 
-def _without_decimals(cell: str) -> str:
+def without_decimals(cell: str) -> str:
     """A column of whole numbers with a gap in it is often saved as 1.0, 2.0."""
     return re.sub(r"^(\d+)[.,]00?$", r"\1", " ".join(cell.split()))
 

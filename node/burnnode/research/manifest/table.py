@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from io import StringIO
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 MAX_BYTES = 64 << 20
@@ -33,23 +33,35 @@ class ManifestError(Exception):
 
 @dataclass(frozen=True)
 class Row:
-    """`place` says where it stands, for messages. Column names are lower case, with _ for spaces."""
+    """`place` says where it stands, for messages. Column names are lower case, with _ for spaces.
+
+    `typed` has the same names and values as they stand in the file.
+    """
 
     place: str
     cells: dict[str, str]
+    typed: dict[str, str] = field(default_factory=dict)
 
     def error(self, problem: str) -> ManifestError:
         return ManifestError(f"{self.place}: {problem}")
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(
+    path: Path, keys: Sequence[str] = ("image",), example: str = "image,mask,label,patient"
+) -> Iterator[Row]:
+    """The header is the row that has one of the `keys`."""
     content = _read_text(path)
-    separator, header_line, names = _find_header(path, content)
+    separator, header_line, titles = _find_header(path, content, keys, example)
+    names = _names(titles)
     for line, cells in _split(path, content, separator):
         if line <= header_line or not any(cells) or _names(cells) == names:
             continue
         values = ["" if cell.casefold() in BLANKS else cell for cell in cells] + [""] * len(names)
-        row = Row(f"{path}, line {line}", {name: values[index] for index, name in enumerate(names) if name})
+        row = Row(
+            f"{path}, line {line}",
+            {name: values[index] for index, name in enumerate(names) if name},
+            {title: cell for title, cell in zip_longest(titles, cells, fillvalue="") if title},
+        )
         if surplus := next(filter(None, cells[len(names) :]), None):
             raise row.error(f"{surplus!r} is past the last column; quote any value that holds {separator!r}")
         if any(rest.count(separator) >= len(names) - 1 for cell in cells for rest in cell.split("\n")[1:]):
@@ -68,25 +80,25 @@ def _read_text(path: Path) -> str:
         raise ManifestError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from error
 
 
-def _find_header(path: Path, content: str) -> tuple[str, int, list[str]]:
+def _find_header(path: Path, content: str, keys: Sequence[str], example: str) -> tuple[str, int, list[str]]:
     """The separator and the row that together give the most known column names."""
     candidates = [
-        (separator, line, names)
+        (separator, line, cells)
         for separator in SEPARATORS
         for line, cells in islice(_split(path, content, separator), MAX_TITLE_ROWS)
-        if "image" in (names := _names(cells))
+        if set(keys) & set(_names(cells))
     ]
     if not candidates:
         raise ManifestError(
-            f"{path} has no column named image; it must be UTF-8 CSV with a header such as "
-            "image,mask,label,patient"
+            f"{path} has no column named image; it must be UTF-8 CSV with a header such as {example}"
         )
-    separator, line, names = max(
-        candidates, key=lambda found: (len(COLUMNS.keys() & found[2]), len(found[2]))
+    separator, line, titles = max(
+        candidates, key=lambda found: (len(COLUMNS.keys() & _names(found[2])), len(found[2]))
     )
+    names = _names(titles)
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise ManifestError(f"{path}, line {line}: two columns mean {repeated[0]!r}; rename or remove one")
-    return separator, line, names
+    return separator, line, titles
 
 
 def _split(path: Path, content: str, separator: str) -> Iterator[tuple[int, list[str]]]:
