@@ -11,7 +11,7 @@ from burnnode.records.erasure import Request, erase
 from burnnode.records.retention import remove_expired
 from burnnode.records.retry import requeue, send_missing
 from burnnode.store.assessment_tables import SignedAssessment
-from burnnode.store.tables import AuditEvent, Delivery, ResultFile, Study
+from burnnode.store.tables import AirwayGrade, AuditEvent, Delivery, ResultFile, Study
 from tests.support.archive import words_of
 from tests.support.charts import form_of, open_chart, sign_chart
 from tests.support.console import DAB, Case, calibrated, png
@@ -185,9 +185,12 @@ def test_withdrawn_assessment_is_rejected_and_gives_no_total(node):
 def test_retention_keeps_it_and_erasure_leaves_nothing(node):
     photo(node, StudyDate="20240105", BodyPartExamined="FOOT")
     photo(node, StudyDate="20240103", BodyPartExamined="FOOT")
+    photo(node, StudyDate="20240101")
+    with node.store.writing() as session:
+        session.add(AirwayGrade(study_id=4, grade=2, reviewer="Test Reviewer", image_ids=[4]))
     signed(node)
     remove_expired(node.store, Retention(delivered_days=1e-9))
-    assert sorted(it.id for it in rows(node, Study)) == [1, 2]
+    assert sorted(it.id for it in rows(node, Study)) == [1, 2, 4]
     erase(node.store, Request("TEST-1"), "test", dry_run=False)
     node.store.purge()
     assert node.store.files.is_empty()

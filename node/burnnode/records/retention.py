@@ -64,6 +64,7 @@ def _expired(retention: Retention) -> ColumnElement[bool]:
         ).exists()
         | Study.id.in_(waiting)
         | images.join(Image.revisions).where(Revision.reviewer.is_not(None)).exists()
+        | Study.airway_grades.any()
         | Study.id.in_(select(SignedAssessment.study_id))
         | images.join(Image.revisions).join(CitedPhoto).exists()
         | versions.where(Version.conflict.is_not(None)).exists()
