@@ -6,6 +6,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+from scipy.stats import spearmanr
 from threadpoolctl import threadpool_limits
 
 import burnnode as bn
@@ -15,6 +16,7 @@ from burnnode.research.evaluation import Plan, evaluate
 from burnnode.runner.plugins import find_analyzer, start_analyzer
 from tests.support import hard_sets
 from tests.support.clicking import mean_dice_after
+from tests.support.outlines import dice
 from tests.support.requirements import real_data
 
 VARIANTS = {"dense": [None], "bam": [None, "paper", "gradcam"], "tensor": [None, "paper"]}
@@ -62,6 +64,22 @@ def clicks(analyzer):
     return cells
 
 
+def doubts(analyzer):
+    """How well the review queue's order follows 1 minus Dice."""
+    cells = {}
+    for name, cases in [("burns", hard_sets.close_ups()), ("ulcers", hard_sets.foot_ulcers())]:
+        results = hard_sets.results_of(analyzer, cases)
+        doubt = np.array([1 if it.doubt is None else it.doubt for it in results])
+        traced = zip(results, cases, strict=True)
+        error = np.array(
+            [1 - dice(it.segments[0].mask, case.wound) if it.segments else 1 for it, case in traced]
+        )
+        worst, first = (set(np.argsort(-it, kind="stable")[: len(cases) // 4]) for it in (error, doubt))
+        cells[f"Spearman, {name}"] = f"{spearmanr(doubt, error).statistic:.2f}"
+        cells[f"Worst quarter in the first, {name}"] = f"{len(worst & first)} of {len(worst)}"
+    return cells
+
+
 def declines(analyzer):
     sets = hard_sets.TO_DECLINE.items()
     return {name.capitalize(): share(hard_sets.declined(analyzer, make())) for name, make in sets}
@@ -102,7 +120,8 @@ def by_default(table, name, options):
 
 
 TABLES = {"close-ups": close_ups} | {
-    table.__name__: partial(by_default, table) for table in (outlines, clicks, declines, judgements, times)
+    table.__name__: partial(by_default, table)
+    for table in (outlines, clicks, doubts, declines, judgements, times)
 }
 
 

@@ -11,6 +11,7 @@ from burnnode_plugins.bam.figure import side_by_side
 from burnnode_plugins.bam.network import Network
 from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.variants import VARIANTS
+from burnnode_plugins.doubt import outline_doubt
 from burnnode_plugins.negatives import Window
 from burnnode_plugins.neural import answers
 
@@ -53,6 +54,7 @@ class Predictor:
             findings=[answers.depth(self._logits(closest.seen), self.settings)] if self.network.depth else [],
             pictures=[side_by_side(pixels[window], outline)],
             notes=[FAINT] if peak < 0.5 else [],
+            doubt=outline_doubt(seen.attention, outline.mask),
         )
 
     def depth_logits(self, pixels: bn.Pixels) -> NDArray[np.float32]:

@@ -10,6 +10,7 @@ from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
 from burnnode_plugins.dense.network import Look, Network
 from burnnode_plugins.dense.regions import regions
 from burnnode_plugins.dense.search import Sighting, search
+from burnnode_plugins.doubt import outline_doubt
 from burnnode_plugins.neural import answers
 
 NO_EDGE = "The skin may be burnt or inflamed, but no edge was found. Include healthy skin in the photo."
@@ -46,7 +47,7 @@ class Predictor:
         if mask.any():
             largest = max(wounds, key=lambda sighting: sighting.area).look
             label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
-            return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest))
+            return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest), doubt=_doubt(wounds))
         presence = self._presence(whole)
         if presence < max(LIKELY, least):
             doubtful = 0.5 <= presence < least and sightings[0].area
@@ -66,6 +67,11 @@ class Predictor:
 
     def _depth(self, look: Look) -> list[bn.Finding]:
         return [answers.depth(self.depth(look.description[None])[0], self.settings)] if self.depth else []
+
+
+def _doubt(wounds: list[Sighting]) -> float:
+    doubts = [outline_doubt(it.probability, it.probability > 0.5) for it in wounds]
+    return float(np.average(doubts, weights=[it.area for it in wounds]))
 
 
 def _outline(wounds: list[Sighting], pixels: bn.Pixels) -> bn.Mask:

@@ -32,7 +32,7 @@ class Tensor(bn.Analyzer):
     def analyze(self, image: bn.Image) -> bn.Result:
         found = self.method.segment(image.pixels)
         regions = bn.Regions(found.clusters.map, found.tissues.tolist())
-        return bn.Result(segments=[bn.Segment(bn.BURN, found.burn)], regions=regions)
+        return bn.Result(segments=[bn.Segment(bn.BURN, found.burn)], regions=regions, doubt=found.doubt)
 
     @classmethod
     def train(cls, training: bn.Training) -> bn.Model:

@@ -23,6 +23,7 @@ class Segmentation:
     burn: bn.Mask
     clusters: Clusters
     tissues: Tissues
+    doubt: float | None = None
 
 
 def cluster_means(clusters: Clusters, planes: NDArray[np.floating]) -> NDArray[np.float64]:

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 import burnnode as bn
 from burnnode_plugins import edges
+from burnnode_plugins.doubt import outline_doubt
 from burnnode_plugins.tensor import merging
 from burnnode_plugins.tensor.cielab import Plane
 from burnnode_plugins.tensor.improved import appearance, context, outline
@@ -56,7 +57,7 @@ class Improved:
             mask = edges.refine(burn, pixels, reach=0.015)
         shares = np.stack([(1 - burn) * (1 - belief.body), (1 - burn) * belief.body, burn])
         tissues = merging.cluster_means(look.clusters, shares).argmax(axis=0).astype(np.uint8)
-        return merging.Segmentation(mask, look.clusters, tissues)
+        return merging.Segmentation(mask, look.clusters, tissues, outline_doubt(belief.burn, mask))
 
 
 def first_round(look: Appearance, boosters: Boosters, fold: int | None = None) -> Belief:

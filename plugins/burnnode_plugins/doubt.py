@@ -1,0 +1,16 @@
+"""How much an outline needs a reviewer's eye, by the analyzer's own probabilities."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+import burnnode as bn
+
+
+def outline_doubt(probability: NDArray[np.floating], outline: bn.Mask) -> float:
+    """1 minus the Dice to expect if the map is right. Both cover the same view, each at any size."""
+    inside = cv2.resize(outline.view(np.uint8), probability.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    if not inside.any():
+        return 1.0
+    expected_dice = 2 * probability[inside].sum() / (inside.sum() + probability.sum())
+    return float(np.clip(1 - expected_dice, 0, 1))
