@@ -9,17 +9,25 @@ from burnnode.cli.status import open_store
 
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    cohort: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="This cohort in place of the ward, with its own ids and columns."),
+    ] = None,
     config: arguments.ConfigFile = None,
 ) -> None:
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
     from burnnode.dicom.unreadable import UnreadableImage
-    from burnnode.research.export import MEASUREMENTS, REVISIONS, ExportError, export_reviews
+    from burnnode.records import ChangeRefused
+    from burnnode.research.export import TABLES, ExportError, export_reviews
 
-    with open_store(config) as store, terminal.failing_on(ExportError, UnreadableImage, OSError):
-        exported = export_reviews(store, out, terminal.TerminalProgress())
+    with (
+        open_store(config) as store,
+        terminal.failing_on(ExportError, ChangeRefused, UnreadableImage, OSError),
+    ):
+        exported = export_reviews(store, out, terminal.TerminalProgress(), cohort)
     show = terminal.stdout.print
-    show(f"{out / MEASUREMENTS}: the measurements and findings that stand")
-    show(f"{out / REVISIONS}: those of every analyzer and review")
+    for name, holds in TABLES.items():
+        show(f"{out / name}: {holds}")
     for manifest, cases in exported.manifests.items():
         show(f"{manifest}: {cases} reviewed, for `burnnode train NAME --data`")
     if exported.held_back:
@@ -28,6 +36,12 @@ def export(
     if exported.identifiable:
         images = ", ".join(map(str, exported.identifiable))
         show(f"Held back as identifiable, or of the head or neck and not cleared: images {images}.")
+    if exported.waiting:
+        show(f"Still to be analyzed, and so without a result: {terminal.counted(exported.waiting, 'image')}.")
+    if exported.other_cohorts and cohort is None:
+        show(f"Cohorts are left out. Give --cohort for one of: {', '.join(exported.other_cohorts)}.")
+    if cohort is not None:
+        show("This export has the cohort's ids, file names and columns: it is as identifying as its import.")
     if exported.manifests:
         show("The pictures have no metadata, but a face, a tattoo or a label in one can identify a patient.")
     elif not (exported.held_back or exported.identifiable or exported.damaged):

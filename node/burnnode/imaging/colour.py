@@ -36,6 +36,11 @@ def to_srgb(pixels: Pixels, profile: bytes | None) -> Pixels:
     return pixels
 
 
+def is_srgb(profile: bytes | None) -> bool:
+    """Whether `to_srgb` would change nothing."""
+    return not (profile and _converter(profile))
+
+
 def coded_to_srgb(pixels: Pixels, primaries_code: int, transfer_code: int) -> Pixels:
     """Convert in place from H.273's code points. HDR's reference white becomes white (ITU-R BT.2408)."""
     primaries = CODED_PRIMARIES.get(primaries_code, BT_709)

@@ -61,6 +61,16 @@ def read_frame(path: Path, number: int | None, kind: Kind = "photo") -> Frame:
     raise UnreadableImage(f"frame {number} is not among those that are analyzed in this object")
 
 
+def plain_jpeg(path: Path) -> bytes | None:
+    """See `Stills.plain_jpeg`. Raises `UnreadableImage`."""
+    with open_object(path) as (header, bulk), refusing("the pixel data"):
+        require_whole(header, bulk)
+        syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+        if bulk is None or syntax in uid.MPEGTransferSyntaxes:
+            return None
+        return Stills(header, bulk, syntax).plain_jpeg()
+
+
 def _sample(count: int) -> list[int]:
     if count > MAX_FRAMES:
         raise UnreadableImage(f"the object has {count:,} frames, past the limit of {MAX_FRAMES:,}; split it")

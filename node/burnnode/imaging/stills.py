@@ -16,8 +16,8 @@ from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import JPEG_PROGRESSIVE, UNDEFINED_LENGTH, uncompressed_size
 from burnnode.dicom.parser import Bulk
 from burnnode.dicom.unreadable import UnreadableImage
-from burnnode.imaging.colour import grey_refusal, to_srgb
-from burnnode.imaging.jpeg import JPEG_LS, LOSSLESS, Jpeg
+from burnnode.imaging.colour import grey_refusal, is_srgb, to_srgb
+from burnnode.imaging.jpeg import BASELINE, JPEG_LS, LOSSLESS, Jpeg
 from burnnode.imaging.jpeg_2000 import Jpeg2000
 from burnnode.imaging.limits import require_size
 from burnnode.imaging.profiles import stated_profile
@@ -84,6 +84,15 @@ class Stills:
         raise UnreadableImage(
             f"the pixel data holds fewer than the {self.count} frames that its header states"
         )
+
+    def plain_jpeg(self) -> bytes | None:
+        """The one frame without metadata, if as a file of its own it decodes to what `decode` gives."""
+        if self.syntax != uid.JPEGBaseline8Bit or self.count > 1 or self.colour_model == PALETTE:
+            return None
+        jpeg = Jpeg.parse(next(generate_frames(self.bulk.stream, number_of_frames=1)))
+        self._require_shape(jpeg.rows, jpeg.columns, jpeg.channels)
+        is_usual = jpeg.process == BASELINE and not jpeg.holds_rgb(self.colour_model == RGB)
+        return jpeg.without_metadata() if is_usual and is_srgb(self.profile or jpeg.profile) else None
 
     def _require_supported(self) -> None:
         if self.syntax not in TRANSFER_SYNTAXES:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from burnnode.store.account_tables import PseudonymKey
+from burnnode.store.cohort_tables import Cohort, ImportedFile
 from burnnode.store.database import Store
-from burnnode.store.tables import Patient, Study
+from burnnode.store.tables import Image, Patient, Study
 
 
 class Pseudonym(NamedTuple):
@@ -23,18 +24,21 @@ class Pseudonym(NamedTuple):
     person: str
 
 
-def pseudonyms(store: Store) -> dict[int, Pseudonym]:
-    """By the study's row id. They are keyed, as a plain hash of a patient id is undone by trying all ids."""
+def pseudonyms(store: Store, cohort: Cohort | None = None) -> dict[int, Pseudonym]:
+    """By the row id of each study of that cohort, or of the ward. An export leaves out all other studies.
+
+    They are keyed, as a plain hash of a patient id is undone by trying all ids.
+    """
     with store.writing() as session:
         key = session.scalar(select(PseudonymKey)) or PseudonymKey(secret=secrets.token_hex())
         session.add(key)
     with store.reading() as session:
-        studies = session.execute(
-            select(Study.id, Study.assigned_to_id, Patient).join(Study.patient).where(Study.images.any())
-        ).all()
+        owned = select(Study.id, Study.assigned_to_id, Patient).join(Study.patient).where(Study.images.any())
+        studies = session.execute(owned.where(Patient.cohort_id == (cohort and cohort.id))).all()
+    secret = key.secret + (cohort.key if cohort else "")
 
     def digest(*words: object) -> str:
-        return hmac.digest(key.secret.encode(), json.dumps(words).encode(), "sha256").hex()[:12]
+        return hmac.digest(secret.encode(), json.dumps(words).encode(), "sha256").hex()[:12]
 
     namesakes: defaultdict[str, set[Patient]] = defaultdict(set)
     for _, _, patient in studies:
@@ -53,3 +57,18 @@ def pseudonyms(store: Store) -> dict[int, Pseudonym]:
 
     named = {study: pseudonym(patient) for study, _, patient in studies}
     return named | {study: named[assigned] for study, assigned, _ in studies if assigned in named}
+
+
+def identities(store: Store, cohort: Cohort) -> dict[int, Pseudonym]:
+    """Like `pseudonyms`, but with the ids that the cohort was imported under, where there are any."""
+    listed = (
+        select(Image.study_id).join(Image.imported).where(ImportedFile.stated["patient"].as_string() != "")
+    )
+    owned = select(Study.id, Patient.identifier).join(Study.patient).where(Patient.cohort_id == cohort.id)
+    with store.reading() as session:
+        real = owned.where((Patient.only_in_study == "") | Study.id.in_(listed))
+        ids = {it.id: it.identifier for it in session.execute(real)}
+    return {
+        study: Pseudonym(ids[study], ids[study]) if study in ids else pseudonym
+        for study, pseudonym in pseudonyms(store, cohort).items()
+    }

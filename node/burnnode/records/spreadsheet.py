@@ -48,7 +48,7 @@ def write_measurements(
 def _rows(store: Store, named: dict[int, Pseudonym], results: Results) -> Iterator[tuple[Any, ...]]:
     images = select(Image, Study.trial).join(Study).where(Image.withdrawal.is_(None)).order_by(Image.id)
     with store.reading() as session:
-        first_days = _first_days(session, named)
+        first_days = first_days_of(session, named)
         for image, trial in session.execute(
             images.options(*WITH_REVISIONS).execution_options(yield_per=BATCH)
         ):
@@ -69,7 +69,7 @@ def _rows(store: Store, named: dict[int, Pseudonym], results: Results) -> Iterat
                 yield from ((*case, *maker, *cells, algorithm.model_name) for cells in _statements(outcome))
 
 
-def _first_days(session: Session, named: dict[int, Pseudonym]) -> dict[str, datetime]:
+def first_days_of(session: Session, named: dict[int, Pseudonym]) -> dict[str, datetime]:
     """By person. A trial is left out, as its date is that of the upload and not of the photo."""
     images = (
         select(Study.id, Image.taken)

@@ -10,10 +10,14 @@ from burnnode.dicom.attributes import text
 from burnnode.routing import is_endoscopy
 
 
+def may_have_text(header: Dataset, kind: Kind) -> bool:
+    return _is_marked(header) or _is_from_scope(header, kind)
+
+
 def without_burned_in_text(pixels: Pixels, header: Dataset, kind: Kind) -> Pixels | None:
     """None if the image is marked as having such text, and there is no border for it to be on."""
-    is_marked = text(header, "BurnedInAnnotation").upper() == "YES"
-    if kind == "photo" and not is_endoscopy(header):
+    is_marked = _is_marked(header)
+    if not _is_from_scope(header, kind):
         return None if is_marked else pixels
     # A field that was completed by guesswork may reach over the text, but its solid parts do not.
     coarse = field_of_view(pixels) & solid_parts(pixels)
@@ -26,3 +30,11 @@ def without_burned_in_text(pixels: Pixels, header: Dataset, kind: Kind) -> Pixel
         window = np.s_[top : top + height, left : left + width]
         blanked[window] = without_lettering(blanked[window], inside[window])
     return blanked
+
+
+def _is_marked(header: Dataset) -> bool:
+    return text(header, "BurnedInAnnotation").upper() == "YES"
+
+
+def _is_from_scope(header: Dataset, kind: Kind) -> bool:
+    return kind != "photo" or is_endoscopy(header)

@@ -69,6 +69,12 @@ def read_rows(
         yield row
 
 
+def meaning_of(title: str) -> str:
+    """The name under which a column is in `Row.cells`."""
+    name = re.sub(r"[\s_-]+", "_", title.casefold().strip("# "))
+    return COLUMNS.get(name, name)
+
+
 def _read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -113,5 +119,4 @@ def _split(path: Path, content: str, separator: str) -> Iterator[tuple[int, list
 
 
 def _names(cells: list[str]) -> list[str]:
-    names = [re.sub(r"[\s_-]+", "_", cell.casefold().strip("# ")) for cell in cells]
-    return [COLUMNS.get(name, name) for name in names]
+    return [meaning_of(cell) for cell in cells]
