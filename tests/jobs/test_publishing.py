@@ -77,7 +77,7 @@ def test_two_patients_in_one_study_never_share_a_report(node, pacs, other_id):
         assert all(stranger.SOPInstanceUID not in words_of(result) for result in results)
 
 
-def test_study_is_not_published_while_an_association_holds_it(node, pacs):
+def test_only_the_reports_wait_while_an_association_holds_it(node, pacs):
     first, second, third = study_of(picture(), picture(seed=1), picture(seed=2))
     with node.association([first]) as paused:
         paused.send_c_store(first)
@@ -85,7 +85,7 @@ def test_study_is_not_published_while_an_association_holds_it(node, pacs):
         # A later study going all the way shows that the quiet time has passed.
         node.push(later := photo_object(picture()))
         node.wait_for(later, "delivered")
-        assert not pacs.of(first)
+        assert sorted(it.Modality for it in pacs.of(first)) == ["OT", "OT", "SEG", "SEG"]
         paused.send_c_store(third)
     node.wait_for(first, "delivered")
     assert len(pacs.of(first, "SEG")) == 3

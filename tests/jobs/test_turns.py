@@ -1,5 +1,7 @@
 """Who goes first when there is a backlog."""
 
+import re
+
 import pytest
 from sqlalchemy import update
 
@@ -12,6 +14,7 @@ from burnnode.store.database import Store
 from burnnode.store.tables import Analysis, Image, Study
 from tests.support.console import analyzed, console_node, signed_in
 from tests.support.moody import picture
+from tests.support.node import Node
 from tests.support.objects import photo_object
 from tests.support.records import arrive
 from tests.support.waiting import wait_until
@@ -64,6 +67,16 @@ def test_ward_photo_and_a_sign_off_do_not_wait_behind_a_backlog(tmp_path, pacs):
     ]
     assert order.index(18) <= 4
     assert order.index(17) >= 16
+
+
+def test_new_photo_passes_a_backlog_of_its_own_sender(tmp_path, pacs):
+    gate = tmp_path / "gate"
+    with Node(tmp_path, destinations=[pacs.destination], analyzers={"moody": {"gate": str(gate)}}) as node:
+        node.push(photo_object(picture("gated")), *(photo_object(picture()) for _ in range(30)))
+        node.push(new := photo_object(picture()))
+        gate.touch()
+        node.wait_for(new, "delivered")
+    assert re.findall(r"image (\d+): moody ok", node.log).index("32") <= 6
 
 
 def test_retried_failures_take_turns_with_a_new_photo(store):

@@ -6,15 +6,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import cast
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from burnnode.api import Kind
 from burnnode.outcome import Algorithm, Outcome
 from burnnode.records.current import left_behind, refresh
 from burnnode.records.damage import inspect, is_damaged
+from burnnode.records.deliveries import queue_at_once
 from burnnode.records.reviews import add_review, carried_over
 from burnnode.records.revisions import add_revision, facts_of, keep_files
+from burnnode.records.turns import Urgency, waits_with
 from burnnode.results.edits import Correction
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
@@ -25,17 +27,28 @@ from burnnode.store.tables import Analysis, Image, Revision
 log = logging.getLogger(__name__)
 
 WAITING = AnalysisStatus.WAITING
+_CAN_RUN = (Analysis.status == WAITING) & ~is_damaged(Analysis.image_id)
 _DUE = (
     select(Analysis.id, Analysis.turn)
-    .where(Analysis.status == WAITING, ~is_damaged(Analysis.image_id))
+    .where(_CAN_RUN)
     .order_by(Analysis.turn, Analysis.id)
     .limit(bindparam("limit"))
 )
+_IS_DUE = select(Analysis.id).where(_CAN_RUN, Analysis.id == bindparam("id"))
+_NEWEST = select(func.max(Analysis.id)).where(_CAN_RUN, waits_with(Urgency.LIVE))
 
 
 def due_analyses(session: Session, limit: int) -> dict[int, int]:
     """The next ones, each with its turn."""
     return {row.id: row.turn for row in session.execute(_DUE, {"limit": limit})}
+
+
+def passing_analysis(session: Session, earlier: int | None) -> int | None:
+    """The one that may pass the line: `earlier` until it is done, and then the newest from a sender.
+
+    So a ward's photo does not wait behind a backlog that came through the same PACS.
+    """
+    return (earlier and session.scalar(_IS_DUE, {"id": earlier})) or session.scalar(_NEWEST)
 
 
 def analyze_image(store: Store, pool: AnalyzerPool, analysis_id: int) -> None:
@@ -117,6 +130,7 @@ class _Job:
                 )
                 analysis.status = AnalysisStatus(outcome.status)
                 refresh(image)
+                queue_at_once(session, image, self._pool.config.destinations)
         log.log(
             logging.WARNING if outcome.reason else logging.INFO,
             "study %d, image %d: %s %s in %.2f s%s",

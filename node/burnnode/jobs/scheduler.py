@@ -14,7 +14,7 @@ from functools import partial
 from sqlalchemy import select, update
 
 from burnnode.config import Config
-from burnnode.jobs.analyze import due_analyses
+from burnnode.jobs.analyze import due_analyses, passing_analysis
 from burnnode.jobs.backoff import Backoff
 from burnnode.jobs.deliver import deliver_waiting, next_attempt
 from burnnode.jobs.engine import Engine, Job, Queue, label
@@ -22,6 +22,7 @@ from burnnode.jobs.publish import publish_study, publishable_studies
 from burnnode.jobs.workers import ANALYZE, Watch, analysis_queue
 from burnnode.records.damage import DAMAGED, look_again
 from burnnode.records.retention import remove_expired
+from burnnode.records.turns import Urgency
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.database import Store
 from burnnode.store.states import DeliveryStatus
@@ -35,6 +36,7 @@ IDLE_SECONDS = 1.0
 TIDY_SECONDS = 300
 MEND_SECONDS = 3
 CLOCK_STEP_SECONDS = 2
+BACKLOG = 8  # waiting analyses, from which on the newest passes the others
 
 _ANY_DAMAGE = select(Version.id).where(DAMAGED).limit(1)
 
@@ -53,6 +55,7 @@ class Scheduler:
         self._tidy_at = self._mend_at = 0.0
         self._booted_at = time.time() - time.monotonic()
         self._turns: dict[Job, int] = {}
+        self._passing: int | None = None
         self._retention = config.retention
         queues = {
             ANALYZE: analysis_queue(store, pool, serve_it=not config.node.leave_to_workers),
@@ -124,7 +127,11 @@ class Scheduler:
         """The next jobs, and from when each may run. The rest of a backlog stays in the tables."""
         limit = self._queued_at_most + len(self._backoff)  # those that keep failing must not fill the line
         with self._store.reading() as session:
-            self._turns = {(ANALYZE, row): turn for row, turn in due_analyses(session, limit).items()}
+            turns = due_analyses(session, limit)
+            self._passing = passing_analysis(session, self._passing) if len(turns) >= BACKLOG else None
+            if self._passing:
+                turns[self._passing] = int(Urgency.LIVE)
+            self._turns = {(ANALYZE, row): turn for row, turn in turns.items()}
             times = dict.fromkeys(self._turns, 0.0)
             if session.scalar(_ANY_DAMAGE):
                 times["mend", 0] = self._mend_at

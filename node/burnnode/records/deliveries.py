@@ -33,24 +33,52 @@ def queue_missing(session: Session, study: Study, destinations: Sequence[AnyDest
         earlier = session.scalars(
             select(Delivery).filter_by(study_id=study.id, destination=destination.name)
         ).all()
-        live = [it for it in earlier if it.status is not DeliveryStatus.CANCELLED]
-        had = {it.file_id for it in live}
-        photos = [photo for image in images if (photo := _photo(image, destination, had))]
         # A report that only withdraws would open a study in an archive that never had it.
-        wanted = [
-            *photos,
-            *results,
-            *(it for it in reports if earlier or (it.report and it.report.revisions)),
-        ]
-        # Not before those that wait already, so that the newest report is also the last to arrive.
-        turn = max((it.not_before for it in live if it.status is DeliveryStatus.WAITING), default=0.0)
-        for file in wanted:
-            if file.id not in had:
-                session.add(
-                    Delivery(study_id=study.id, file=file, destination=destination.name, not_before=turn)
-                )
-                queued += 1
+        told = [it for it in reports if earlier or (it.report and it.report.revisions)]
+        queued += _queue(session, study, destination, earlier, images, [*results, *told])
     return queued
+
+
+def queue_at_once(session: Session, image: Image, destinations: Sequence[AnyDestination]) -> None:
+    """Queue an image's own results without waiting for its study to be quiet.
+
+    What follows a correction waits, as the rejection notes must arrive before it.
+    """
+    study = image.study
+    namesakes = select(Study.id).where(Study.uid == study.uid, Study.id != study.id).limit(1)
+    if (
+        not study.is_live
+        or len(image.versions) > 1
+        or image.withdrawal is not None
+        or session.scalar(namesakes)
+    ):
+        return
+    of_image = select(Delivery).join(Delivery.file).where(ResultFile.image_id == image.id)
+    for destination in destinations:
+        earlier = session.scalars(of_image.where(Delivery.destination == destination.name)).all()
+        _queue(session, study, destination, earlier, [image], _results(image))
+
+
+def _queue(
+    session: Session,
+    study: Study,
+    destination: AnyDestination,
+    earlier: Sequence[Delivery],
+    images: Sequence[Image],
+    files: Sequence[ResultFile],
+) -> int:
+    """The images' photos and then the files, as far as the `earlier` deliveries have not had them."""
+    live = [it for it in earlier if it.status is not DeliveryStatus.CANCELLED]
+    had = {it.file_id for it in live}
+    photos = [photo for image in images if (photo := _photo(image, destination, had))]
+    missing = [file for file in (*photos, *files) if file.id not in had]
+    # Not before those that wait already, so that the newest report is also the last to arrive.
+    turn = max((it.not_before for it in live if it.status is DeliveryStatus.WAITING), default=0.0)
+    session.add_all(
+        Delivery(study_id=study.id, file=file, destination=destination.name, not_before=turn)
+        for file in missing
+    )
+    return len(missing)
 
 
 def _results(image: Image) -> list[ResultFile]:

@@ -26,19 +26,27 @@ def urgency_for(image: Image, asked: Urgency) -> Urgency:
     return Urgency.COHORT if image.study.patient.cohort_id and asked is not Urgency.PERSON_WAITING else asked
 
 
+def waits_with(urgency: int | ColumnElement[int]) -> ColumnElement[bool]:
+    return (
+        (Analysis.status == AnalysisStatus.WAITING)
+        & (Analysis.turn >= urgency)
+        & (Analysis.turn < urgency + _SPAN)
+    )
+
+
 def next_turn(urgency: Urgency | None = None, sender: str | None = None) -> ColumnElement[int]:
     """After the sender's last waiting job. A sender with none joins at the front, however long the line is.
 
     What is left out must be bound when the statement runs, as `urgency` and `turn_of`.
     """
     first = bindparam("urgency", type_=Analysis.turn.type) if urgency is None else int(urgency)
-    waiting = Analysis.status == AnalysisStatus.WAITING, Analysis.turn >= first, Analysis.turn < first + _SPAN
+    waiting = waits_with(first)
     own = (
         select(func.max(Analysis.turn) + 1)
-        .where(*waiting)
+        .where(waiting)
         .filter_by(sender=bindparam("turn_of") if sender is None else sender)
     )
-    front = select(func.min(Analysis.turn)).where(*waiting)
+    front = select(func.min(Analysis.turn)).where(waiting)
     return func.coalesce(
         own.correlate(None).scalar_subquery(), front.correlate(None).scalar_subquery(), first
     )
