@@ -10,8 +10,9 @@ from burnnode.imaging import limits
 from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import listener, lookup, retrieve, sockets
 from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
+from tests.support.charts import sign_chart
+from tests.support.console import analyzed, console_node, signed_in
 from tests.support.moody import picture
-from tests.support.objects import photo_object
 from tests.support.requirements import ROOT
 
 
@@ -35,10 +36,14 @@ def test_classes_and_syntaxes_are_those_of_the_code():
     )
 
 
-def test_created_classes_are_those_that_reach_a_pacs(node, pacs):
-    node.push(source := photo_object(picture()))
-    node.command("withdraw", node.wait_for(source, "delivered").id, "--reason", "A test")
-    assert table_under("Classes that are created") == named(it.SOPClassUID for it in pacs.wait_for(source, 6))
+def test_created_classes_are_those_that_reach_a_pacs(tmp_path, pacs):
+    with console_node(tmp_path, destinations=[pacs.destination]) as node, signed_in(node) as client:
+        case = analyzed(node, picture())
+        assert sign_chart(client, {"age": "30", "head-front.unknown": "100"}).ok
+        node.wait_for(case.source, "delivered")
+        assert client.submit(f"/images/{case.image}/withdraw", reason="A test").ok
+        node.wait_for(case.source, "withdrawn")
+    assert table_under("Classes that are created") == named(it.SOPClassUID for it in pacs.of(case.source))
 
 
 def test_statuses_are_those_of_the_listener():

@@ -13,6 +13,7 @@ from tests.support.node import Node, burnnode
 from tests.support.objects import photo_object, save
 from tests.support.orthanc import Orthanc
 from tests.support.ports import free_port
+from tests.support.requirements import ROOT
 from tests.support.studies import study_of
 
 
@@ -50,6 +51,18 @@ def address(orthanc):
 
 def uids_in(folder):
     return {dcmread(path).SOPInstanceUID for path in folder.rglob("*") if path.is_file()}
+
+
+def test_orthanc_forwards_a_photo_by_itself_and_none_of_its_results(tmp_path):
+    with (
+        Orthanc(LuaScripts=[str(ROOT / "config/orthanc-forward.lua")]) as pacs,
+        Node(tmp_path, destinations=[pacs.peer | {"name": "pacs", "with_photos": True}]) as node,
+    ):
+        pacs.add_modality("burnnode", "BURNNODE", node.port)
+        for source in (photo_object(picture()), photo_object(picture())):
+            pacs.upload(save(source, tmp_path / "photo.dcm"))
+            pacs.wait_for(5, StudyInstanceUID=source.StudyInstanceUID)
+        assert node.log.count(" from PACS") == 2
 
 
 def test_results_reach_a_web_archive_and_a_folder_and_the_audit_trail(node, orthanc):
