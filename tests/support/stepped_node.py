@@ -34,7 +34,8 @@ SECONDS = 120
 @contextmanager
 def child_processes(folder):
     """The pool and the decoder, which many nodes can use in turn. `patchwork` outranks `moody`."""
-    modules = {"moody": "support.moody", "patchwork": "support.patchwork", "classifier": "console.classifier"}
+    modules = {it: f"support.{it}" for it in ("moody", "patchwork", "telltale")}
+    modules["classifier"] = "console.classifier"
     settings = NodeSettings(workers=1, burn_analyzers=("patchwork", "moody"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", plugins.install(folder, **{k: f"tests.{v}" for k, v in modules.items()}))

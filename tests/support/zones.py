@@ -8,6 +8,7 @@ from burnnode.burn.depths import Depth
 from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
+from burnnode.measure.shapes import area
 from burnnode.outcome import Algorithm
 
 DEPTHS = [Depth.SUPERFICIAL, Depth.SUPERFICIAL_PARTIAL, Depth.DEEP_PARTIAL, Depth.FULL]
@@ -28,7 +29,8 @@ def segs_of(masks, photo, scale=None, geometry="full"):
     palette = {bn.BURN: (0, 229, 255)} | {depth.label: depth.colour for depth in DEPTHS}
     source = Source.read(photo)
     provenance = Provenance(Algorithm(name="scripted", version="1"), source.header.SOPInstanceUID)
-    return write_segs(segments, palette, scale, source, provenance, photo.with_name("seg"), geometry)
+    areas = {it.label: area(it.mask, scale) for it in segments}
+    return write_segs(segments, palette, areas, source, provenance, photo.with_name("seg"), geometry)
 
 
 def iou(first, second):

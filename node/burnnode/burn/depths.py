@@ -43,6 +43,7 @@ NO_ZONE_AREA = "Burn area in no zone"
 MIXED = "mixed-depth"
 _PARTIAL = {Depth.SUPERFICIAL_PARTIAL, Depth.DEEP_PARTIAL}
 _PARTLY = {depth: f"partly {depth}" for depth in ZONES.values()}
+ALL_DEPTHS = frozenset({*DEPTHS, *Depth, MIXED, *_PARTLY.values()})
 
 
 def depth_of(zones: Collection[Depth], cover_all: bool) -> str:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from burnnode.cli import arguments, terminal
+from burnnode.cli.export_dicom import write_dicom
 from burnnode.cli.status import open_store
 
 
@@ -13,6 +14,9 @@ def export(
         str | None,
         typer.Option(metavar="NAME", help="This cohort in place of the ward, with its own ids and columns."),
     ] = None,
+    dicom: Annotated[
+        bool, typer.Option("--dicom", help="Write de-identified DICOM instead, with no ids or columns.")
+    ] = False,
     config: arguments.ConfigFile = None,
 ) -> None:
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
@@ -24,6 +28,9 @@ def export(
         open_store(config) as store,
         terminal.failing_on(ExportError, ChangeRefused, UnreadableImage, OSError),
     ):
+        if dicom:
+            write_dicom(store, out, cohort)
+            return
         exported = export_reviews(store, out, terminal.TerminalProgress(), cohort)
     show = terminal.stdout.print
     for name, holds in TABLES.items():

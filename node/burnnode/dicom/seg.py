@@ -11,7 +11,7 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.uid import generate_uid
 from pydicom.valuerep import DSfloat
 
-from burnnode.api import Mask, Scale, Segment
+from burnnode.api import Mask, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.attributes import text
@@ -31,7 +31,7 @@ _ROUNDING = 3e-4  # of a spacing that is worked back from an area of four digits
 def write_segs(
     segments: Sequence[Segment],
     palette: Mapping[str, tuple[int, int, int]],
-    scale: Scale | None,
+    areas: Mapping[str, shapes.Area],
     source: Source,
     provenance: Provenance,
     stem: Path,
@@ -50,7 +50,7 @@ def write_segs(
         seg = _empty_seg(descriptions, part, source, provenance, geometry)
         masks = [segment.mask for segment in group]
         _set_masks(seg, masks)
-        _set_size(seg, masks, scale, source, geometry)
+        _set_size(seg, masks, [areas[segment.label] for segment in group], source, geometry)
         paths.append(stem.with_name(f"{stem.name}.dcm" if number == 1 else f"{stem.name}-{number}.dcm"))
         save(seg, source, paths[-1])
     return paths
@@ -161,13 +161,12 @@ def _set_masks(seg: Dataset, masks: Sequence[Mask]) -> None:
 
 
 def _set_size(
-    seg: Dataset, masks: Sequence[Mask], scale: Scale | None, source: Source, geometry: SegGeometry
+    seg: Dataset, masks: Sequence[Mask], areas: Sequence[shapes.Area], source: Source, geometry: SegGeometry
 ) -> None:
     """Give each segment's area in words, and the SEG a pixel spacing, saying whether that is a true one.
 
     dwv sizes a mask by the SEG's spacing and a photo by the photo's, so by default the two are the same.
     """
-    areas = [shapes.area(mask, scale) for mask in masks]
     for item, area in zip(seg.SegmentSequence, areas, strict=True):
         item.SegmentDescription = f"Area: {area.value:.12g} {area.unit}"
 

@@ -26,6 +26,24 @@ _SPOKEN = {
     "HEADNECK": "head and neck",
     "CHESTABDOMEN": "chest and abdomen",
 }
+DEFINED_PARTS = frozenset(
+    {
+        *PARTS,
+        *_SPOKEN,
+        "EAR",
+        "EYE",
+        "EYELID",
+        "NOSE",
+        "MOUTH",
+        "CHEEK",
+        "BREAST",
+        "THORAX",
+        "TRUNK",
+        "PELVIS",
+    }
+    | {"PENIS", "SCROTUM", "VULVA", "EXTREMITY", "SKIN", "BRONCHUS", "TRACHEA", "LARYNX", "LUNG"}
+)
+"""Any other part is somebody's own words."""
 
 
 class Site(NamedTuple):

@@ -66,12 +66,39 @@ def to_xyz(primaries: Primaries) -> NDArray[np.float64]:
 @lru_cache(maxsize=8)
 def make_profile(primaries: Primaries, curve: Curve) -> bytes:
     """A matrix profile (ICC.1 8.3.3) of the input class, as PS3.3 C.11.15.1.1 asks."""
-    white = _fixed_point([0.9642, 1, 0.8249])
-    words = b"mluc" + struct.pack(">4xII4sII", 1, 12, b"enUS", 16, 28) + "burnnode".encode("utf-16-be")
-    tags = {b"desc": words, b"cprt": words, b"wtpt": b"XYZ \0\0\0\0" + white}
+    tags = {}
     for channel, colour in zip((b"r", b"g", b"b"), to_xyz(primaries).T, strict=True):
         tags[channel + b"XYZ"] = b"XYZ \0\0\0\0" + _fixed_point(colour)
         tags[channel + b"TRC"] = b"para\0\0\0\0\0\3\0\0" + _fixed_point(curve)
+    return _assembled(tags)
+
+
+def without_words(profile: bytes) -> bytes | None:
+    """A matrix profile made anew from its primaries and curves alone. None for any other kind."""
+    try:
+        count = int.from_bytes(profile[128:132])
+        table = struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count])
+        tags = {name: profile[start : start + size] for name, start, size in table}
+        if profile[16:24] != b"RGB XYZ " or any(name[:3] in (b"A2B", b"D2B") for name in tags):
+            return None
+        names = [channel + kind for channel in (b"r", b"g", b"b") for kind in (b"XYZ", b"TRC")]
+        return _assembled({name: _numbers_only(tags[name]) for name in names})
+    except (struct.error, LookupError):
+        return None
+
+
+def _numbers_only(tag: bytes) -> bytes:
+    """Its stated size may leave room for anything else. ICC.1 10.6, 10.18 and 10.31 give the true one."""
+    sizes = {b"XYZ ": 12, b"curv": 4 + 2 * int.from_bytes(tag[8:12])}
+    size = 4 + 4 * (1, 3, 4, 5, 7)[int.from_bytes(tag[8:10])] if tag[:4] == b"para" else sizes[tag[:4]]
+    [numbers] = struct.unpack_from(f"{size}s", tag, 8)
+    return bytes(tag[:4] + bytes(4) + numbers + bytes(-size % 4))
+
+
+def _assembled(colours: dict[bytes, bytes]) -> bytes:
+    white = _fixed_point([0.9642, 1, 0.8249])
+    words = b"mluc" + struct.pack(">4xII4sII", 1, 12, b"enUS", 16, 28) + "burnnode".encode("utf-16-be")
+    tags = {b"desc": words, b"cprt": words, b"wtpt": b"XYZ \0\0\0\0" + white} | colours
     table, end = [], 132 + 12 * len(tags)
     for name, content in tags.items():
         table.append(struct.pack(">4sII", name, end, len(content)))

@@ -4,6 +4,7 @@ import hmac
 import json
 import secrets
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -24,21 +25,27 @@ class Pseudonym(NamedTuple):
     person: str
 
 
+def keyed_hash(store: Store, cohort: Cohort | None = None) -> Callable[..., str]:
+    """From any words to 64 hex digits, which only this node can work out."""
+    with store.writing() as session:
+        key = session.scalar(select(PseudonymKey)) or PseudonymKey(secret=secrets.token_hex())
+        session.add(key)
+    secret = key.secret + (cohort.key if cohort else "")
+    return lambda *words: hmac.digest(secret.encode(), json.dumps(words).encode(), "sha256").hex()
+
+
 def pseudonyms(store: Store, cohort: Cohort | None = None) -> dict[int, Pseudonym]:
     """By the row id of each study of that cohort, or of the ward. An export leaves out all other studies.
 
     They are keyed, as a plain hash of a patient id is undone by trying all ids.
     """
-    with store.writing() as session:
-        key = session.scalar(select(PseudonymKey)) or PseudonymKey(secret=secrets.token_hex())
-        session.add(key)
+    keyed = keyed_hash(store, cohort)
     with store.reading() as session:
         owned = select(Study.id, Study.assigned_to_id, Patient).join(Study.patient).where(Study.images.any())
         studies = session.execute(owned.where(Patient.cohort_id == (cohort and cohort.id))).all()
-    secret = key.secret + (cohort.key if cohort else "")
 
     def digest(*words: object) -> str:
-        return hmac.digest(secret.encode(), json.dumps(words).encode(), "sha256").hex()[:12]
+        return keyed(*words)[:12]
 
     namesakes: defaultdict[str, set[Patient]] = defaultdict(set)
     for _, _, patient in studies:

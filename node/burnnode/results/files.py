@@ -53,7 +53,8 @@ class ResultFiles:
     def write_masks(self, frame: int | None, segments: Sequence[Segment], scale: Scale | None) -> None:
         source = replace(self.source, frame=frame)
         stem, palette = self._path("seg", frame), overlay.colours(segments)
-        for seg in write_segs(segments, palette, scale, source, self.provenance, stem, self.seg_geometry):
+        areas = {segment.label: shapes.area(segment.mask, scale) for segment in segments}
+        for seg in write_segs(segments, palette, areas, source, self.provenance, stem, self.seg_geometry):
             self._note(seg, Role.SEG, frame)
         zones = self.provenance.review.zones if self.provenance.review else []  # they take none of the burn's
         limit = max(1, MAX_OUTLINES // (len(segments) - len(zones)))

@@ -61,12 +61,7 @@ def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str
         cohort = None if cohort_name is None else cohort_named(session, cohort_name)
         cohort_id = cohort.id if cohort else None
         others = [it.name for it in tallies(session) if it.id != cohort_id]
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(out.iterdir()):
-        raise ExportError(f"{out} is not empty; give a new folder, so that no older case stays among these")
-    with store.writing() as session:
-        detail = f"cohort {cohort.name}, with its ids" if cohort else "reviews and measurements"
-        session.add(AuditEvent(action="exported", actor=getpass.getuser(), detail=detail))
+    begin_export(store, out, f"cohort {cohort.name}, with its ids" if cohort else "reviews and measurements")
     cases = reviewed_cases(store, cohort_id)
     named = identities(store, cohort) if cohort else pseudonyms(store)
     cases = [case for case in cases if case.image.study_id in named]  # unless it has left meanwhile
@@ -86,6 +81,14 @@ def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str
         write_manifest(path, listed, named)
     counts = {path: len(listed) for path, listed in manifests.items()}
     return Exported(counts, len(cases) - sum(counts.values()), damaged, identifiable, waiting, others)
+
+
+def begin_export(store: Store, out: Path, what: str) -> None:
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if any(out.iterdir()):
+        raise ExportError(f"{out} is not empty; give a new folder, so that no older case stays among these")
+    with store.writing() as session:
+        session.add(AuditEvent(action="exported", actor=getpass.getuser(), detail=what))
 
 
 def _write_tables(store: Store, named: dict[int, Pseudonym], cohort_id: int | None, out: Path) -> int:

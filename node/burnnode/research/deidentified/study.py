@@ -1,0 +1,153 @@
+"""One study's reviewed photos, with their SEGs and reports written anew from the stored masks and figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+
+from burnnode.api import Finding, Segment
+from burnnode.burn.airway import AIRWAY_GRADE
+from burnnode.dicom.codes import area_name
+from burnnode.dicom.provenance import NODE, Provenance
+from burnnode.dicom.seg import write_segs
+from burnnode.dicom.site import Site
+from burnnode.dicom.source import Source
+from burnnode.dicom.sr_outline import Outlined, read_outlines, write_outlines
+from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.measure.shapes import Area
+from burnnode.outcome import Facts, FrameOutcome, Outcome, Review, Role
+from burnnode.records.airway import key_frames
+from burnnode.records.current import airway_grade, current
+from burnnode.records.frames import FrameResult
+from burnnode.records.identifiable import Identifiable, why_identifiable
+from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.photo import new_photo
+from burnnode.research.deidentified.pixel_data import BurnedInText
+from burnnode.research.deidentified.profile import copy_result, save_declared
+from burnnode.research.deidentified.vocabulary import REVIEWER, plain_labels, plain_outcome
+from burnnode.results.contents import Contents, Entry
+from burnnode.results.overlay import colours
+from burnnode.results.report import write_report
+from burnnode.store.files import Files
+from burnnode.store.tables import Image, Study
+
+
+class LeftOut(StrEnum):
+    NOT_REVIEWED = "not signed off"
+    WITHDRAWN = "withdrawn"
+    BURNED_IN = "marked as having burned-in annotation"
+    DAMAGED = "with a damaged or missing file"
+
+
+@dataclass(frozen=True)
+class _Signed:
+    """What a person has said of a frame. An examination's grade has no `stored` result of its own."""
+
+    outcome: Outcome
+    key: tuple[str, int]
+    stored: FrameResult | None = None
+
+
+@dataclass
+class StudyWriter:
+    study: Study
+    disguise: Disguise
+    files: Files
+    out: Path
+    photos: int = 0
+    unstated: int = 0
+    left_out: dict[int, LeftOut | Identifiable] = field(default_factory=dict)
+    _entries: list[Entry] = field(default_factory=list)
+    _outlined: list[Outlined] = field(default_factory=list)
+    _keys: list[str] = field(default_factory=list)
+
+    def write(self) -> None:
+        with self.files.scratch() as scratch:
+            for image in (it for it in self.study.images if not it.is_aside):
+                if reason := self._write_image(image, scratch):
+                    self.left_out[image.id] = reason
+            if self._entries:
+                self._write_reports(scratch)
+
+    def _write_image(self, image: Image, scratch: Path) -> LeftOut | Identifiable | None:
+        if not (frames := _signed_frames(image)):
+            return LeftOut.NOT_REVIEWED if image.withdrawal is None else LeftOut.WITHDRAWN
+        if identifiable := why_identifiable(image, self.files):
+            return identifiable
+        stored = [it.stored for results in frames.values() for it in results if it.stored]
+        masks = [file.digest for it in stored for file in it.files(Role.SEG, Role.OUTLINE)]
+        if any(map(self.files.damage_of, [image.version.digest, *masks])):
+            return LeftOut.DAMAGED
+        reason = None
+        for frame, results in frames.items():
+            try:
+                self._write_frame(image, frame, results, scratch)
+            except BurnedInText:
+                reason = LeftOut.BURNED_IN
+            except UnreadableImage:
+                reason = LeftOut.DAMAGED
+        return reason
+
+    def _write_frame(self, image: Image, frame: int | None, results: list[_Signed], scratch: Path) -> None:
+        original, kind = self.files.path(image.version.digest), results[-1].outcome.kind
+        photo = new_photo(image, original, frame, kind, self.disguise)
+        name = self.disguise.key(photo.SOPInstanceUID)[:12]
+        save_declared(photo, path := self._path(f"{name}-photo.dcm"))
+        self.photos += 1
+        facts = Facts(**Site.of(photo)._asdict(), taken=self.disguise.shifted(image.taken))
+        for number, signed in enumerate(results, 1):
+            plain, key = plain_outcome(signed.outcome, facts), self.disguise.key(name, *signed.key)
+            self.unstated += len(signed.outcome.findings) - len(plain.findings)
+            self._entries.append(Entry(source=path, outcome=plain))
+            self._keys.append(key)
+            if signed.stored and signed.stored.outlined:
+                stem = scratch / f"{name}-seg{number}"
+                for seg in self._write_masks(signed.stored, plain, Source.read(path), key, stem):
+                    copy_result(seg, facts.taken, self.disguise, self._path(seg.name))
+                    seg.unlink()
+
+    def _write_masks(
+        self, stored: FrameResult, plain: Outcome, photo: Source, key: str, stem: Path
+    ) -> list[Path]:
+        labels, provenance = (
+            plain_labels(stored.revision.outcome),
+            Provenance(plain.algorithm, key, plain.review),
+        )
+        for _, regions in map(read_outlines, stored.paths(self.files, Role.OUTLINE)):
+            self._outlined.append(Outlined(photo, {labels[it]: regions[it] for it in regions}, provenance))
+        segments = [Segment(labels[label], mask) for label, mask in stored.masks(self.files).items()]
+        figures = {it.name: Area(it.value, it.unit) for it in plain.measurements}
+        areas = {label: figures[area_name(label)] for label in labels.values()}
+        return write_segs(segments, colours(segments), areas, photo, provenance, stem, "full")
+
+    def _write_reports(self, scratch: Path) -> None:
+        key, taken = self.disguise.key(*self._keys), max(it.outcome.facts.taken for it in self._entries)
+        write_report(Contents(entries=self._entries), scratch / "report.dcm", key)
+        if outlined := [replace(it, provenance=replace(it.provenance, key=key)) for it in self._outlined]:
+            write_outlines(outlined, outlined[-1].source, "outlines", scratch / "outlines.dcm")
+        for report in scratch.iterdir():
+            copy_result(report, taken, self.disguise, self._path(report.name))
+
+    def _path(self, name: str) -> Path:
+        study = f"study-{self.disguise.key('folder', self.study.id)[:12]}"
+        return self.out / self.disguise.pseudonym.person / study / name
+
+
+def _signed_frames(image: Image) -> dict[int | None, list[_Signed]]:
+    """A frame's own review outranks the examination's grade."""
+    frames: dict[int | None, list[_Signed]] = {}
+    for review in (review for it in current(image) for review in it.signed.values()):
+        signed = _Signed(review.outcome, ("review", review.id), FrameResult.of(review))
+        frames.setdefault(review.frame, []).append(signed)
+    return dict(_graded_frames(image)) | frames
+
+
+def _graded_frames(image: Image) -> Iterator[tuple[int | None, list[_Signed]]]:
+    if (graded := airway_grade(image.study)) and image.id in graded.image_ids:
+        frame = FrameOutcome(status="ok", findings=[Finding(AIRWAY_GRADE, str(graded.grade))])
+        review = Review(reviewer=REVIEWER, signed_at=0, changed=[AIRWAY_GRADE])
+        outcome = Outcome(
+            **dict(frame.bare()), frames=[frame], algorithm=NODE, kind="bronchoscopy", review=review
+        )
+        for key in key_frames(image):
+            yield key.frame, [_Signed(outcome, ("grade", graded.id))]
