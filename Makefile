@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# The default index gives the CUDA build of torch. For a smaller install, pass the CPU or ROCm
+# index that pytorch.org names, the first time: make demo TORCH_INDEX=URL
+INSTALL_TORCH = $(if $(TORCH_INDEX),$(BIN)/python -m pip install --quiet --index-url '$(TORCH_INDEX)' torch torchvision)
+
 .PHONY: demo test lint bench
 
 # PHOTOS is one file, whatever its name holds, or else several as the shell spells them.
@@ -24,9 +28,11 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	@echo 'Installing into .venv, which takes a few minutes the first time.'
+	$(INSTALL_TORCH)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
 .venv/installed-test: pyproject.toml | $(BIN)/python
+	$(INSTALL_TORCH)
 	$(BIN)/python -m pip install --editable '.[test]'
 	touch $@ .venv/installed
