@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import burnnode
-from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, judge, show, study_files
+from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, judge, show, study_of_jpegs
 from tests.support.node import BURNNODE
 
 
@@ -38,7 +38,7 @@ def main(folder):
             for number in range(count):
                 (copies / f"{number}.jpg").hardlink_to(jpeg)
             by_command(f"analyze, {copies.name}, JPEG", copies)
-            from_python(f"Python API, {copies.name}, DICOM", study_files(jpeg, count)[0])
+            from_python(f"Python API, {copies.name}, DICOM", study_of_jpegs([jpeg] * count).folder)
         for name in ("bam", "tensor"):
             by_command(f"analyze --analyzer {name}, 1 x {megapixels} MP", jpeg, "--analyzer", name)
 

@@ -5,9 +5,12 @@ import random
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import PIL.Image
 import psutil
+from pydicom import Dataset
 
 from burnnode.demo.synthetic import draw_burn
 from burnnode.dicom.visit import Visit
@@ -28,13 +31,18 @@ def camera_jpeg(folder, megapixels):
     return path
 
 
-def study_files(jpeg, count):
-    """A new study in a folder of its own, and its first object."""
+class Study(NamedTuple):
+    folder: Path
+    first: Dataset
+
+
+def study_of_jpegs(jpegs):
+    """A new patient's study, in a folder of its own beside the photos."""
     visit = Visit.for_test()
-    folder = jpeg.parent / visit.patient.patient_id
-    for number in range(count, 0, -1):
+    folder = jpegs[0].parent / visit.patient.patient_id
+    for number, jpeg in reversed(list(enumerate(jpegs, 1))):
         save(first := wrap_photo(jpeg, visit, number), folder / f"{number}.dcm")
-    return folder, first
+    return Study(folder, first)
 
 
 class Watch:

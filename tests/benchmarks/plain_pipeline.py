@@ -16,7 +16,7 @@ from torch.nn import functional
 from burnnode.runner import pipeline
 from burnnode.runner.plugins import find_analyzer, start_analyzer
 from burnnode_plugins.dense.encoder import working_size
-from tests.benchmarks.measuring import camera_jpeg, judge, show, study_files
+from tests.benchmarks.measuring import camera_jpeg, judge, show, study_of_jpegs
 from tests.support.results import report_on
 
 
@@ -60,7 +60,7 @@ def measured(run, *arguments):
 
 
 def main(folder):
-    source = study_files(camera_jpeg(folder, 12), 1)[0] / "1.dcm"
+    source = study_of_jpegs([camera_jpeg(folder, 12)]).folder / "1.dcm"
     dense = start_analyzer(find_analyzer("dense"), {})
     runs = [[*measured(ours, source, dense), *measured(plain, source, dense)] for _ in range(6)][1:]
     seconds, plain_seconds = (statistics.median(run[at] for run in runs) for at in (0, 2))

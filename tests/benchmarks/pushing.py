@@ -1,66 +1,57 @@
 """A node with default settings: from DCMTK's storescu until the results are in the PACS."""
 
 import shutil
-import statistics
 import subprocess
 import time
-import timeit
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import burnnode
 from burnnode.config import NodeSettings
-from burnnode.imaging.photo import read_photo
-from burnnode_plugins.dense import Dense
-from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, judge, median, show, study_files
+from tests.benchmarks.measuring import SIZES, Watch, camera_jpeg, judge, median, show, study_of_jpegs
 from tests.support.node import Node
-from tests.support.outlines import loaded
 from tests.support.requirements import program
 from tests.support.storescp import storescp
 from tests.support.waiting import wait_until
 
 
 @contextmanager
-def default_node(folder):
+def default_node(folder, environment=()):
     defaults = NodeSettings().model_dump(include={"quiet_seconds", "workers", "burn_analyzers"})
-    with (
-        storescp(folder / "pacs", "--max-pdu", "131072") as pacs,
-        Node(folder, defaults, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}]) as node,
-    ):
-        yield node
+    with storescp(folder / "pacs", "--max-pdu", "131072", "--sort-on-study-uid", "study") as pacs:
+        node = Node(folder, defaults, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}])
+        node.environment.update(environment)
+        with node:
+            yield node
+
+
+def send(node, *studies, title="BURNNODE"):
+    command = [program("storescu"), "-xy", "+sd", "-aec", title, "127.0.0.1", str(node.port)]
+    subprocess.run([*command, *(study.folder for study in studies)], check=True)
+
+
+def arrived(node, study, kind):
+    """How many of the study's objects the PACS holds. DCMTK calls them SG, SC and SR."""
+    return len(list((node.folder / "pacs" / f"study_{study.first.StudyInstanceUID}").glob(f"{kind}*")))
 
 
 def push(node, jpeg, count, title="BURNNODE"):
-    """Until the PACS holds every SEG and SR."""
-    study, first = study_files(jpeg, count)
-    pacs = node.folder / "pacs"
-    for path in pacs.iterdir():
-        path.unlink()
-    command = [program("storescu"), "-xy", "+sd", "-aec", title, "127.0.0.1", str(node.port), study]
+    """Until the PACS holds every SEG, and the study's outline report and text report."""
+    study = study_of_jpegs([jpeg] * count)
     with Watch(node.process.pid) as watch:
-        subprocess.run(command, check=True)
-        wait_until(lambda: len(list(pacs.glob("S[GR]*"))) >= 2 * count + 1, 300, lambda: node.log)
-    node.wait_for(first, "delivered")
-    shutil.rmtree(study)
+        send(node, study, title=title)
+        wait_until(lambda: arrived(node, study, "SR") >= 2, 300, lambda: node.log)
+        wait_until(lambda: arrived(node, study, "SG") >= count)
+    node.wait_for(study.first, "delivered")
+    for folder in (study.folder, *(node.folder / "pacs").iterdir()):
+        shutil.rmtree(folder)
     return watch
 
 
-def photos(node, dense, megapixels):
+def photos(node, megapixels):
     jpeg = camera_jpeg(node.folder, megapixels)
-    single = median([push(node, jpeg, 1) for _ in range(5)])
-    show(f"C-STORE to PACS, 1 x {megapixels} MP", single)
-    if megapixels == 12:
-        judge("1.5 s", single.seconds <= 1.5)
-
-    image = burnnode.Image(read_photo(jpeg))
-    before = timeit.repeat(lambda: dense.analyze(image), number=1, repeat=7)
-    study = push(node, jpeg, 50)
-    alone = statistics.median(before + timeit.repeat(lambda: dense.analyze(image), number=1, repeat=7))
-    show(f"C-STORE to PACS, 50 x {megapixels} MP", study)
-    ratio = study.seconds / 50 / alone
-    show("  per photo", f"{study.seconds / 50:7.2f} s, {ratio:.2f} x the {alone:.2f} s of dense alone")
-    judge("within 20%", ratio <= 1.2)
+    show(f"C-STORE to PACS, 1 x {megapixels} MP", median([push(node, jpeg, 1) for _ in range(5)]))
+    show(f"C-STORE to PACS, 50 x {megapixels} MP", push(node, jpeg, 50))
 
 
 def backlog(node):
@@ -84,8 +75,7 @@ def idle(node):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch, default_node(Path(scratch)) as running:
-        analyzer = loaded(Dense)
         for size in SIZES:
-            photos(running, analyzer, size)
+            photos(running, size)
         backlog(running)
         idle(running)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import PIL.Image
 
 from burnnode.demo.synthetic import draw_burn
-from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, show, study_files
+from tests.benchmarks.measuring import SIZES, STUDY_SIZES, Watch, camera_jpeg, show, study_of_jpegs
 from tests.support.node import burnnode
 from tests.support.orthanc import Orthanc
 
@@ -54,7 +54,7 @@ def pull(folder):
         for megapixels in SIZES:
             jpeg = camera_jpeg(folder, megapixels)
             for count in STUDY_SIZES:
-                study, first = study_files(jpeg, count)
+                study, first = study_of_jpegs([jpeg] * count)
                 pacs.upload(*study.iterdir())
                 query = ["--from", address, "--study", first.StudyInstanceUID, "--out", folder / "pulled"]
                 timed(f"pull, {count} x {megapixels} MP (memory with Orthanc's)", "pull", *query)
