@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import nn
 
 import burnnode as bn
 from burnnode_plugins import edges
+from burnnode_plugins.dense import vit
 from burnnode_plugins.neural import backbones, hardware
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 BLOCKS = [2, 5, 7, 9, 11]  # early ones hold colour and texture, late ones meaning
-BLOCK_FEATURES = 384
+BLOCK_FEATURES = vit.WIDTH
 FEATURES = BLOCK_FEATURES * len(BLOCKS)
-PATCH = 14
+PATCH = vit.PATCH
 MAX_ASPECT = 3
 FIRST_ADAPTED_BLOCK = 3
 RANK = 16
@@ -40,17 +42,12 @@ class Encoder:
 
     def __init__(self, grid: int, cells: int, checksum: str | None = None) -> None:
         self.grid, self.cells = grid, cells
-        self.backbone = backbones.pretrained(
-            BACKBONE,
-            checksum,
-            num_classes=0,
-            img_size=grid * PATCH,
-            dynamic_img_size=True,
-            weight_init="skip",
-        ).requires_grad_(False)
-        if hardware.has_bfloat16() and hardware.device().type == "cpu":
-            for block in self.backbone.blocks:
-                block.attn.fused_attn = False  # torch's fused kernel takes twice as long there
+        is_cpu_bfloat16 = hardware.has_bfloat16() and hardware.device().type == "cpu"
+        with backbones.opening(BACKBONE, checksum) as path:
+            # With bfloat16 on a CPU, torch's fused attention takes twice as long.
+            backbone = vit.VisionTransformer(load_file(path), grid, fused_attention=not is_cpu_bfloat16)
+        self.backbone = backbone.to(hardware.device()).eval().requires_grad_(False)
+        if is_cpu_bfloat16:
             for layer in self.backbone.blocks.modules():
                 if isinstance(layer, nn.Linear):
                     layer.bfloat16()  # once, and not in every pass
@@ -58,19 +55,13 @@ class Encoder:
     def __call__(self, pictures: Sequence[bn.Pixels]) -> Encoded:
         """The pictures have one size, in multiples of `PATCH`."""
         with hardware.fast_precision():
-            blocks = self.backbone.forward_intermediates(
-                backbones.as_input(pictures, self.backbone),
-                indices=BLOCKS,
-                norm=True,
-                return_prefix_tokens=True,
-                output_fmt="NLC",
-                intermediates_only=True,
-            )
-        patches, summary = (torch.cat(tokens, dim=-1).float() for tokens in zip(*blocks, strict=True))
+            blocks = self.backbone(backbones.as_input(pictures, self.backbone), BLOCKS)
+        tokens = torch.cat(blocks, dim=-1).float()
+        summary, patches = tokens[:, 0], tokens[:, 1:]
         rows, columns = (side // PATCH for side in pictures[0].shape[:2])
         colours = np.stack([edges.resize(it, self.cells * rows, self.cells * columns) for it in pictures])
         return Encoded(
-            patches.unflatten(1, (rows, columns)), summary[:, 0], torch.from_numpy(colours).to(patches.device)
+            patches.unflatten(1, (rows, columns)), summary, torch.from_numpy(colours).to(patches.device)
         )
 
 

@@ -1,13 +1,16 @@
-"""Pretrained timm networks, by name, from the local cache or else from the model hub."""
+"""Pretrained timm networks, by name, from the local cache or else from the model hub.
+
+timm is imported only where it is needed, as that takes a second.
+"""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 import numpy as np
-import timm
 import torch
 from safetensors import SafetensorError
 
@@ -47,19 +50,30 @@ PINS = {
 def pretrained(name: str, checksum: str | None = None, **arguments: Any) -> Any:
     """The network with its published weights, on the device and in evaluation mode; or `bn.Unavailable`.
 
+    `checksum` goes to `opening`, and `arguments` to `timm.create_model`.
+    """
+    import timm
+
+    with opening(name, checksum) as path:
+        source = {"file": str(path), "custom_load": False}
+        network = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **arguments)
+    return network.to(hardware.device()).eval()
+
+
+@contextmanager
+def opening(name: str, checksum: str | None) -> Iterator[Path]:
+    """The file of published weights, to be read within the context; or `bn.Unavailable`.
+
     Give the `checksum_of` the weights that a head was trained on, and other weights are refused.
-    `arguments` go to `timm.create_model`.
     """
     path = weights_file(name)
     remedy = f"delete {path.resolve()} and run `burnnode models fetch`"
-    if checksum and checksum_of(name) != checksum:
+    if checksum and _sha256(path) != checksum:
         raise bn.Unavailable(f"the weights of {name} are not those that this model was trained on; {remedy}")
-    source = {"file": str(path), "custom_load": False}
     try:
-        network = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **arguments)
+        yield path
     except SafetensorError as error:
         raise bn.Unavailable(f"the weights of {name} are damaged ({error}); {remedy}") from error
-    return network.to(hardware.device()).eval()
 
 
 def checksum_of(name: str) -> str:
@@ -68,14 +82,7 @@ def checksum_of(name: str) -> str:
 
 def weights_file(name: str) -> Path:
     """Makes no outside call when the file is in the cache."""
-    try:
-        repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None)
-    except RuntimeError:  # timm knows the architecture but not the tag
-        repository = None
-    if not repository:
-        raise bn.Unavailable(
-            f"timm has no pretrained weights named {name!r}; expected a name such as resnet18.a1_in1k"
-        )
+    repository = f"timm/{name}" if name in PINS else _repository(name)
     revision, checksum = PINS.get(repository.removeprefix("timm/"), ("main", None))
     if pinned := _cached(repository, revision):
         return pinned
@@ -97,6 +104,20 @@ def as_input(pictures: Sequence[bn.Pixels], network: Any) -> torch.Tensor:
     batch = torch.from_numpy(np.stack(pictures)).to(hardware.device()) / 255
     mean, deviation = (batch.new_tensor(network.pretrained_cfg[key]) for key in ("mean", "std"))
     return ((batch - mean) / deviation).permute(0, 3, 1, 2)
+
+
+def _repository(name: str) -> str:
+    import timm
+
+    try:
+        repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None)
+    except RuntimeError:  # timm knows the architecture but not the tag
+        repository = None
+    if not repository:
+        raise bn.Unavailable(
+            f"timm has no pretrained weights named {name!r}; expected a name such as resnet18.a1_in1k"
+        )
+    return str(repository)
 
 
 def _cached(repository: str, revision: str) -> Path | None:
