@@ -143,6 +143,12 @@ def crops(choose):
     return [Case(pixels[window]) for pixels, tissues in _burns() if (window := choose(tissues, rng))]
 
 
+def all_burn():
+    """Tight close-ups, with no healthy skin in view."""
+    cases = crops(lambda tissues, rng: negatives.window_within(tissues == bn.Tissue.BURN, rng))
+    return [case._replace(wound=np.ones(case.pixels.shape[:2], bool)) for case in cases]
+
+
 def plain(name, manifest="manifest.csv"):
     return [Case(pixels, group=row.get("kind", "")) for pixels, row in _rows(name, manifest)]
 
@@ -186,6 +192,7 @@ TO_OUTLINE = {
     "burn on a face": burnt_faces,
     "darkened skin": dark_burns,
     "foot ulcers": foot_ulcers,
+    "all burn": all_burn,
 }
 TO_DECLINE = {
     "healthy faces": healthy_faces,

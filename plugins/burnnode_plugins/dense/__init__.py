@@ -20,7 +20,7 @@ class DenseTrainingOptions(ExtraOptions):
     """Rounds of learning to outline, each on new views."""
     mask_views: PositiveInt = 1500
     """Views in an epoch; at most 12 for each masked photo."""
-    label_views: PositiveInt = 750
+    label_views: PositiveInt = 2250
     """About how many views to make of the photos with a depth label; each gets from 1 to 12."""
 
 

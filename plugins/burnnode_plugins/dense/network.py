@@ -25,6 +25,7 @@ DEFAULT_SETTINGS = {
     "adapted": False,
     "zooms": 0,
     "min_presence": 0.5,
+    "min_presence_without_edge": 0.8,
     "fine_grid": None,
     "backbone_checksum": None,
 }

@@ -15,7 +15,6 @@ from burnnode_plugins.neural import answers
 
 NO_EDGE = "The skin may be burnt or inflamed, but no edge was found. Include healthy skin in the photo."
 
-LIKELY = 0.8  # the probability of a wound at which the lack of an outline is reported as doubt
 SURE_OF_KIND = 0.9
 EDGE_REACH = 0.03
 
@@ -49,7 +48,7 @@ class Predictor:
             label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
             return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest), doubt=_doubt(wounds))
         presence = self._presence(whole)
-        if presence < max(LIKELY, least):
+        if presence < self.settings["min_presence_without_edge"]:
             doubtful = 0.5 <= presence < least and sightings[0].area
             return bn.Result(notes=[NO_EDGE if doubtful else answers.NO_BURN])
         findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]

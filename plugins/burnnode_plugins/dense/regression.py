@@ -12,6 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.utils import compute_sample_weight
 
 from burnnode_plugins.dense import heads
 from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
@@ -20,18 +21,19 @@ from burnnode_plugins.neural import answers
 
 FOLDS = 5
 TYPICAL_BURNS = 32
-LANDMARKS = 256
+LANDMARKS = 512
 PRESENCE_C = 50.0
 ENDOSCOPY_C = 50.0
 OTHER_WOUND_C = 5.0
 DEPTH_C = 6.0
-BURNS_KEPT = 0.975  # as burns, in cross-validation; a margin above the 95% that is promised
+DEPTH_BALANCE = 0.5  # equal weights would give the rarer depths to many superficial burns
+BURNS_KEPT = 0.985  # as burns, in cross-validation; a margin above the 95% that is promised
 MIN_PATIENTS = 20  # with burns and with other wounds, to tell the two apart
 
 
 def presence(samples: Sequence[Sample], seed: int) -> Presence:
     """A wound that the search did not reach is in no view's description, so it teaches nothing."""
-    samples = [it for it in samples if it["outlined"] or it["label"] or not _has_wound(it)]
+    samples = [it for it in samples if it["outlined"] or not _has_wound(it)]
     descriptions, wounded = _descriptions(samples), np.array(list(map(_has_wound, samples)))
     typical = _centres(normalize(descriptions[wounded][heads.OF_BURN_LAST_BLOCK]), TYPICAL_BURNS, seed)
     return Presence(*_linear(descriptions, wounded, PRESENCE_C), typical)
@@ -111,7 +113,7 @@ def _fit_depth(descriptions: NDArray, labels: NDArray, seed: int) -> Depth:
     points = (descriptions[heads.OF_BURN] - mean) / scale
     landmarks = _centres(points, LANDMARKS, seed)
     whitening = _whitening(landmarks)
-    fitted = _regress(heads.nearness(points, landmarks) @ whitening, labels, DEPTH_C)
+    fitted = _regress(heads.nearness(points, landmarks) @ whitening, labels, DEPTH_C, DEPTH_BALANCE)
     weight, bias = fitted.coef_ @ whitening.T, fitted.intercept_
     if len(weight) == 1:  # of two classes, scikit-learn gives only the second's lead
         weight, bias = np.pad(weight, ((1, 0), (0, 0))), np.pad(bias, (1, 0))
@@ -130,8 +132,10 @@ def _linear(points: NDArray, labels: NDArray, c: float) -> tuple[NDArray, NDArra
     return weight, fitted.intercept_ - weight @ mean
 
 
-def _regress(points: NDArray, labels: NDArray, c: float) -> LogisticRegression:
-    return LogisticRegression(C=c, class_weight="balanced", max_iter=500).fit(points, labels)
+def _regress(points: NDArray, labels: NDArray, c: float, balance: float = 1) -> LogisticRegression:
+    """At a `balance` of 1 each class weighs the same, and at 0 each view does."""
+    weights = compute_sample_weight("balanced", labels) ** balance
+    return LogisticRegression(C=c, max_iter=500).fit(points, labels, weights / weights.mean())
 
 
 def _standardizing(points: NDArray) -> tuple[NDArray, NDArray]:

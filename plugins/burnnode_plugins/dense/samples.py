@@ -23,6 +23,7 @@ Content = Literal["burn", "other wound", "endoscopy", "nothing"]
 
 WHOLE = Augmentation(zoom=(1, 1.25), stretch=0.15, degrees=5, cast=0.1, tone=0.15, optics=0.25)
 WITHOUT_WOUNDS: dict[Kind, float] = {"healthy_skin": 3, "healthy_face": 2, "scene": 2, "document": 0.5}
+TIGHT_VIEWS = 8  # of each burn, and half as many of its skin, which other views show too
 SIDE = 2  # of a composite, in the network's sides, which leaves detail to zoom into
 
 
@@ -102,6 +103,24 @@ def without_wounds(composer: Composer, grid: int) -> list[Source]:
     kinds = composer.plan(WITHOUT_WOUNDS, 3 * len(composer.burns))
     kinds += ["endoscopy"] * (3 * len(composer.frames))
     return [(f"{kind} {number}", partial(views, kind)) for number, kind in enumerate(kinds)]
+
+
+def tight_close_ups(photos: Sequence[Photo]) -> list[Source]:
+    """Crops that are all burn and crops that are all skin, so that a missing edge or blur tells nothing."""
+
+    def views(photo: Traced, rng: np.random.Generator) -> Iterator[View]:
+        for number in range(TIGHT_VIEWS):
+            windows: dict[Content, negatives.Window | None] = {
+                "burn": negatives.window_within(photo.wound, rng),
+                "nothing": negatives.healthy_skin(photo.tissues, rng) if number % 4 < 2 else None,
+            }
+            for content, window in windows.items():
+                if window:
+                    crop = photo.pixels[window]
+                    yield View(_changed(crop, rng) if number else crop, content)
+
+    traced = [(example, Traced(pixels, it)) for example, (pixels, it) in photos if it is not None]
+    return [(example.patient, partial(views, photo)) for example, photo in traced]
 
 
 def describe(training: bn.Training, network: Network, sources: Sequence[Source], stage: str) -> list[Sample]:

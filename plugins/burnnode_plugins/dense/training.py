@@ -21,7 +21,8 @@ SETTINGS = {
     "cells": 4,
     "adapted": True,
     "zooms": 6,
-    "min_presence": 0.9,
+    "min_presence": 0.7,
+    "min_presence_without_edge": 0.9,
     "fine_grid": 24,
     "depths": [],
 }
@@ -47,7 +48,7 @@ def train(training: bn.Training) -> bn.Model:
     if not start or extras.other_wounds:
         sources += samples.burns(photos, composer, grid) + samples.other_wounds(extras.other_wounds, grid)
     if not start:
-        sources += samples.without_wounds(composer, grid)
+        sources += samples.without_wounds(composer, grid) + samples.tight_close_ups(photos)
     described = samples.describe(training, network, sources, f"Describing the views {key}")
 
     heads: list[Head | None] = [regression.other_wound(described, training.seed, OtherWound.of(model))]

@@ -16,6 +16,7 @@ DICE = {
     "burn on a face": (0.82, 3),
     "darkened skin": (0.89, 3),
     "foot ulcers": (0.77, 2),
+    "all burn": (0.68, 1),
 }
 DECLINED = {
     "healthy faces": (0.95, 4),
@@ -67,7 +68,7 @@ def test_the_top_score_matches_the_labels(graded):
     results, cases = graded
     scores = [result.findings[0].scores if result.findings else {"": 1} for result in results]
     answers, labels = [max(each, key=each.get) for each in scores], [case.group for case in cases]
-    assert f1_score(labels, answers, labels=sorted(set(labels)), average="macro") > 0.74
+    assert f1_score(labels, answers, labels=sorted(set(labels)), average="macro") > 0.77
 
 
 def test_most_superficial_burns_keep_their_outline(graded):

@@ -7,7 +7,6 @@ import pytest
 
 import burnnode as bn
 from burnnode.demo.synthetic import DRAPE, draw_burn
-from burnnode_plugins import negatives
 from burnnode_plugins.dense import Dense
 from burnnode_plugins.dense.predictor import NO_EDGE
 from burnnode_plugins.extra_data import read
@@ -26,15 +25,13 @@ def test_bfloat16_gives_the_same_outline(backbone, monkeypatch):
     assert dice(*masks) > 0.99
 
 
-def test_a_photo_that_is_all_burn_is_mostly_outlined_or_else_doubted(dense, traced):
-    rng = np.random.default_rng(0)
-    windows = [(pixels, negatives.window_within(it == bn.Tissue.BURN, rng)) for pixels, it in traced]
-    results = [dense.analyze(bn.Image(pixels[window].copy())) for pixels, window in windows if window]
+def test_a_photo_that_is_all_burn_is_mostly_outlined_or_else_doubted(dense):
+    results = hard_sets.results_of(dense, hard_sets.all_burn())
     outlined = [result.segments[0].mask.mean() for result in results if result.segments]
     doubted = [result for result in results if NO_EDGE in result.notes]
-    assert np.median(outlined) > 0.8
-    assert len(outlined) > 0.4 * len(results)
-    assert len(outlined) + len(doubted) > 0.65 * len(results)
+    assert np.median(outlined) > 0.9
+    assert len(outlined) >= 0.75 * len(results)
+    assert len(outlined) + len(doubted) > 0.8 * len(results)
 
 
 def test_a_drawn_burn_gets_an_outline_and_a_depth(dense):
