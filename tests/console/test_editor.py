@@ -93,7 +93,7 @@ def test_scale_and_keys_and_a_finger_on_a_phone(site, reviewer, page):
     expect(area).to_have_text("150 cm²")
 
     choose(page, "Scale line")
-    for length, expected in [("400", "1,200 cm²"), ("40", "12 cm²")]:
+    for length, expected in [("400", "2,400 cm²"), ("40", "24 cm²")]:  # a pixel is twice as high as wide
         drag(page, (200, 350), (600, 350))
         page.keyboard.type(length)
         expect(area).to_have_text(expected)

@@ -1,5 +1,7 @@
 """Depth zones through later reviews, corrections and exports."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -16,7 +18,9 @@ def columns(left, right, **effect):
     return {"tool": "lasso", "label": "Burn", "points": corners, **effect}
 
 
-def test_zones_stay_apart_and_inside_the_burn_through_reviews_and_a_correction(site, reviewer, tmp_path):
+def test_zones_stay_apart_and_inside_the_burn_through_reviews_a_correction_and_a_move(
+    site, reviewer, tmp_path
+):
     case = analyzed(site, picture(), "PATCHWORK", **calibrated(10))  # the burn is 24 rows of 32 columns
 
     def review(**edits):
@@ -43,6 +47,13 @@ def test_zones_stay_apart_and_inside_the_burn_through_reviews_and_a_correction(s
     assert signed() == {"Burn": 32, FULL: 10}
     assert "<dd>partly full-thickness</dd>" in page()
     assert "768 cm²" in reviewer.get(f"/studies/{case.study}/healing").text
+
+    moved = reviewer.submit(f"/studies/{case.study}/images/{case.image}/move", patient_id="TEST-zones-moved")
+    case.study = int(re.search(r"/studies/(\d+)", moved.url)[1])
+    assert "Draft" in page()
+    case.revision = int(re.search(r"/revisions/(\d+)/review", page())[1])
+    assert review() == {"Burn": 32, FULL: 10}
+    assert {it.PatientID for it in reviewer.downloads(case, "seg.dcm")} == {"TEST-zones-moved"}
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_phone_files_photos_under_the_order_and_loses_nothing_when_refused(ward,
     button.tap()
     expect(phone.get_by_role("alert")).to_contain_text("does not answer")
     button.tap()
-    phone.wait_for_url(lambda url: "add-photos" not in url)
+    phone.wait_for_url("**/patients/*")  # the photos make two studies
 
     ward.pacs.wait_for(3, PatientID="W-100", Modality="SEG")
     photos = ward.pacs.wait_for(3, PatientID="W-100", SOPClassUID=VLPhotographicImageStorage)

@@ -135,6 +135,20 @@ def test_later_chart_starts_from_the_last_and_overwrites_nobody(node):
     assert page.index("30.88% TBSA") < page.index("17.88% TBSA")
 
 
+def test_review_takes_the_charts_height_and_weight_and_gives_them_no_new_date(node):
+    def offered(revision):
+        page = node.client.get(f"/revisions/{revision}/review").text
+        return re.findall(r'name="(\w+)" [^>]* value="([\d.]+)" data-source="(.*?)"', page)
+
+    signed(node, CHILD | {"weight": "18", "height_on": "2024-01-01"})
+    assert offered(1) == [("weight_kg", "18", "From the chart, 2 Jan 2024")]  # the header says 17 that day
+    photo(node, StudyDate="20240109", PatientWeight="16")
+    assert offered(2) == [("height_cm", "104", "From the chart, 1 Jan 2024")]
+    assert node.client.sign_off(Case(None, 2, 2, 2), height_cm=104).ok
+    assert offered(2) == [("height_cm", "104", "From the last review")]
+    assert open_chart(node.client)["height_on"] != "2024-01-09"
+
+
 def test_review_or_birth_date_puts_it_out_of_date(node):
     assert "Out of date" not in signed(node)
     stale = open_chart(node.client)

@@ -118,6 +118,13 @@ def test_drawn_line_replaces_the_scale_and_typed_height_the_headers(review):
     assert "calibrated" not in " ".join(outcome.notes)
 
 
+def test_drawn_line_allows_for_pixels_that_are_not_square(review):
+    # The line is 60 by 40 pixel heights long, so a pixel is 2 by 1 mm. The burn has 200 pixels.
+    line = Line(start=(0, 0), end=(30, 40), millimetres=(60**2 + 40**2) ** 0.5)
+    outcome = review(Scripted(FOUND), plain_photo(PixelAspectRatio=[1, 2]), line=line)
+    assert values(outcome)["Burn area"] == (4, "cm2")
+
+
 def test_signed_mask_is_measured_by_the_marker_in_the_photo(review):
     scene = Scene(tilt=20)
     outcome = review(

@@ -87,11 +87,11 @@ def length_and_width(mask: Mask, scale: Scale) -> tuple[float, float]:
     return float(f"{abs(longest) / 10:.3g}"), float(f"{width / 10:.3g}")
 
 
-def line_scale(line: Line) -> Scale:
-    """A line tells nothing of tilt, so this holds for a photo taken square on."""
-    step = line.millimetres / math.dist(line.start, line.end)
+def line_scale(line: Line, aspect: float) -> Scale:
+    """It holds for a photo taken square on. `aspect` is a pixel's width over its height."""
+    down = line.millimetres / math.hypot(*np.subtract(line.end, line.start) * (aspect, 1))
     source = f"{line.millimetres:g} mm line drawn by the reviewer, not corrected for tilt"
-    return Scale(np.diag([step, step, 1.0]), source, [np.array([line.start, line.end])])
+    return Scale(np.diag([down * aspect, down, 1.0]), source, [np.array([line.start, line.end])])
 
 
 def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:

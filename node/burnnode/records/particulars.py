@@ -1,15 +1,17 @@
-"""What a chart starts from: the birth date, and the last known height and weight."""
+"""What a chart or a review starts from: the birth date, and the last known height and weight."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from pydicom import Dataset
+from sqlalchemy.orm import Session
 
 from burnnode.burn.assessment import MAX_AGE_YEARS, Measured, age_on
 from burnnode.burn.body_surface import MAX_HEIGHT_CM, MAX_WEIGHT_KG, MIN_HEIGHT_CM, MIN_WEIGHT_KG, Body
 from burnnode.dicom.days import has_begun, parse_day
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.source import Source
+from burnnode.records.assessments import current_assessment
 from burnnode.records.current import current
 from burnnode.results.measuring import body_of
 from burnnode.store.assessment_tables import SignedAssessment
@@ -31,21 +33,33 @@ def other_birth_dates(files: Files, studies: Sequence[Study]) -> dict[Study, str
 
 
 def last_known(
-    files: Files, studies: Sequence[Study], assessment: SignedAssessment | None
+    files: Files, studies: Sequence[Study], signed: Sequence[SignedAssessment]
 ) -> tuple[Measured | None, Measured | None]:
-    """Height and weight. Of two on one day, the one that was recorded later counts."""
+    """Height and weight. Of two on one day, the one recorded later counts. `signed` is the newest first."""
     heights: list[tuple[Measured, float]] = []
     weights: list[tuple[Measured, float]] = []
-    for body, image, recorded_at in (it for study in studies for it in _stated_in(study, files)):
+    for body, image, recorded_at in (it for study in studies for it in _stated_in(study, files, signed)):
         day = _day_of(image)
         if body.height_cm and MIN_HEIGHT_CM <= body.height_cm <= MAX_HEIGHT_CM:
             heights.append((Measured(value=round(body.height_cm, 1), on=day), recorded_at))
         if body.weight_kg and MIN_WEIGHT_KG <= body.weight_kg <= MAX_WEIGHT_KG:
             weights.append((Measured(value=body.weight_kg, on=day), recorded_at))
-    if assessment:
+    if assessment := next((it for it in signed if it.withdrawal is None), None):
         for known, measured in ((heights, assessment.stated.height), (weights, assessment.stated.weight)):
             known += [(measured, assessment.created_at)] if measured else []
     return _latest(heights), _latest(weights)
+
+
+def charted_for(session: Session, image: Image, recorded: Body) -> dict[str, Measured]:
+    """By `Body`'s names, what the standing chart adds to a photo's header, or corrects for the same day."""
+    if (assessment := current_assessment(session, image.study.patient)) is None:
+        return {}
+    charted = {"height_cm": assessment.stated.height, "weight_kg": assessment.stated.weight}
+    return {
+        name: it
+        for name, it in charted.items()
+        if it and (not getattr(recorded, name) or it.on == _day_of(image))
+    }
 
 
 def _standing(study: Study) -> list[Image]:
@@ -58,13 +72,23 @@ def _last_header(study: Study, files: Files) -> Dataset:
     return Source.read(files.path(images[-1].version.digest)).header if images else Dataset()
 
 
-def _stated_in(study: Study, files: Files) -> Iterator[tuple[Body, Image, float]]:
+def _stated_in(
+    study: Study, files: Files, signed: Sequence[SignedAssessment]
+) -> Iterator[tuple[Body, Image, float]]:
     if images := _standing(study):
         yield body_of(_last_header(study, files)), images[-1], images[-1].created_at
     for image in images:
         for review in (review for it in current(image) for review in it.signed.values()):
             edits = review.edits or {}
-            yield Body(edits.get("height_cm"), edits.get("weight_kg")), image, review.created_at
+            charts = [it.stated for it in signed if it.created_at < review.created_at]
+            height = _unless_charted(edits.get("height_cm"), [it.height for it in charts])
+            weight = _unless_charted(edits.get("weight_kg"), [it.weight for it in charts])
+            yield Body(height, weight), image, review.created_at
+
+
+def _unless_charted(value: float | None, charted: Sequence[Measured | None]) -> float | None:
+    """What a review took over from a chart was not measured on its photo's day."""
+    return None if any(it and it.value == value for it in charted) else value
 
 
 def _day_of(image: Image) -> date:

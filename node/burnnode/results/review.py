@@ -57,7 +57,7 @@ def sign_off(
     source, facts = open_source(path, facts)
     recorded = measuring.body_of(source.header)
     body = Body(edits.height_cm or recorded.height_cm, edits.weight_kg or recorded.weight_kg)
-    if scale := _reviewers_scale(edits, source.header):
+    if scale := _reviewers_scale(edits, source.header, frame.aspect):
         frame = replace(frame, image=replace(frame.image, scale=scale))
     declaration = replace(
         start.declaration, findings=allowed_values(start, before)
@@ -70,9 +70,9 @@ def sign_off(
     return builder.outcome(builder.frames[0].bare(), builder.frames)
 
 
-def _reviewers_scale(edits: Edits, header: Dataset) -> Scale | None:
+def _reviewers_scale(edits: Edits, header: Dataset, aspect: float) -> Scale | None:
     if edits.line:
-        return shapes.line_scale(edits.line)
+        return shapes.line_scale(edits.line, aspect)
     if edits.spacing and edits.spacing == down_and_across(header, "PixelSpacing"):
         return Scale(np.diag([*edits.spacing[::-1], 1.0]), "pixel spacing confirmed by the reviewer")
     return None

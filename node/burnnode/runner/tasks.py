@@ -126,8 +126,9 @@ def _small_jpeg(pixels: Pixels, side: int) -> str:
 def own_scale(source: Path, frame: int | None, kind: Kind) -> OwnScale:
     from burnnode.measure.marker.scale import scaled
 
-    image, problem = scaled(read_frame(source, frame, kind).image)
-    return OwnScale.of(image.scale, problem)
+    shown = read_frame(source, frame, kind)
+    image, problem = scaled(shown.image)
+    return OwnScale.of(image.scale, problem, shown.aspect)
 
 
 def pixel_digest(source: Path) -> str:

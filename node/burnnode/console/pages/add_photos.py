@@ -128,7 +128,9 @@ def send(
     studies = [found(session, Study, it) for it in dict.fromkeys(ids)]
     for study in studies if is_new else []:
         record(request, "uploaded", study)
-    return {"next": f"/studies/{studies[0].id}" if len(studies) == 1 else "/"}
+    return {
+        "next": f"/studies/{studies[0].id}" if len(studies) == 1 else f"/patients/{studies[0].patient_id}"
+    }
 
 
 def _described(path: Path, number: int, patient: Demographics, part: str, side: str, taken: str) -> Photo:

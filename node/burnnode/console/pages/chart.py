@@ -119,10 +119,13 @@ def _editor(
     """A refused form comes back with its `fields` and `cited` images, beside the record as it now stands."""
     studies = assessments.studies_of(session, patient)
     record_view(request, session, *studies)
-    last = assessments.current_assessment(session, patient)
+    signed, last = (
+        assessments.assessments_of(session, patient),
+        assessments.current_assessment(session, patient),
+    )
     photos = [it for it in photo_results(session, patient) if it.can_be_reviewed]
     if fields is None:
-        height, weight = last_known(console.store.files, studies, last)
+        height, weight = last_known(console.store.files, studies, signed)
         start = (last.stated if last else Assessment()).model_copy(
             update={"height": height, "weight": weight}
         )
@@ -155,7 +158,7 @@ def _editor(
         depths=list(Depth),
         setup={
             "draftKey": f"chart {request.state.account.id} {patient.id}",
-            "signedSoFar": len(assessments.assessments_of(session, patient)),
+            "signedSoFar": len(signed),
             "isRefused": refusal is not None,
             "born": born and str(born),
             "columns": AGE_COLUMNS,

@@ -16,7 +16,7 @@ from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.measure import shapes
 from burnnode.measure.own_scale import OwnScale
 from burnnode.outcome import Role
-from burnnode.records import reviews
+from burnnode.records import particulars, reviews
 from burnnode.records.frames import FrameResult
 from burnnode.records.identifiable import why_identifiable
 from burnnode.results import measuring, overlay, painting
@@ -56,6 +56,7 @@ def editor(
         choices=allowed_values(start.outcome, start.frame),
         stated={finding.name: finding for finding in start.result.findings},
         recorded=measuring.body_of(header),
+        charted=particulars.charted_for(session, image, measuring.body_of(header)),
         setup=_setup(start)
         | {
             "draftKey": f"{image.id} {frame} {opened.subject}",

@@ -42,21 +42,22 @@ export class Figures {
   }
 
   #scaleInUse(line) {
-    if (line) {
-      const step = line.millimetres / Math.hypot(line.end[0] - line.start[0], line.end[1] - line.start[1]);
-      if (!step) return { words: "For cm², type the line's length." };
-      return { scale: flatScale(step, step), words: "Scale: the drawn line, not corrected for tilt." };
-    }
-    if (this.fields.spacing.checked) return { scale: flatScale(...this.setup.spacing), words: "Scale: the confirmed pixel spacing." };
     if (!this.#own) return { words: "Looking for a scale…" };
     if (this.#own.isUnknown) return { words: "The photo's scale could not be loaded. Reload the page to see cm²." };
+    if (line) {
+      const { aspect } = this.#own;
+      const down = line.millimetres / Math.hypot((line.end[0] - line.start[0]) * aspect, line.end[1] - line.start[1]);
+      if (!down) return { words: "For cm², type the line's length." };
+      return { scale: flatScale(down, down * aspect), words: "Scale: the drawn line, not corrected for tilt." };
+    }
+    if (this.fields.spacing.checked) return { scale: flatScale(...this.setup.spacing), words: "Scale: the confirmed pixel spacing." };
     if (this.#own.to_mm) return { scale: this.#own, words: `Scale: ${this.#own.source}.` };
     return { words: `No scale${this.#own.problem ? `: ${this.#own.problem}` : ""}. For cm², draw a scale line.` };
   }
 }
 
 /** A field's placeholder is the image's own value, which counts while the field is empty. */
-function sourceOf({ value, defaultValue, placeholder }) {
+function sourceOf({ value, defaultValue, placeholder, dataset }) {
   if (!value) return placeholder ? "From the image" : "Not known";
-  return value === defaultValue ? "From the last review" : "Typed here";
+  return value === defaultValue ? dataset.source : "Typed here";
 }
