@@ -1,5 +1,6 @@
 """Cohorts: finding, counting and removing them, and what a case list's row does to an image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -65,6 +66,11 @@ def open_cohort(session: Session, name: str) -> Cohort:
 def _find(session: Session, name: str) -> Cohort | None:
     cohorts = session.scalars(select(Cohort))
     return next((it for it in cohorts if it.name.casefold() == name.strip().casefold()), None)
+
+
+def cohorts_with_images(session: Session) -> Sequence[Cohort]:
+    has_images = select(ImportedFile.id).where(ImportedFile.cohort_id == Cohort.id).exists()
+    return session.scalars(select(Cohort).where(has_images).order_by(Cohort.name)).all()
 
 
 def tallies(session: Session) -> list[Tally]:

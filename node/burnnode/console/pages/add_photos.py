@@ -53,7 +53,7 @@ def form(
         if not session.scalar(select(Patient.id).where(Patient.id == patient, candidates.IS_REAL)):
             chosen, problem = (
                 None,
-                "that is a test identity, a placeholder or an emptied record. Look the patient up",
+                "that is a test, a cohort's patient, a placeholder or an emptied record. Look the patient up",
             )
     return page(
         request,

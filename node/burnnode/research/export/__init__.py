@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from burnnode.api import Progress
-from burnnode.records.cohorts import cohort_named, tallies
+from burnnode.records.cohorts import cohort_named, cohorts_with_images
 from burnnode.records.columns import write_table
 from burnnode.records.identifiable import why_identifiable
 from burnnode.records.pseudonyms import Pseudonym, identities, pseudonyms
@@ -60,7 +60,7 @@ def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str
     with store.reading() as session:
         cohort = None if cohort_name is None else cohort_named(session, cohort_name)
         cohort_id = cohort.id if cohort else None
-        others = [it.name for it in tallies(session) if it.id != cohort_id]
+        others = [it.name for it in cohorts_with_images(session) if it.id != cohort_id]
     begin_export(store, out, f"cohort {cohort.name}, with its ids" if cohort else "reviews and measurements")
     cases = reviewed_cases(store, cohort_id)
     named = identities(store, cohort) if cohort else pseudonyms(store)
