@@ -25,7 +25,8 @@ CONCLUSIONS = {
 }
 NOTHING_UNSEEN = (
     "The new model was not compared with the starting model, and may be worse: no image with a mask or a "
-    "label is new to both. Add some patients, and mark them test."
+    "label is new to both. That needs a patient who is held out, and whose photos the starting model never "
+    "learnt from. Add some patients, and mark them test."
 )
 TUNED = "Training was tuned on these images, which favours the new model; patients marked test would not."
 UNRECORDED = (

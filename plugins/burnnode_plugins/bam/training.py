@@ -42,6 +42,7 @@ def train(training: bn.Training) -> bn.Model:
     new_network = options.preset == "paper" or bool(changes.keys() - {"epochs"})
     if start and new_network:
         raise bn.CannotTrain("--from keeps the starting model's network; leave out preset, backbone and side")
+    training = training_data.without_rare_depths(training, least_patients=1)
     depths = _depths(training)
     if options.preset == "paper" and not depths:
         raise bn.CannotTrain("the paper's preset trains a classifier; add a `label` column, or leave it out")

@@ -31,6 +31,7 @@ SOURCE_GRID = 40  # photos are shrunk to this first, which leaves room to zoom
 
 def train(training: bn.Training) -> bn.Model:
     """Without masks or a starting model, the shipped model's outlining is kept, and its depths are not."""
+    training = training_data.without_rare_depths(training, least_patients=2)
     has_masks = any(example.read_mask for example in training.examples)
     depths = training_data.depths_in(training.examples)
     known = training.start.settings["depths"] if training.start else []

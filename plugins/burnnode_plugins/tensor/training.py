@@ -22,7 +22,9 @@ from burnnode_plugins.tensor.paper import Paper, reference
 BURNS_MISSED = 2  # per cent of unseen training photos that may be taken for healthy
 STRICTEST_PRESENCE = -0.5  # log odds; below even, because a missed burn is the worse mistake
 
-TOO_FEW_MASKS = "tensor needs masks of several patients' burns; add a `mask` column, or more rows"
+TOO_FEW_MASKS = (
+    "tensor needs masks of several patients, or of one with --from; add a `mask` column, or more patients"
+)
 
 ROUNDS = {
     "first guesses": sampling.guesses,

@@ -9,6 +9,7 @@ import burnnode as bn
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.dense import Dense, training
 from burnnode_plugins.dense.heads import OtherWound
+from burnnode_plugins.neural.training_data import without_rare_depths
 from tests.support import hard_sets
 from tests.support.outlines import loaded, unseen
 from tests.support.training import Progress, example_of
@@ -114,3 +115,17 @@ def test_a_sites_other_wounds_move_the_starting_model_toward_them(tmp_path, dens
 def test_data_that_cannot_teach_is_refused_with_the_reason(tmp_path, labels, message):
     with pytest.raises(bn.CannotTrain, match=message):
         train([example(seed, label=label) for seed, label in enumerate(labels)], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("labels", "learnt"),
+    [
+        (["raw", "raw", None], set()),
+        (["raw", "dusky"], set()),
+        (["raw", "raw", "dusky", "dusky", "odd"], {"raw", "dusky"}),
+    ],
+)
+def test_labels_that_are_too_few_do_not_keep_masks_from_teaching(tmp_path, labels, learnt):
+    examples = [example(seed, True, label) for seed, label in enumerate(labels)]
+    kept = without_rare_depths(bn.Training(examples, [], None, 0, tmp_path, Progress()), 2).examples
+    assert ({it.label for it in kept} - {None}, len(kept)) == (learnt, len(labels))

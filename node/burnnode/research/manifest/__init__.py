@@ -131,7 +131,11 @@ def _require_class(name: str, folder: Path) -> None:
     if escaped(name) != name:
         raise ManifestError(f"the name of {folder / name} is not UTF-8, so it cannot be a label; rename it")
     if COLUMNS.get(name.casefold()) in ("image", "mask"):
-        sheet = next(folder.glob("*.csv"), "a CSV manifest with the columns image and mask")
+        sheets = sorted(folder.glob("*.csv"))
+        with_masks = [it for it in sheets if b"mask" in it.read_bytes().partition(b"\n")[0].lower()]
+        sheet = (
+            " or ".join(map(str, with_masks or sheets)) or "a CSV manifest with the columns image and mask"
+        )
         raise ManifestError(
             f"{folder} is read as a folder per class, and {name!r} is no class; give --data {sheet}"
         )
