@@ -11,15 +11,20 @@ from pydicom.uid import generate_uid
 from scipy import ndimage
 
 import burnnode as bn
+from burnnode.cli.terminal import TerminalProgress
 from burnnode.dicom.seg import read_masks
 from burnnode.measure.shapes import regions
+from burnnode.research.deidentified import export_dicom
 from burnnode.results.files import MAX_OUTLINES
 from tests.support import dciodvfy, ohif
+from tests.support.moody import picture
 from tests.support.node import Node
 from tests.support.objects import photo_object, real_photo, save
 from tests.support.orthanc import Orthanc
+from tests.support.planting import identity, planted_jpeg
 from tests.support.requirements import program
 from tests.support.results import Scripted, burn, plain_photo, run
+from tests.support.stepped_node import SteppedNode, child_processes
 from tests.support.waiting import wait_until
 from tests.support.zones import TILTED, segs_of, zoned_masks
 
@@ -197,3 +202,27 @@ def test_results_lie_on_their_frame_of_a_multi_frame_object(viewer, pacs, tmp_pa
     viewer.load_mask(pydicom.dcmread(out / "frame-0002-seg.dcm").SeriesInstanceUID, second_frame)
     assert viewer.mask_iou(masks[1]) > 0.99
     assert viewer.mask_iou(masks[0]) < 0.5
+
+
+def test_deidentified_results_lie_on_their_photos(viewer, pacs, tmp_path):
+    pictures = [picture(rows=240, columns=320), picture(rows=240, columns=320)[::-1, ::-1]]
+    with child_processes(tmp_path / "site") as children, SteppedNode(tmp_path / "data", *children) as node:
+        for number, pixels in enumerate(pictures, 1):
+            node.receive(planted_jpeg(pixels, identity(1, number) | {"InstanceNumber": number}))
+            node.work()
+            node.sign_off(number)
+        export_dicom(node.store, tmp_path / "out", TerminalProgress())
+    pacs.upload(*(tmp_path / "out").rglob("*.dcm"))
+    photos, segs, [outlines] = (
+        list(map(pydicom.dcmread, (tmp_path / "out").rglob(f"*{word}*.dcm")))
+        for word in ("photo", "seg", "outlines")
+    )
+    first, second = (it.SOPInstanceUID for it in sorted(photos, key=lambda it: it.InstanceNumber))
+    [seg] = [it for it in segs if it.SourceImageSequence[0].ReferencedSOPInstanceUID == second]
+
+    viewer.open_study(seg.StudyInstanceUID)
+    viewer.load_mask(seg.SeriesInstanceUID, second)
+    assert viewer.mask_iou(pictures[1][..., 0] > 200) > 0.95
+    viewer.show(outlines.SeriesInstanceUID)
+    viewer.wait_for_image(first)
+    assert viewer.outline_iou(pictures[0][..., 0] > 200) > 0.9

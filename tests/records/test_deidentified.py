@@ -21,7 +21,8 @@ from burnnode.research.export import ExportError
 from burnnode.store.tables import Image
 from tests.support import dciodvfy
 from tests.support.airway import on_screen
-from tests.support.console import DAB, REVIEWER, calibrated
+from tests.support.cohorts import imported, write_photos
+from tests.support.console import ERASE_ALL, REVIEWER, calibrated
 from tests.support.encodings import as_display_p3
 from tests.support.moody import picture
 from tests.support.node import burnnode
@@ -29,6 +30,7 @@ from tests.support.objects import photo_object
 from tests.support.planting import (
     DAY,
     NAME,
+    NUMBER,
     TIME,
     WORDS,
     identity,
@@ -50,6 +52,7 @@ LEFT_OUT = {
     "face": "of the head or neck, and not cleared by a reviewer",
     "annotated": "marked as having burned-in annotation",
 }
+REMOVED = {"SeriesDescription", "StudyDescription", "ContributionDescription", "TimezoneOffsetFromUTC"}
 IDS = {name: number for number, name in enumerate([*KEPT, *LEFT_OUT], 1)}
 
 
@@ -89,7 +92,7 @@ def node(tmp_path_factory, children):
             node.receive(source, NAME, "TELLTALE" if name == "telltale" else "MOODY")
         node.work()
         edits = {
-            "plain": {"steps": [DAB | {"zone": "full-thickness"}], "height_cm": 170, "weight_kg": 70},
+            "plain": {"steps": [{"tool": "rest", "zone": "full-thickness"}], "height_cm": 170, "weight_kg": 70},
             "jpeg": {"findings": {"Burn depth": "superficial"}},
             "telltale": {"findings": {"Remark": WORDS}},
             "frames": {"frame": 2},
@@ -147,7 +150,7 @@ def test_every_object_declares_the_profile_and_is_valid(exported):
         ]
         assert methods == [("DCM", "113100"), ("DCM", "113107"), ("DCM", "113104")]
         assert (it.PatientIdentityRemoved, it.LongitudinalTemporalInformationModified) == ("YES", "MODIFIED")
-        assert not {"SeriesDescription", "StudyDescription", "TimezoneOffsetFromUTC"} & set(it.dir())
+        assert not REMOVED & {element.keyword for element in it.iterall()}
         assert dciodvfy.errors(path) == [], path.name
 
 
@@ -187,6 +190,8 @@ def test_report_keeps_the_figures_and_the_site(exported):
     area = seg.SegmentSequence[0].SegmentDescription.split()[1]
     assert f"Left hand: {area} cm²" in words
     assert "superficial; signed off by a reviewer" in words
+    assert f"full thickness {area} cm²" in words
+    assert "Share of body surface in this view" in words
     assert "Research use only" in words
 
 
@@ -221,3 +226,45 @@ def test_second_export_by_the_command_has_the_same_bytes(node, exported, tmp_pat
         assert (tmp_path / "again" / path.relative_to(exported.out)).read_bytes() == path.read_bytes()
     with pytest.raises(ExportError, match="not empty"):
         export_dicom(node.store, exported.out, TerminalProgress())
+
+
+@pytest.fixture
+def empty_node(tmp_path, children):
+    with SteppedNode(tmp_path / "data", *children) as node:
+        yield node
+
+
+def test_cohort_goes_only_by_name_and_without_its_ids_files_or_columns(empty_node, tmp_path):
+    rows = f"image,patient,date,site,note\n{NAME}.png,{NUMBER},2023-05-17,{NAME},{WORDS}\n"
+    imported(empty_node, write_photos(tmp_path / NAME, f"{NAME}.png"), rows, NAME)
+    empty_node.work()
+    empty_node.sign_off(1)
+
+    assert export_dicom(empty_node.store, tmp_path / "ward", TerminalProgress()).photos == 0
+    assert export_dicom(empty_node.store, out := tmp_path / "out", TerminalProgress(), NAME).photos == 1
+    found = [traces(str(it.relative_to(out)).encode() + it.read_bytes()) for it in out.rglob("*.dcm")]
+    assert found == [[]] * 4
+
+
+def test_corrections_count_and_a_damaged_photo_stops_no_other(empty_node, tmp_path):
+    def exported(name):
+        summary = export_dicom(empty_node.store, tmp_path / name, TerminalProgress())
+        return summary, [dcmread(it) for it in (tmp_path / name).rglob("*photo.dcm")]
+
+    for seed in (1, 2):
+        empty_node.receive(photo_object(picture(seed=seed), StudyDate="00000000"))
+        empty_node.work()
+        empty_node.sign_off(seed, steps=[ERASE_ALL])
+    with empty_node.store.reading() as session:
+        empty_node.store.files.path(session.get(Image, 1).version.digest).unlink()
+    summary, [before] = exported("before")
+    assert summary.left_out == {1: "with a damaged or missing file"}
+    assert [error for it in (tmp_path / "before").rglob("*.dcm") for error in dciodvfy.errors(it)] == []
+
+    assert empty_node.client.submit("/images/2/site", part="Knee", taken="2024-03-01").ok
+    empty_node.work()
+    _, [after] = exported("after")
+    assert (after.BodyPartExamined, after.StudyInstanceUID) == ("KNEE", before.StudyInstanceUID)
+    assert "AcquisitionDate" not in before
+    assert after.AcquisitionDate < "20230303"
+    assert after.SOPInstanceUID != before.SOPInstanceUID

@@ -33,6 +33,8 @@ def names_head_or_neck(words: str) -> bool:
 
 
 def states_head_or_neck(header: Dataset) -> bool:
+    if text(header, "RecognizableVisualFeatures").upper() == "YES":  # the standard's word for a face
+        return True
     coded = [*items(header, "AnatomicRegionSequence"), *items(header, "PrimaryAnatomicStructureSequence")]
     return names_head_or_neck(text(header, "BodyPartExamined")) or any(
         names_head_or_neck(text(item, "CodeMeaning")) or _code_of(item) in _head_and_neck_codes()

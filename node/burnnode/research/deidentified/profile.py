@@ -37,4 +37,6 @@ def copy_result(written: Path, taken: str, disguise: Disguise, path: Path) -> No
             element.value = times[element.VR]
         elif element.keyword in ("DeviceUID", "DeviceSerialNumber", "UID"):
             element.value = disguise.uid(element.value)
+    for equipment in result.ContributingEquipmentSequence:
+        equipment.pop("ContributionDescription", None)
     save_declared(result, path)
