@@ -7,9 +7,13 @@ import uuid
 import cv2
 import numpy as np
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
 
+from burnnode.records.pseudonyms import keyed_hash, pseudonyms
+from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.study import StudyWriter
 from burnnode.store.tables import Study
+from tests.support import dciodvfy
 from tests.support.airway import on_screen
 from tests.support.charts import open_chart, sign_chart
 from tests.support.console import REVIEWER, case_of
@@ -55,6 +59,17 @@ def test_grade_signs_the_examination_off_and_exports_with_its_scale(site, review
     assert "Inhalation injury: AIS 0 (none)" in page
     assert "To review" not in page
     assert [(row["label"], row["scale"]) for row in exported(site, tmp_path, exam)] == [("0", "ais")]
+
+
+def test_graded_frames_are_exported_as_dicom_with_the_grade(site, reviewer, exam, tmp_path):
+    assert grade(reviewer, exam, 2).ok
+    with site.store() as store, store.reading() as session:
+        disguise = Disguise(keyed_hash(store), pseudonyms(store)[exam.study])
+        StudyWriter(session.get(Study, exam.study), disguise, store.files, tmp_path).write()
+
+    [report] = map(dcmread, tmp_path.rglob("report.dcm"))
+    assert lines_of(report)[1] == "Bronchoscopy: inhalation injury AIS 2 (moderate); signed off by a reviewer"
+    assert [dciodvfy.errors(it) for it in tmp_path.rglob("*.dcm")] == [[]] * 3
 
 
 def test_double_tap_grades_once_and_a_stale_page_overwrites_nothing(site, reviewer, exam):

@@ -92,7 +92,11 @@ def node(tmp_path_factory, children):
             node.receive(source, NAME, "TELLTALE" if name == "telltale" else "MOODY")
         node.work()
         edits = {
-            "plain": {"steps": [{"tool": "rest", "zone": "full-thickness"}], "height_cm": 170, "weight_kg": 70},
+            "plain": {
+                "steps": [{"tool": "rest", "zone": "full-thickness"}],
+                "height_cm": 170,
+                "weight_kg": 70,
+            },
             "jpeg": {"findings": {"Burn depth": "superficial"}},
             "telltale": {"findings": {"Remark": WORDS}},
             "frames": {"frame": 2},
@@ -241,7 +245,8 @@ def test_cohort_goes_only_by_name_and_without_its_ids_files_or_columns(empty_nod
     empty_node.sign_off(1)
 
     assert export_dicom(empty_node.store, tmp_path / "ward", TerminalProgress()).photos == 0
-    assert export_dicom(empty_node.store, out := tmp_path / "out", TerminalProgress(), NAME).photos == 1
+    out = tmp_path / "out"
+    assert export_dicom(empty_node.store, out, TerminalProgress(), NAME).photos == 1
     found = [traces(str(it.relative_to(out)).encode() + it.read_bytes()) for it in out.rglob("*.dcm")]
     assert found == [[]] * 4
 

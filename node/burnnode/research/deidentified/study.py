@@ -1,12 +1,10 @@
 """One study's reviewed photos, with their SEGs and reports written anew from the stored masks and figures."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from burnnode.api import Finding, Segment
-from burnnode.burn.airway import AIRWAY_GRADE
+from burnnode.api import Segment
 from burnnode.dicom.codes import area_name
 from burnnode.dicom.provenance import NODE, Provenance
 from burnnode.dicom.seg import write_segs
@@ -15,7 +13,7 @@ from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import Outlined, read_outlines, write_outlines
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.measure.shapes import Area
-from burnnode.outcome import Facts, FrameOutcome, Outcome, Review, Role
+from burnnode.outcome import Facts, FrameOutcome, Outcome, Role
 from burnnode.records.airway import key_frames
 from burnnode.records.current import airway_grade, current
 from burnnode.records.frames import FrameResult
@@ -24,12 +22,14 @@ from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.photo import new_photo
 from burnnode.research.deidentified.pixel_data import BurnedInText
 from burnnode.research.deidentified.profile import copy_result, save_declared
-from burnnode.research.deidentified.vocabulary import REVIEWER, plain_labels, plain_outcome
-from burnnode.results.contents import Contents, Entry
+from burnnode.research.deidentified.vocabulary import NAMELESS, plain_labels, plain_outcome
+from burnnode.results.contents import AirwayGrading, Contents, Entry
 from burnnode.results.overlay import colours
 from burnnode.results.report import write_report
 from burnnode.store.files import Files
-from burnnode.store.tables import Image, Study
+from burnnode.store.tables import AirwayGrade, Image, Study
+
+_SEEN = Outcome(status="ok", frames=[FrameOutcome(status="ok")], algorithm=NODE, kind="bronchoscopy")
 
 
 class LeftOut(StrEnum):
@@ -59,6 +59,7 @@ class StudyWriter:
     left_out: dict[int, LeftOut | Identifiable] = field(default_factory=dict)
     _entries: list[Entry] = field(default_factory=list)
     _outlined: list[Outlined] = field(default_factory=list)
+    _graded: list[Path] = field(default_factory=list)
     _keys: list[str] = field(default_factory=list)
 
     def write(self) -> None:
@@ -94,6 +95,8 @@ class StudyWriter:
         name = self.disguise.key(photo.SOPInstanceUID)[:12]
         save_declared(photo, path := self._path(f"{name}-photo.dcm"))
         self.photos += 1
+        if _grade_on(image):
+            self._graded.append(path)
         facts = Facts(**Site.of(photo)._asdict(), taken=self.disguise.shifted(image.taken))
         for number, signed in enumerate(results, 1):
             plain, key = plain_outcome(signed.outcome, facts), self.disguise.key(name, *signed.key)
@@ -121,8 +124,12 @@ class StudyWriter:
         return write_segs(segments, colours(segments), areas, photo, provenance, stem, "full")
 
     def _write_reports(self, scratch: Path) -> None:
-        key, taken = self.disguise.key(*self._keys), max(it.outcome.facts.taken for it in self._entries)
-        write_report(Contents(entries=self._entries), scratch / "report.dcm", key)
+        contents, keys = Contents(entries=self._entries), self._keys
+        if self._graded and (grade := airway_grade(self.study)):
+            contents.airway = AirwayGrading(grade=grade.grade, review=NAMELESS, sources=self._graded)
+            keys = [*keys, f"grade {grade.id}"]
+        key, taken = self.disguise.key(*keys), max(it.outcome.facts.taken for it in self._entries)
+        write_report(contents, scratch / "report.dcm", key)
         if outlined := [replace(it, provenance=replace(it.provenance, key=key)) for it in self._outlined]:
             write_outlines(outlined, outlined[-1].source, "outlines", scratch / "outlines.dcm")
         for report in scratch.iterdir():
@@ -134,20 +141,17 @@ class StudyWriter:
 
 
 def _signed_frames(image: Image) -> dict[int | None, list[_Signed]]:
-    """A frame's own review outranks the examination's grade."""
+    """The frames with a review of their own, and the key frames that a clinician saw on grading."""
     frames: dict[int | None, list[_Signed]] = {}
     for review in (review for it in current(image) for review in it.signed.values()):
         signed = _Signed(review.outcome, ("review", review.id), FrameResult.of(review))
         frames.setdefault(review.frame, []).append(signed)
-    return dict(_graded_frames(image)) | frames
-
-
-def _graded_frames(image: Image) -> Iterator[tuple[int | None, list[_Signed]]]:
-    if (graded := airway_grade(image.study)) and image.id in graded.image_ids:
-        frame = FrameOutcome(status="ok", findings=[Finding(AIRWAY_GRADE, str(graded.grade))])
-        review = Review(reviewer=REVIEWER, signed_at=0, changed=[AIRWAY_GRADE])
-        outcome = Outcome(
-            **dict(frame.bare()), frames=[frame], algorithm=NODE, kind="bronchoscopy", review=review
-        )
+    if grade := _grade_on(image):
         for key in key_frames(image):
-            yield key.frame, [_Signed(outcome, ("grade", graded.id))]
+            frames.setdefault(key.frame, [_Signed(_SEEN, ("grade", grade.id))])
+    return frames
+
+
+def _grade_on(image: Image) -> AirwayGrade | None:
+    grade = airway_grade(image.study)
+    return grade if grade and image.id in grade.image_ids else None

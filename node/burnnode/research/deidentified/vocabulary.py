@@ -10,7 +10,7 @@ from burnnode.burn.depths import ALL_DEPTHS, NO_ZONE_AREA, ZONES
 from burnnode.dicom.codes import area_name
 from burnnode.outcome import Algorithm, Facts, FrameOutcome, Outcome, Review
 
-REVIEWER = "a reviewer"
+NAMELESS = Review(reviewer="a reviewer", signed_at=0)
 
 _LABELS = {*LABELS, *ZONES, "Skin"}
 _VALUES = {BURN_DEPTH: {*ALL_DEPTHS, INDETERMINATE}, AIRWAY_GRADE: {*"0123456", INDETERMINATE}}
@@ -40,7 +40,7 @@ def plain_outcome(signed: Outcome, facts: Facts) -> Outcome:
         measurements=[Measurement(names[it.name], it.value, it.unit) for it in by_node if it.name in names],
         outlined=list(labels.values()),
     )
-    review, algorithm = signed.review or Review(reviewer="", signed_at=0), signed.algorithm
+    algorithm = signed.algorithm
     return Outcome(
         **dict(plain.bare()),
         frames=[plain],
@@ -52,11 +52,11 @@ def plain_outcome(signed: Outcome, facts: Facts) -> Outcome:
             name=algorithm.name,
             version=algorithm.version if _VERSION.fullmatch(algorithm.version) else "unknown",
         ),
-        review=Review(
-            reviewer=REVIEWER,
-            signed_at=0,
-            mended=review.mended,
-            changed=[it.name for it in findings if it.name in review.changed],
-            zones=[it for it in review.zones if it in ZONES],
-        ),
+        review=_plain_review(signed.review) if signed.review else None,
     )
+
+
+def _plain_review(review: Review) -> Review:
+    lists = review.model_dump(include={"changed", "confirmed", "zones"})
+    known = {field: [it for it in names if it in _VALUES or it in ZONES] for field, names in lists.items()}
+    return NAMELESS.model_copy(update={"mended": review.mended, **known})
