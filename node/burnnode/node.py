@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 class Node:
     port: int
     store: Store
+    pool: AnalyzerPool
+    wake: Callable[[], None]
     console: Links | None
     """None if the console could not start, which does not stop images from being received."""
 
@@ -52,7 +54,7 @@ def running_node(config: Config) -> Iterator[Node]:
                 "choose another node.host or node.port"
             ) from None
         console = Console(config, store, pool, decoder, intake, scheduler.wake, _is_listening)
-        yield Node(port, store, _open_console(stack, console))
+        yield Node(port, store, pool, scheduler.wake, _open_console(stack, console))
 
 
 def _is_listening() -> bool:

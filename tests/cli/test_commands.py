@@ -110,11 +110,18 @@ def test_demo_shows_where_its_results_are(tmp_path):
     run = burnnode("demo", cwd=tmp_path)
     assert run.returncode == 0, run.stderr
     assert "synthetic" in run.stdout
-    [overlay] = tmp_path.rglob("*overlay.png")
-    assert str(overlay.relative_to(tmp_path)) in run.stdout
+    for name in ("1-overlay.png", "assessment.pdf"):
+        assert str(next(tmp_path.rglob(name)).relative_to(tmp_path)) in run.stdout
     seg = dcmread(next(tmp_path.rglob("seg-1.dcm")))
     assert 0.03 < seg.pixel_array.mean() < 0.4
     assert "TEST" in seg.PatientID
+
+
+def test_demo_signs_nothing_for_the_users_own_photo(tmp_path):
+    PIL.Image.fromarray(picture()).save(tmp_path / "own.png")
+    run = burnnode("demo", "own.png", cwd=tmp_path)
+    assert (run.returncode, "own.png" in run.stdout, "TBSA" in run.stdout) == (0, True, False), run.stderr
+    assert not [*tmp_path.rglob("assessment*"), *tmp_path.rglob("seg-2.dcm")]
 
 
 def test_help_imports_nothing_heavy():

@@ -27,7 +27,8 @@ def test_demo_kept_open_outside_a_terminal_serves_its_result_until_it_is_stopped
             assert guest.get("/first-run?token=guess").status_code == 403
             page = guest.get(f"/first-run?token={token}").text
             assert "start the demo again" in latecomer.get(f"/first-run?token={token}").text
-            assert "Burn area" in guest.get(f"/first-run?token={token}").text
+            assert "7.95% TBSA" in guest.get(f"/first-run?token={token}").text
+            assert "Deep partial thickness area" in guest.get("/studies/1").text
         demo.send_signal(signal.SIGTERM)
         assert demo.wait(60) == 0, log.read_text()
     finally:
@@ -39,4 +40,7 @@ def test_demo_kept_open_outside_a_terminal_serves_its_result_until_it_is_stopped
     drawn_cm2 = draw_burn_with_marker()[1].sum() / (10 * PIXELS_PER_MM) ** 2
     assert float(re.search(r"([\d.]+) cm²", page)[1]) == pytest.approx(drawn_cm2, rel=0.2)
     names = {path.name for path in tmp_path.rglob("*-1.dcm")}
-    assert names == {f"{name}-1.dcm" for name in ("photo", "seg", "outline", "overlay", "report")}
+    kinds = ("photo", "seg", "outline", "overlay", "report", "assessment", "summary", "summary-pdf")
+    assert names == {f"{kind}-1.dcm" for kind in kinds}
+    assert "Signed by Demo example" in page
+    assert ("Out of date" in page, "No scale" in page) == (False, False)

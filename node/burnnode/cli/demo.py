@@ -14,7 +14,7 @@ def demo(
     photos: Annotated[
         list[Path] | None,
         typer.Argument(
-            exists=True, dir_okay=False, help="JPEG, HEIC or the like; a synthetic one if left out."
+            exists=True, dir_okay=False, help="JPEG, HEIC or the like; synthetic ones if left out."
         ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each run.")] = Path(
@@ -28,23 +28,28 @@ def demo(
     """Push photos to a node on this machine, and show what comes back."""
     from burnnode.demo.run import DemoFailed, running_demo
     from burnnode.dicom.unreadable import UnreadableImage
+    from burnnode.records import ChangeRefused
 
     folder = out / f"{datetime.now():%Y-%m-%d-%H%M%S}"
     show = terminal.stdout.print
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     with (
-        terminal.failing_on(DemoFailed, UnreadableImage, OSError),
+        terminal.failing_on(DemoFailed, ChangeRefused, UnreadableImage, OSError),
         running_demo(photos or [], folder, terminal.TerminalProgress()) as running,
     ):
-        names = [str(photo) for photo in photos or []] or ["The synthetic picture"]
-        for name, (outcome, pictures) in zip(names, running.results, strict=True):
+        for photo, outcome, pictures in running.results:
+            name = photo if photos else photo.name
             show(
                 f"\n{name} [{outcome.algorithm.name}] {terminal.describe(outcome, outcome.subject)}",
                 style="bold",
             )
             for picture in pictures:
                 show(f"Overlay:      {picture}")
-        show(f"DICOM files:  {folder / 'dicom'} (photo, seg, outline, overlay and report, for any viewer)")
+        if running.assessment:
+            assessment, pdf = running.assessment
+            show(f"\nA made-up chart is signed as an example: {assessment.tbsa:g}% TBSA", style="bold")
+            show(f"Its PDF:      {pdf}")
+        show(f"DICOM files:  {folder / 'dicom'} (the photos and all their results, for any viewer)")
         show("Research use only.")
         if running.console and (at_terminal if keep_open is None else keep_open):
             _keep_open(running.console.first_run, at_terminal)

@@ -1,1 +1,1 @@
-"""`burnnode demo`, and the picture that it draws when it is given none."""
+"""`burnnode demo`, and the admission that it makes up when it is given no photo."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import PIL.Image
 from sqlalchemy import select
 
 from burnnode.api import Progress
+from burnnode.burn.assessment import Assessment
 from burnnode.config import Config, Destination, NodeSettings, Peer
 from burnnode.console.context import GuestSettings
 from burnnode.console.server import Links
-from burnnode.demo.synthetic import draw_burn_with_marker
+from burnnode.demo import example
 from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import read_header
 from burnnode.dicom.provenance import Series
@@ -25,8 +25,10 @@ from burnnode.network.listener import Origin, listening
 from burnnode.network.sender import store_files
 from burnnode.node import Node, running_node
 from burnnode.outcome import Outcome, Role
+from burnnode.records.assessments import pdf_of
 from burnnode.records.current import current
 from burnnode.records.progress import State, with_progress
+from burnnode.store.assessment_tables import SignedAssessment
 from burnnode.store.tables import Revision, Study
 
 LOOPBACK = "127.0.0.1"
@@ -36,6 +38,9 @@ FILE_NAMES: dict[int, str] = {
     Series.PICTURES: "overlay",
     Series.MASK: "seg",
     Series.OUTLINE: "outline",
+    Series.ASSESSMENT: "assessment",
+    Series.SUMMARY_DOC: "summary-pdf",
+    Series.SUMMARY_CAPTURE: "summary",
 }
 
 
@@ -45,8 +50,10 @@ class DemoFailed(Exception):
 
 @dataclass(frozen=True)
 class Demo:
-    results: list[tuple[Outcome, list[Path]]]
-    """Each photo's outcome, with its pictures."""
+    results: list[tuple[Path, Outcome, list[Path]]]
+    """Each photo, with its analyzer's outcome and pictures."""
+    assessment: tuple[Assessment, Path] | None
+    """With its PDF. Only the made-up patient has one."""
     console: Links | None
 
 
@@ -58,7 +65,7 @@ class FolderArchive:
 
     def receive(self, spooled: Path, origin: Origin) -> None:
         kind = FILE_NAMES.get(whole_number(read_header(spooled), "SeriesNumber"), "image")
-        number = len(list(self._folder.glob(f"{kind}-*"))) + 1
+        number = len(list(self._folder.glob(f"{kind}-[0-9]*"))) + 1
         shutil.move(spooled, self._folder / f"{kind}-{number}.dcm")
 
     def close(self, origin: Origin) -> None:
@@ -70,14 +77,15 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
     """Fill the empty folder `out`. What is signed off in the console while this lasts arrives there too."""
     archive = out / "dicom"
     archive.mkdir(parents=True)
-    if not photos:
-        progress.say("No photo was given, so a synthetic one is drawn.")
-        photos = [out / "synthetic.jpg"]
-        PIL.Image.fromarray(draw_burn_with_marker()[0]).save(photos[0], quality=92)
-    visit = Visit.for_test()
-    sources = [archive / f"photo-{number}.dcm" for number in range(1, len(photos) + 1)]
-    for number, (photo, source) in enumerate(zip(photos, sources, strict=True), start=1):
-        wrap_photo(photo, visit, number).save_as(source, enforce_file_format=True)
+    if photos:
+        visit = Visit.for_test()
+        pushed = [example.Photo(photo, visit) for photo in photos]
+    else:
+        progress.say("No photo was given, so synthetic ones are drawn for a made-up patient.")
+        pushed = example.draw_photos(out)
+    sources = [archive / f"photo-{number}.dcm" for number in range(1, len(pushed) + 1)]
+    for number, (photo, source) in enumerate(zip(pushed, sources, strict=True), start=1):
+        wrap_photo(photo.path, photo.visit, number).save_as(source, enforce_file_format=True)
 
     with (
         TemporaryDirectory() as scratch,
@@ -88,7 +96,9 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
         progress.say("Starting a node and an archive on this machine. The first start fetches a model.")
         config = Config(
             node=NodeSettings(port=0, data_dir=Path(scratch, "node"), quiet_seconds=0, workers=1),
-            console=GuestSettings(port=0, landing_page=f"/studies/{STUDY_ID}"),
+            console=GuestSettings(
+                port=0, landing_page=f"/studies/{STUDY_ID}" if photos else f"/patients/{example.PATIENT_ID}"
+            ),
             destinations=(Destination(name="archive", ae_title="ARCHIVE", host=LOOPBACK, port=port),),
         )
         with running_node(config) as node:
@@ -97,19 +107,37 @@ def running_demo(photos: Sequence[Path], out: Path, progress: Progress) -> Itera
                 if receipt.reason:
                     raise DemoFailed(f"the node did not take a photo: {receipt.reason}")
             progress.say(f"Pushed by C-STORE to {peer}; waiting for the results.")
-            yield Demo(_collect(node, out), node.console)
+            _wait_for_delivery(node)
+            results = [(photo.path, *it) for photo, it in zip(pushed, _collect(node, out), strict=True)]
+            yield Demo(results, None if photos else _assess(node, out), node.console)
+
+
+def _wait_for_delivery(node: Node) -> None:
+    while True:
+        with node.store.reading() as session:
+            [progress] = with_progress(session, select(Study).filter_by(id=STUDY_ID)).values()
+        if progress.state is State.DELIVERED:
+            return
+        if not progress.state.is_busy:
+            raise DemoFailed("; ".join(progress.remarks))
+        time.sleep(0.05)
 
 
 def _collect(node: Node, out: Path) -> list[tuple[Outcome, list[Path]]]:
-    while True:
-        with node.store.reading() as session:
-            [(study, progress)] = with_progress(session, select(Study).filter_by(id=STUDY_ID)).items()
-            if progress.state is State.DELIVERED:
-                standing = [it.revision or it.failures[0] for image in study.images for it in current(image)]
-                return [(it.outcome, _copy_pictures(it, node, out)) for it in standing]
-            if not progress.state.is_busy:
-                raise DemoFailed("; ".join(progress.remarks))
-        time.sleep(0.05)
+    with node.store.reading() as session:
+        images = session.get_one(Study, STUDY_ID).images
+        standing = [it.revision or it.failures[0] for image in images for it in current(image)]
+        return [(it.outcome, _copy_pictures(it, node, out)) for it in standing]
+
+
+def _assess(node: Node, out: Path) -> tuple[Assessment, Path]:
+    example.sign(node)
+    _wait_for_delivery(node)
+    with node.store.reading() as session:
+        signed = session.scalars(select(SignedAssessment)).one()
+        pdf = pdf_of(signed)
+        assert pdf
+        return signed.stated, shutil.copyfile(node.store.files.path(pdf.digest), out / "assessment.pdf")
 
 
 def _copy_pictures(revision: Revision, node: Node, out: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""A drawn picture of a burnt forearm, for demos and benchmarks. It shows no real person."""
+"""Drawn pictures of a burnt limb, for demos and benchmarks. They show no real person."""
 
 from typing import Any
 
@@ -39,11 +39,21 @@ def draw_burn(rows: int, columns: int, seed: int = 0) -> tuple[Pixels, Mask]:
 def draw_burn_with_marker() -> tuple[Pixels, Mask]:
     """The demo's picture: a printed marker lies on the arm, beside the burn."""
     pixels, burn = draw_burn(1200, 1600)
-    cell = MARKER_MM * PIXELS_PER_MM // tags.CELLS
-    white = tags.pattern(MARKER_MM).repeat(cell, axis=0).repeat(cell, axis=1)
-    top, left = 400, 1310
-    pixels[top : top + len(white), left : left + len(white)] = np.where(white[..., None], PAPER, INK)
+    _lay_marker(pixels, MARKER_MM, top=400, left=1310)
     return pixels, burn
+
+
+def draw_leg_with_marker(seed: int, marker_mm: int) -> tuple[Pixels, Mask]:
+    """Upright, with the marker above the burn. The larger the marker, the thicker the leg."""
+    pixels, burn = draw_burn(1200, 900, seed)
+    _lay_marker(pixels, marker_mm, top=30, left=300)
+    return pixels, burn
+
+
+def _lay_marker(pixels: Pixels, side_mm: int, top: int, left: int) -> None:
+    cell = MARKER_MM * PIXELS_PER_MM // tags.CELLS  # every marker is drawn at one size
+    white = tags.pattern(side_mm).repeat(cell, axis=0).repeat(cell, axis=1)
+    pixels[top : top + len(white), left : left + len(white)] = np.where(white[..., None], PAPER, INK)
 
 
 class _Canvas:
