@@ -1,11 +1,7 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from tests.support.browser import console_page
 from tests.support.console import PASSWORD, REVIEWER, Client, console_node, first_run_link
-from tests.support.ohif import CHROMIUM_FLAGS
-from tests.support.requirements import program
-
-PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="session")
@@ -35,15 +31,5 @@ def stranger(site):
 
 @pytest.fixture
 def page():
-    flags = ["--disable-gpu", *(flag for flag in CHROMIUM_FLAGS if "swiftshader" not in flag)]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1180, "height": 820}, has_touch=True)
-        page.set_default_timeout(PATIENCE_MS)
-        expect.set_options(timeout=PATIENCE_MS)
-        errors = []  # a breach of the content security policy is one too
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", errors.append)
-        page.expected_errors = []
-        yield page
-    assert [it for it in errors if not any(words in str(it) for words in page.expected_errors)] == []
+    with console_page(viewport={"width": 1180, "height": 820}) as opened:
+        yield opened

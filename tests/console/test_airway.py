@@ -4,8 +4,6 @@ import csv
 import re
 import uuid
 
-import cv2
-import numpy as np
 import pytest
 from pydicom import dcmread, uid
 
@@ -14,18 +12,13 @@ from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.study import StudyWriter
 from burnnode.store.tables import Study
 from tests.support import dciodvfy
-from tests.support.airway import on_screen
+from tests.support.airway import still
 from tests.support.charts import open_chart, sign_chart
 from tests.support.console import REVIEWER, case_of
 from tests.support.results import lines_of
 from tests.support.studies import study_of
 
 AIRWAY = {"sop_class": uid.VLEndoscopicImageStorage, "BodyPartExamined": "BRONCHUS"}
-
-
-def still(seed):
-    texture = cv2.resize(np.random.default_rng(seed).uniform(0.4, 1, (60, 60)), (300, 300))
-    return on_screen((texture[..., None] * (220, 110, 100)).astype(np.uint8))[0]
 
 
 @pytest.fixture

@@ -2,17 +2,11 @@
 
 from playwright.sync_api import expect
 
+from tests.support.charts import shade
 from tests.support.console import PASSWORD, analyzed, calibrated
 from tests.support.moody import picture
 
 PHONE = {"width": 360, "height": 740}
-
-
-def shade(page, depth, amount, *regions):
-    page.get_by_role("radio", name=depth, exact=True).check()
-    page.get_by_role("radio", name=amount, exact=True).check()
-    for region in regions:
-        page.get_by_role("button", name=region).tap()
 
 
 def test_child_is_charted_on_a_phone(site, page):

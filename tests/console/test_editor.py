@@ -5,17 +5,13 @@ from playwright.sync_api import expect
 
 from burnnode.burn.depths import ZONES
 from burnnode.results.overlay import WOUND_COLOURS
+from tests.support.browser import choose
 from tests.support.console import analyzed
 from tests.support.editor import areas_shown, drag, drawn, layer_held, open_editor, touch
 from tests.support.moody import picture
 from tests.support.scenes import Scene
 
 COLOURS = {"Burn": WOUND_COLOURS["Burn"]} | {label: depth.colour for label, depth in ZONES.items()}
-
-
-def choose(page, *names):
-    for name in names:
-        page.get_by_role("radio", name=name, exact=True).check()
 
 
 def sign(page):

@@ -8,7 +8,7 @@ from datetime import date
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pydicom.uid import VLPhotographicImageStorage
 from sqlalchemy import select
 
@@ -16,15 +16,14 @@ from burnnode.config import Config
 from burnnode.network import lookup
 from burnnode.store.tables import Patient
 from tests.support import dciodvfy
+from tests.support.browser import PHONE, console_page, share_sign_in
 from tests.support.console import console_node, png, signed_in
 from tests.support.encodings import dated_photo
 from tests.support.moody import picture
 from tests.support.objects import photo_object
 from tests.support.orthanc import Orthanc
 from tests.support.ports import free_port
-from tests.support.requirements import program
 
-PHONE = {"width": 390, "height": 844}
 ANNA = {"PatientID": "4711002", "PatientName": "Testmüller^Anna", "PatientBirthDate": "19800302"}
 TARO = {
     "PatientID": "W-100",
@@ -54,19 +53,10 @@ def ward(tmp_path_factory):
 
 @pytest.fixture
 def phone(ward):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-gpu"])
-        page = browser.new_page(viewport=PHONE, has_touch=True, is_mobile=True, base_url=ward.client.home)
-        page.set_default_timeout(90_000)
-        expect.set_options(timeout=90_000)
-        cookies = [
-            {"name": it.name, "value": it.value, "url": ward.client.home} for it in ward.client.cookies
-        ]
-        page.context.add_cookies(cookies)
-        errors = []
-        page.on("pageerror", errors.append)
+    with console_page(viewport=PHONE, is_mobile=True, base_url=ward.client.home) as page:
+        share_sign_in(page, ward.client)
+        page.expected_errors += ["409", "422", "ERR_FAILED"]
         yield page
-    assert errors == []
 
 
 def post(ward, path, files=None, **fields):

@@ -55,3 +55,8 @@ def write_manifest(folder, indices, degrees, by_days=False):
                 )
                 table.writerow([name, DAYS[degree] if by_days else degree, f"p{index // 6}"])
     return folder / "manifest.csv"
+
+
+def still(seed):
+    texture = cv2.resize(np.random.default_rng(seed).uniform(0.4, 1, (60, 60)), (300, 300))
+    return on_screen((texture[..., None] * (220, 110, 100)).astype(np.uint8))[0]

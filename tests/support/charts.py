@@ -1,7 +1,9 @@
-"""The chart's form, filled in and sent through plain HTTP."""
+"""The chart's form, filled in and sent through plain HTTP, or shaded in a browser."""
 
 import re
 from html import unescape
+
+from tests.support.browser import choose
 
 
 def form_of(page):
@@ -24,3 +26,9 @@ def open_chart(client, patient=1):
 
 def sign_chart(client, typed, patient=1, form=None):
     return client.submit(f"/patients/{patient}/chart", **(form or open_chart(client, patient)) | typed)
+
+
+def shade(page, depth, amount, *regions):
+    choose(page, depth, amount)
+    for region in regions:
+        page.get_by_role("button", name=region).tap()

@@ -6,11 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 import cv2
 import numpy as np
-from playwright.sync_api import sync_playwright
 from scipy.ndimage import binary_fill_holes
 
-from tests.support.ohif import CHROMIUM_FLAGS
-from tests.support.requirements import ROOT, lacking, program
+from tests.support.browser import new_page
+from tests.support.requirements import ROOT, lacking
 from tests.support.zones import iou, own_colour_iou
 
 DIST = ROOT / ".cache" / "dwv" / "dist"
@@ -22,10 +21,8 @@ SCREEN = {"width": 800, "height": 600}
 def viewer():
     if not (DIST / "dwv.js").exists():
         lacking("needs dwv 0.36.4 in .cache/dwv/dist, where .ci/run puts it")
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        yield Viewer(browser.new_page(viewport=SCREEN))
+    with new_page(webgl=True, viewport=SCREEN) as page:
+        yield Viewer(page)
 
 
 class Viewer:

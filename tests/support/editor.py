@@ -8,6 +8,7 @@ import numpy as np
 import PIL.Image
 from playwright.sync_api import expect
 
+from tests.support.browser import share_sign_in
 from tests.support.console import PASSWORD
 
 
@@ -19,9 +20,7 @@ def sign_in(page):
 
 def open_editor(page, client, case):
     """Under the client's sign-in."""
-    page.context.add_cookies(
-        [{"name": it.name, "value": it.value, "url": client.home} for it in client.cookies]
-    )
+    share_sign_in(page, client)
     page.goto(f"{client.home}/revisions/{case.revision}/review")
     expect(page.get_by_role("button", name="Sign off")).to_be_enabled()
 

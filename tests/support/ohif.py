@@ -11,20 +11,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from playwright.sync_api import sync_playwright
 from scipy.ndimage import binary_fill_holes
 
-from tests.support.requirements import ROOT, lacking, program
+from tests.support.browser import new_page
+from tests.support.requirements import ROOT, lacking
 from tests.support.zones import iou, own_colour_iou
 
 DIST = ROOT / ".cache" / "ohif" / "dist"
 
-CHROMIUM_FLAGS = [
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
-    "--disable-background-networking",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 APP_CONFIG = {
     "routerBasename": "/",
     "extensions": [],
@@ -62,14 +56,12 @@ WITHOUT_CONTROLS = """
 def viewer(orthanc):
     if not (DIST / "index.html").exists():
         lacking("needs OHIF 3.13.2 in .cache/ohif/dist, where .ci/run puts it")
-    chromium = program("chromium")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Site, orthanc.http_port)) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-                page = browser.new_page(viewport={"width": 1000, "height": 700}, service_workers="block")
-                page.set_default_timeout(90_000)
+            with new_page(
+                webgl=True, viewport={"width": 1000, "height": 700}, service_workers="block"
+            ) as page:
                 page.add_init_script("""localStorage.shownTours = '["basicViewerTour"]'""")
                 yield Viewer(page, f"http://127.0.0.1:{site.server_port}")
         finally:
@@ -183,6 +175,13 @@ class Viewer:
         self.show(series_uid)
         pane = self.page.locator("[data-cy=viewport-pane]").filter(has_text="Limits of use")
         return pane.inner_text()
+
+    def pdf(self, series_uid):
+        """What OHIF hands to the browser's own PDF viewer."""
+        self.show(series_uid)
+        embedded = self.page.locator("object[type='application/pdf'][data]")
+        fetched = "async it => [...new Uint8Array(await (await fetch(it.data)).arrayBuffer())]"
+        return bytes(embedded.evaluate(fetched))
 
     def _placed(self, image, screen_shape):
         return cv2.warpAffine(image, self._image_to_screen(), screen_shape[1::-1], flags=cv2.INTER_NEAREST)
