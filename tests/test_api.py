@@ -77,3 +77,19 @@ def test_model_without_a_name_is_named_after_its_folder_and_keeps_its_checksum(t
 def test_model_keeps_its_name_in_another_folder(tmp_path):
     bn.Model("redness", {}, {}, "Ward 7, March").save(tmp_path)
     assert bn.Model.open(tmp_path, "redness").name == "Ward 7, March"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"), [([1, 1, 0], [0, 1, 1], 0.5), ([1, 0], [0, 0], 0), ([0, 0], [0, 0], 1)]
+)
+def test_dice_is_twice_the_overlap_over_both_areas(first, second, expected):
+    assert bn.dice(np.array(first, bool), np.array(second, bool)) == expected
+
+
+def test_patient_folds_spread_a_rare_label_and_depend_only_on_the_seed():
+    patients, labels = [f"p{n // 2}" for n in range(24)], ["rare"] * 6 + ["common"] * 18
+    folds = bn.patient_folds(patients, 3, labels=labels, seed=1)
+    assert {folds[patient] for patient in patients[:6]} == {0, 1, 2}
+    assert np.bincount(list(folds.values())).tolist() == [4, 4, 4]
+    assert folds == bn.patient_folds(patients[::-1], 3, labels=labels[::-1], seed=1)
+    assert folds != bn.patient_folds(patients, 3, labels=labels, seed=2)

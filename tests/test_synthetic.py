@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 
 
@@ -14,7 +15,7 @@ def test_mask_marks_the_red_patch(size):
     pixels, mask = draw_burn(*size, seed=3)
     assert (pixels.shape, pixels.dtype, mask.shape, mask.dtype) == ((*size, 3), np.uint8, size, bool)
     red = pixels[..., 0] > 1.55 * pixels[..., 1]
-    assert 2 * (red & mask).sum() / (red.sum() + mask.sum()) > 0.8
+    assert dice(red, mask) > 0.8
 
 
 def test_mask_is_asymmetric_enough_to_show_a_flipped_overlay():

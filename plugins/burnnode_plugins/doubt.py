@@ -12,5 +12,9 @@ def outline_doubt(probability: NDArray[np.floating], outline: bn.Mask) -> float:
     inside = cv2.resize(outline.view(np.uint8), probability.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
     if not inside.any():
         return 1.0
-    expected_dice = 2 * probability[inside].sum() / (inside.sum() + probability.sum())
-    return float(np.clip(1 - expected_dice, 0, 1))
+    return float(np.clip(1 - expected_dice(probability, inside), 0, 1))
+
+
+def expected_dice(probability: NDArray[np.floating], mask: bn.Mask) -> float:
+    """The soft Dice of a mask against a probability map of the same shape."""
+    return 2 * probability[mask].sum() / (mask.sum() + probability.sum())

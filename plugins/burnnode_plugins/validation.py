@@ -19,7 +19,8 @@ def report(
     for example in training.progress.track(training.validation, "Validating"):
         result = predictor(example.read_image().pixels)
         if example.read_mask:
-            dices.append(_dice(result, example.read_mask() == bn.Tissue.BURN))
+            truth = example.read_mask() == bn.Tissue.BURN
+            dices.append(bn.dice(result.segments[0].mask if result.segments else np.zeros_like(truth), truth))
         if example.label and gives_depth:
             scores = result.findings[0].scores if result.findings else {"": 1.0}
             labels.append(example.label)
@@ -34,12 +35,6 @@ def report(
     if negatives:
         declined = sum(not any(it.mask.any() for it in predictor(pixels).segments) for pixels in negatives)
         say(f"No burn was reported in {declined} of {len(negatives)} negatives that were held back.")
-
-
-def _dice(result: bn.Result, traced: bn.Mask) -> float:
-    found = result.segments[0].mask if result.segments else np.zeros_like(traced)
-    sizes = found.sum() + traced.sum()
-    return 2 * (found & traced).sum() / sizes if sizes else 1.0
 
 
 def _photos(count: int) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode.imaging.photo import read_photo
 from burnnode_plugins.bam import Bam, grad_cam
@@ -20,7 +21,7 @@ from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.thresholds import best_threshold
 from tests.benchmarks.measuring import judge
 from tests.plugins.bam import plain
-from tests.support.outlines import dice, loaded
+from tests.support.outlines import loaded
 from tests.support.timing import timed
 
 SIDE = 300

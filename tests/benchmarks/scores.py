@@ -10,13 +10,13 @@ from scipy.stats import spearmanr
 from threadpoolctl import threadpool_limits
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.cli.terminal import TerminalProgress
 from burnnode.config import Config
 from burnnode.research.evaluation import Plan, evaluate
 from burnnode.runner.plugins import find_analyzer, start_analyzer
 from tests.support import hard_sets
 from tests.support.clicking import mean_dice_after
-from tests.support.outlines import dice
 from tests.support.requirements import real_data
 
 VARIANTS = {"dense": [None], "bam": [None, "paper", "gradcam"], "tensor": [None, "paper"]}

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode.imaging.photo import read_photo
 from burnnode.runner.pipeline import analyze_object
@@ -19,7 +20,7 @@ from burnnode_plugins.tensor import Tensor
 from tests.benchmarks.measuring import judge
 from tests.plugins.tensor import plain
 from tests.support.objects import photo_object, save
-from tests.support.outlines import burn_in, dice, loaded
+from tests.support.outlines import burn_in, loaded
 from tests.support.results import report_on
 from tests.support.timing import timed
 

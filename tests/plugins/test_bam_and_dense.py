@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode_plugins import documents, extra_data, negatives
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.dense import Dense
 from tests.support import hard_sets
-from tests.support.outlines import burn_in, dice, loaded
+from tests.support.outlines import burn_in, loaded
 from tests.support.requirements import real_data
 
 

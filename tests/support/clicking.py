@@ -3,9 +3,9 @@
 import numpy as np
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.results.edits import Edits, Move
 from burnnode.results.painting import along_outline, replay
-from tests.support.outlines import dice
 
 
 def clicked(result, traced, clicks):

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode_plugins import negatives
-from tests.support.outlines import burn_in, dice, unseen
+from tests.support.outlines import burn_in, unseen
 from tests.support.requirements import real_data
 
 WARD = 1024, 768  # columns and rows

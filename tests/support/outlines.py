@@ -24,14 +24,9 @@ def burn_in(pixels, analyzer):
     return segment.mask
 
 
-def dice(one, other):
-    total = one.sum() + other.sum()
-    return 2 * (one & other).sum() / total if total else 1.0
-
-
 def mean_dice(outlines, traced):
     pairs = zip(outlines, traced, strict=True)
-    return np.mean([dice(found, tissues == bn.Tissue.BURN) for found, (_, tissues) in pairs])
+    return np.mean([bn.dice(found, tissues == bn.Tissue.BURN) for found, (_, tissues) in pairs])
 
 
 def unseen(name):

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from burnnode.api.analyzer import Analyzer, CannotAnalyze, Options, Unavailable, hookimpl
 from burnnode.api.declaration import Code, Declaration
+from burnnode.api.folds import patient_folds
 from burnnode.api.image import Image, Kind, Mask, Pixels, Scale
 from burnnode.api.model import Model
+from burnnode.api.overlap import dice
 from burnnode.api.result import (
     BURN,
     BURN_DEPTH,
@@ -63,7 +65,9 @@ __all__ = [
     "Tissue",
     "Training",
     "Unavailable",
+    "dice",
     "field_of_view",
     "hookimpl",
+    "patient_folds",
     "without_lettering",
 ]

@@ -8,7 +8,7 @@ counts, so that one call scores every bootstrap resample. What cannot be measure
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from burnnode.api import Mask
+from burnnode.api import Mask, dice
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
@@ -26,7 +26,7 @@ def overlap(truth: Mask, found: Mask) -> dict[str, float]:
         "sensitivity": float(ratio(both, true)),
         "specificity": float(ratio(neither, truth.size - true)),
         "jaccard": both / either if either else 1.0,
-        "dice": 2 * both / (true + outlined) if either else 1.0,
+        "dice": dice(truth, found),
         "ppv": both / outlined if outlined else float(not true),
     }
 

@@ -1,10 +1,10 @@
 """Dividing examples so that no patient is on both sides."""
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from burnnode.api import Example
+from burnnode.api import Example, patient_folds
+from burnnode.api.folds import strata
 from burnnode.research.manifest import ManifestError
 
 VALIDATION_SHARE = 0.2
@@ -29,13 +29,15 @@ def split(examples: Sequence[Example], seed: int) -> Division:
 
 def folds(examples: Sequence[Example], n: int, seed: int) -> list[Division]:
     """`n` pairs of (learn from, score on). Each example is scored once, and labels are spread evenly."""
-    patients = [patient for stratum in _strata(_patients(examples), seed) for patient in stratum]
+    patients = _patients(examples)
     if not 2 <= n <= len(patients):
         raise ManifestError(
             f"{n} folds need as many patients, not {len(patients)}; add more, or use fewer folds"
         )
+    patient_of = {example: number for number, patient in enumerate(patients) for example in patient}
+    fold_of = patient_folds(patient_of.values(), n, labels=map(_target, patient_of), seed=seed)
     return [
-        _divide(examples, {example for patient in patients[fold::n] for example in patient})
+        _divide(examples, {example for example in examples if fold_of[patient_of[example]] == fold})
         for fold in range(n)
     ]
 
@@ -96,23 +98,14 @@ def _target(example: Example) -> str:
     return example.label or ""
 
 
-def _strata(patients: Sequence[Patient], seed: int) -> list[list[Patient]]:
-    """Shuffled patients, grouped by the rarest label that each has."""
-    counts = Counter(target for patient in patients for target in set(map(_target, patient)))
-    strata: dict[str, list[Patient]] = defaultdict(list)
-    for patient in random.Random(seed).sample(patients, len(patients)):
-        strata[min(map(_target, patient), key=lambda target: (counts[target], target))].append(patient)
-    return [strata[target] for target in sorted(strata)]
-
-
 def _hold_out(patients: Sequence[Patient], seed: int) -> list[Patient]:
     """A share of each stratum, but never the last patient from whom a label can be learnt."""
-    remaining = Counter(target for patient in patients for target in set(map(_target, patient)))
+    targets = {number: set(map(_target, patient)) for number, patient in enumerate(patients)}
+    remaining = Counter(target for each in targets.values() for target in each)
     held = []
-    for stratum in _strata(patients, seed):
-        for patient in stratum[: max(1, round(VALIDATION_SHARE * len(stratum)))]:
-            targets = set(map(_target, patient))
-            if all(remaining[target] > 1 for target in targets):
-                remaining.subtract(targets)
-                held.append(patient)
+    for stratum in strata(targets, seed):
+        for number in stratum[: max(1, round(VALIDATION_SHARE * len(stratum)))]:
+            if all(remaining[target] > 1 for target in targets[number]):
+                remaining.subtract(targets[number])
+                held.append(patients[number])
     return held

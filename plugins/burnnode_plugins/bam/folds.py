@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from sklearn.metrics import f1_score
-from sklearn.model_selection import StratifiedGroupKFold
 from torch.nn import functional
 
 import burnnode as bn
@@ -32,10 +31,12 @@ def best_of_five(
         raise bn.CannotTrain(
             f"{FOLDS} folds need {FOLDS} labelled patients, and as many photos of one depth; add more"
         )
-    splits = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=training.seed)
+    fold_of = bn.patient_folds(patients, FOLDS, labels=labels, seed=training.seed)
+    folds = np.array([fold_of[patient] for patient in patients])
     scores: list[float] = []
-    for fold, (seen, unseen) in enumerate(splits.split(labels, labels, patients), 1):
-        stage = f"Fold {fold} of {FOLDS}"
+    for fold in range(FOLDS):
+        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        stage = f"Fold {fold + 1} of {FOLDS}"
         loop.seeded(training, stage)
         network = new_network()
         logits = _fit(

@@ -66,12 +66,10 @@ def task_of(training: bn.Training) -> Task:
 
 
 def _folds(classes: NDArray, patients: NDArray, seed: int) -> list[NDArray]:
-    """Patients are dealt out in order of grade. One who alone has some grade is never left out."""
-    names = np.random.default_rng(seed).permutation(np.unique(patients))
-    folds = [np.zeros(len(classes), bool) for _ in range(FOLDS)]
-    for name in sorted(names, key=lambda name: classes[patients == name].max()):
-        for fold in sorted(folds, key=lambda fold: len(set(patients[fold]))):
-            if set(classes[~fold & (patients != name)]) == set(classes):
-                fold |= patients == name
-                break
+    """A mask of the images that each fold holds out. Every grade keeps at least one patient to learn from."""
+    folds = np.zeros((FOLDS, len(classes)), bool)
+    for patient, fold in bn.patient_folds(patients.tolist(), FOLDS, labels=classes, seed=seed).items():
+        held_out = folds[fold] | (patients == patient)
+        if set(classes[~held_out]) == set(classes):
+            folds[fold] = held_out
     return [fold for fold in folds if fold.any()]

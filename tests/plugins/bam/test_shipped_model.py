@@ -5,10 +5,11 @@ import pytest
 from sklearn.metrics import f1_score
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.bam import Bam, figure, variants
 from tests.support import hard_sets
-from tests.support.outlines import burn_in, dice, loaded, mean_dice, unseen
+from tests.support.outlines import burn_in, loaded, mean_dice, unseen
 
 
 @pytest.fixture(scope="module")

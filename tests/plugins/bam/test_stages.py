@@ -5,12 +5,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from burnnode.api import dice
 from burnnode_plugins.bam import noise
 from burnnode_plugins.bam.combination import choose, combine
 from burnnode_plugins.bam.grad_cam import grad_cam
 from burnnode_plugins.bam.thresholds import best_threshold, meeting_points
 from tests.plugins.bam import plain
-from tests.support.outlines import dice
 
 
 def scene(seed, side):

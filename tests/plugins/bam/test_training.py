@@ -3,10 +3,11 @@ import pytest
 import timm
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.bam import Bam
 from burnnode_plugins.neural import backbones
-from tests.support.outlines import burn_in, dice, loaded
+from tests.support.outlines import burn_in, loaded
 from tests.support.training import Progress, example_of
 
 TINY = {"backbone": "test_efficientnet.r160_in1k", "side": 64}

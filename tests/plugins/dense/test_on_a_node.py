@@ -4,11 +4,11 @@ import pydicom
 import pytest
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.dicom.seg import read_masks
 from tests.support import hard_sets
 from tests.support.node import Node
 from tests.support.objects import photo_object
-from tests.support.outlines import dice
 from tests.support.storescp import storescp
 
 

@@ -4,6 +4,7 @@ import pytest
 from scipy import ndimage
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode.results.painting import on_grid
 from burnnode_plugins.dense.network import Look
@@ -11,7 +12,6 @@ from burnnode_plugins.dense.regions import MAX_REGIONS, regions
 from burnnode_plugins.dense.search import WHOLE, Sighting
 from tests.support import hard_sets
 from tests.support.clicking import clicked, mean_dice_after
-from tests.support.outlines import dice
 
 
 @pytest.fixture(scope="module")

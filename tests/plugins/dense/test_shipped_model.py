@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import DRAPE, draw_burn
 from burnnode_plugins.dense import Dense
 from burnnode_plugins.dense.predictor import NO_EDGE
 from burnnode_plugins.extra_data import read
 from burnnode_plugins.neural import hardware
 from tests.support import hard_sets
-from tests.support.outlines import burn_in, dice, loaded, mean_dice
+from tests.support.outlines import burn_in, loaded, mean_dice
 from tests.support.requirements import real_data
 
 

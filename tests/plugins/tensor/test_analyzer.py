@@ -10,11 +10,12 @@ import pytest
 from scipy import ndimage
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins import documents, extra_data, negatives
 from burnnode_plugins.tensor import SHIPPED_MODEL, Tensor
 from tests.plugins.tensor import plain
-from tests.support.outlines import burn_in, dice, loaded, mean_dice
+from tests.support.outlines import burn_in, loaded, mean_dice
 from tests.support.requirements import real_data
 
 SOURCES = ["cielab", "pca", "ica"]

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import burnnode as bn
+from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode_plugins.tensor import Tensor
 from burnnode_plugins.tensor.paper import reference
-from tests.support.outlines import burn_in, dice, loaded
+from tests.support.outlines import burn_in, loaded
 from tests.support.training import Progress, example_of
 
 

@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.special import softmax
 
 import burnnode as bn
+from burnnode_plugins.doubt import expected_dice
 from burnnode_plugins.tensor.cielab import Plane
 from burnnode_plugins.tensor.improved.appearance import Appearance, blur
 
@@ -29,10 +30,8 @@ def level_features(look: Appearance, body: Plane, burn: Plane) -> NDArray[np.flo
         edge = ndimage.morphological_gradient(region.view(np.uint8), 3) * on_body + 1e-6
         sharpness = np.log((slopes * edge).sum(axis=(1, 2)) / edge.sum() + 1e-5)
         area, pieces = region.sum(), cv2.connectedComponents(region.view(np.uint8))[0]
-        expected_dice = 2 * burn[region].sum() / (area + burn.sum())
-        rows.append(
-            [np.log(area), *sharpness, edge.sum() / area**0.5, pieces, expected_dice, area / body.sum()]
-        )
+        dice = expected_dice(burn, region)
+        rows.append([np.log(area), *sharpness, edge.sum() / area**0.5, pieces, dice, area / body.sum()])
     table = np.transpose(rows)
     growth, peak = np.gradient(table[0]), np.full(len(LEVELS), burn.max())
     against_other_levels = table - table.mean(axis=1, keepdims=True), table - table.max(axis=1, keepdims=True)

@@ -98,9 +98,7 @@ def verdicts(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> 
         "presence": picture.samples(improved.presence_features(look, belief)[:, None], np.array([present]))
     }
     if picture.teaches_outline:
-        dice = np.array(
-            [2 * (cut & burn).sum() / (cut.sum() + burn.sum()) for cut in outline.candidates(belief.burn)]
-        )
+        dice = np.array([bn.dice(mask, burn) for mask in outline.candidates(belief.burn)])
         drawn["level"] = picture.samples(
             outline.level_features(look, belief.body, belief.burn), dice - dice.mean()
         )

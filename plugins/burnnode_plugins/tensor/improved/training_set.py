@@ -44,8 +44,8 @@ def _views(training: bn.Training, extras: Extras) -> Iterator[tuple[views.View, 
     examples, track = training.examples, training.progress.track
     rng = np.random.default_rng(training.seed)
     masked = [example for example in examples if example.read_mask]
-    patients = dict.fromkeys(example.patient for example in [*masked, *examples])
-    folds = {patient: place % FOLDS for place, patient in enumerate(patients)}
+    # Masked photos come first, so that every fold gets its share of them.
+    folds = bn.patient_folds([example.patient for example in [*masked, *examples]], FOLDS)
     varied: list[list[Traced]] = [[] for _ in range(FOLDS)]
     for example in track(examples, "Describing the photos"):
         pixels, fold = example.read_image().pixels, folds[example.patient]
