@@ -1,4 +1,4 @@
-"""How much an outline needs a reviewer's eye, by the analyzer's own probabilities."""
+"""An outline's uncertainty, from the analyzer's own probabilities. It orders the review queue."""
 
 import cv2
 import numpy as np

@@ -39,13 +39,13 @@ def burn_free(tissues: NDArray[np.uint8], rng: np.random.Generator) -> Window | 
 
 def window_within(region: bn.Mask, rng: np.random.Generator) -> Window | None:
     """A random square inside the region, most often a large one."""
-    room = cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
-    smallest = max(2, MIN_WINDOW * min(region.shape) / 2, 0.6 * room.max())
-    centres = np.argwhere(room >= smallest)
+    distance = cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
+    smallest = max(2, MIN_WINDOW * min(region.shape) / 2, 0.6 * distance.max())
+    centres = np.argwhere(distance >= smallest)
     if not len(centres):
         return None
     row, column = rng.choice(centres)
-    reach = int(room[row, column])
+    reach = int(distance[row, column])
     return slice(row - reach + 1, row + reach), slice(column - reach + 1, column + reach)
 
 

@@ -15,7 +15,7 @@ def report(
     *,
     gives_depth: bool,
 ) -> None:
-    dices, labels, answers = [], [], []
+    dices, labels, predicted = [], [], []
     for example in training.progress.track(training.validation, "Validating"):
         result = predictor(example.read_image().pixels)
         if example.read_mask:
@@ -24,13 +24,13 @@ def report(
         if example.label and gives_depth:
             scores = result.findings[0].scores if result.findings else {"": 1.0}
             labels.append(example.label)
-            answers.append(max(scores, key=scores.__getitem__))
+            predicted.append(max(scores, key=scores.__getitem__))
 
     say = training.progress.say
     if dices:
         say(f"Dice {np.mean(dices):.3f} on {_photos(len(dices))}.")
     if labels:
-        f1 = f1_score(labels, answers, labels=sorted(set(labels)), average="macro")
+        f1 = f1_score(labels, predicted, labels=sorted(set(labels)), average="macro")
         say(f"Depth macro-F1 {f1:.3f} on {_photos(len(labels))}, by the top score.")
     if negatives:
         declined = sum(not any(it.mask.any() for it in predictor(pixels).segments) for pixels in negatives)

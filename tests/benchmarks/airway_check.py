@@ -18,37 +18,37 @@ REFERENCES = 30
 
 
 @torch.no_grad()
-def described(encoder, pictures):
+def embedded(encoder, pictures):
     """Their names, and their descriptions."""
-    names, descriptions = [], []
+    names, embeddings = [], []
     for *name, pixels in pictures:
         enhanced = nclahe.enhance(field.without_lettering(field.crop(pixels)))
         names.append(", ".join(name))
-        descriptions.append(encoder([views.resized(enhanced, encoder.side)])[0].cpu().numpy())
-    return np.array(names), np.array(descriptions)
+        embeddings.append(encoder([views.resized(enhanced, encoder.side)])[0].cpu().numpy())
+    return np.array(names), np.array(embeddings)
 
 
-def prototypes_of(sources, descriptions):
-    centre, spread = descriptions.mean(axis=0), descriptions.std(axis=0)
-    directions = airway_check.direction(descriptions, centre, spread)
+def prototypes_of(sources, embeddings):
+    centre, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
+    directions = airway_check.unit_vectors(embeddings, centre, spread)
     arrays = {"airway.centre": centre, "airway.spread": spread}
     is_endoscopy = np.isin(sources, airway_pictures.ENDOSCOPY)
     for name, members in ("airway.endoscopy", is_endoscopy), ("airway.others", ~is_endoscopy):
         clusters = KMeans(PROTOTYPES, n_init=1, random_state=0).fit_predict(directions[members])
-        means = [descriptions[members][clusters == it].mean(axis=0) for it in range(PROTOTYPES)]
+        means = [embeddings[members][clusters == it].mean(axis=0) for it in range(PROTOTYPES)]
         arrays[name] = np.array(means, np.float16)
     return arrays
 
 
-def set_aside(prototypes, descriptions, references=()):
-    leads = [airway_check.lead(prototypes, references, description) for description in descriptions]
-    return f"{np.count_nonzero(np.greater(leads, airway_check.LIMIT))} of {len(leads)}"
+def set_aside(prototypes, embeddings, references=()):
+    margins = [airway_check.margin(prototypes, references, embedding) for embedding in embeddings]
+    return f"{np.count_nonzero(np.greater(margins, airway_check.LIMIT))} of {len(margins)}"
 
 
 def main(folder):
     encoder = encoders.build(BACKBONE)
-    sources, learnt = described(encoder, airway_pictures.for_training())
-    names, unseen = described(encoder, airway_pictures.for_scoring())
+    sources, learnt = embedded(encoder, airway_pictures.for_training())
+    names, unseen = embedded(encoder, airway_pictures.for_scoring())
     prototypes = prototypes_of(sources, learnt)
     bn.Model("inhalation", {"backbone": BACKBONE}, prototypes, "airway check").save(Path(folder))
 

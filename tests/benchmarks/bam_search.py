@@ -16,8 +16,8 @@ from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode.imaging.photo import read_photo
 from burnnode_plugins.bam import Bam, grad_cam
+from burnnode_plugins.bam.activations import Activations
 from burnnode_plugins.bam.combination import combine
-from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.thresholds import best_threshold
 from tests.benchmarks.measuring import judge
 from tests.plugins.bam import plain
@@ -42,8 +42,8 @@ def main():
     pixels = read_photo(Path(sys.argv[1])) if sys.argv[1:] else draw_burn(600, 600)[0]
     network = loaded(Bam).predictor.network
     orders = islice(permutations(range(3)), 4)
-    seen = [Observation(network, pixels.take(order, axis=2), SIDE) for order in orders]
-    channels, heat = np.concatenate([each.first_layer() for each in seen]), seen[0].grad_cam()
+    activations = [Activations(network, pixels.take(order, axis=2), SIDE) for order in orders]
+    channels, heat = np.concatenate([each.first_layer() for each in activations]), activations[0].grad_cam()
 
     (expected, expected_mask), plain_wall, plain_cpu = timed(plainly, channels, heat)
     results, walls, cpus = zip(*(timed(quickly, channels, heat) for _ in range(REPEATS)), strict=True)

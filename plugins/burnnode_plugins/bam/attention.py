@@ -14,17 +14,20 @@ WIDTH = 64
 
 
 class Attention(nn.Module):
-    """Merges the backbone's last scales, guesses, and guesses again against this person's own skin."""
+    """A feature pyramid that segments twice: the second stage sees the contrast with this photo's skin."""
 
     def __init__(self, channels: Sequence[int]) -> None:
         super().__init__()
-        self.narrow = nn.ModuleList(nn.Sequential(nn.Dropout2d(0.1), _mix(count)) for count in channels)
-        self.merge = nn.ModuleList(_Neighbourhood() for _ in channels)
+        # These names are the keys of stored weights.
+        self.narrow = nn.ModuleList(nn.Sequential(nn.Dropout2d(0.1), _pointwise(count)) for count in channels)
+        self.merge = nn.ModuleList(_ResidualBlock() for _ in channels)
         self.guess = nn.Conv2d(WIDTH, TISSUES, 1)
-        self.revise = nn.Sequential(_mix(2 * (WIDTH + 3)), _Neighbourhood(), nn.Conv2d(WIDTH, TISSUES, 1))
+        self.revise = nn.Sequential(
+            _pointwise(2 * (WIDTH + 3)), _ResidualBlock(), nn.Conv2d(WIDTH, TISSUES, 1)
+        )
 
     def forward(self, scales: Sequence[torch.Tensor], pictures: torch.Tensor) -> list[torch.Tensor]:
-        """Features from fine to coarse in; the logits of both guesses out."""
+        """`scales` run from fine to coarse. Gives the logits of both stages."""
         state = scales[-1].new_zeros(1, 1, 1, 1)
         for features, narrow, merge in list(zip(scales, self.narrow, self.merge, strict=True))[::-1]:
             state = merge(
@@ -36,17 +39,17 @@ class Attention(nn.Module):
         grey = colours.mean(1, keepdim=True)
         state = torch.cat([state, grey + 12 * (colours - grey)], 1)  # tints are faint beside brightness
         skin = guess.detach().softmax(1)[:, bn.Tissue.SKIN, None]
-        usual = (state * skin).sum((2, 3), keepdim=True) / (skin.sum((2, 3), keepdim=True) + 1)
-        return [guess, guess + self.revise(torch.cat([state, state - usual], 1))]
+        mean_skin = (state * skin).sum((2, 3), keepdim=True) / (skin.sum((2, 3), keepdim=True) + 1)
+        return [guess, guess + self.revise(torch.cat([state, state - mean_skin], 1))]
 
 
-class _Neighbourhood(nn.Sequential):
+class _ResidualBlock(nn.Sequential):
     def __init__(self) -> None:
-        super().__init__(nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH, bias=False), _mix(WIDTH))
+        super().__init__(nn.Conv2d(WIDTH, WIDTH, 3, padding=1, groups=WIDTH, bias=False), _pointwise(WIDTH))
 
     def forward(self, state: torch.Tensor) -> torch.Tensor:
         return state + super().forward(state)
 
 
-def _mix(channels: int) -> nn.Module:
+def _pointwise(channels: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(channels, WIDTH, 1, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU())

@@ -58,14 +58,14 @@ class Network(nn.Module):
         """Keep their weights and their batch statistics as they are."""
         self.frozen += [part.requires_grad_(False) for part in parts]
 
-    def keep_statistics(self, part: nn.Module) -> None:
-        """Its weights may learn, but its batch statistics stay those of the photos that it knows."""
+    def freeze_batch_norm(self, part: nn.Module) -> None:
+        """Its weights still learn, but its running means and variances do not change."""
         self.frozen += [layer for layer in part.modules() if isinstance(layer, nn.BatchNorm2d)]
 
-    def spare_depthwise_layers(self) -> None:
-        """Their gradients in bfloat16 are so slow on a CPU that they would take half of the training.
+    def freeze_depthwise_layers(self) -> None:
+        """Their bfloat16 gradients would take half of the training time on a CPU.
 
-        So their few weights stay as published, and those with a stride run in float32.
+        They keep their pretrained weights, and those with a stride run in float32.
         """
         for layer in self.backbone.modules():
             if isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.weight.requires_grad:

@@ -1,4 +1,4 @@
-"""A trained model at work on one photo."""
+"""Inference on one photo."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 import burnnode as bn
 from burnnode_plugins.bam import Variant
+from burnnode_plugins.bam.activations import Activations
 from burnnode_plugins.bam.figure import side_by_side
 from burnnode_plugins.bam.network import Network
-from burnnode_plugins.bam.observation import Observation
 from burnnode_plugins.bam.variants import VARIANTS
 from burnnode_plugins.doubt import outline_doubt
 from burnnode_plugins.negatives import Window
@@ -26,7 +26,7 @@ WHOLE = np.s_[:, :]
 
 class View(NamedTuple):
     window: Window
-    seen: Observation
+    activations: Activations
 
 
 class Predictor:
@@ -35,42 +35,49 @@ class Predictor:
         self.settings = {**DEFAULT_SETTINGS, **model.settings}
         self.variant = variant
 
-    def observe(self, pixels: bn.Pixels) -> Observation:
-        return Observation(self.network, pixels, self.settings["side"])
+    def activations(self, pixels: bn.Pixels) -> Activations:
+        return Activations(self.network, pixels, self.settings["side"])
 
     def __call__(self, pixels: bn.Pixels) -> bn.Result:
         whole, closest = self._views(pixels)
-        peak, presence = closest.seen.attention.max(), max(whole.seen.presence, closest.seen.presence)
+        peak, presence = (
+            closest.activations.attention.max(),
+            max(whole.activations.presence, closest.activations.presence),
+        )
         if presence < self.settings["min_presence"] or peak < MIN_PEAK:
             return bn.Result(notes=[answers.NO_BURN])
-        window, seen = closest if self.variant == "improved" else whole
-        outline = VARIANTS[self.variant](seen, pixels[window])
+        window, activations = closest if self.variant == "improved" else whole
+        outline = VARIANTS[self.variant](activations, pixels[window])
         if not outline.mask.any():
             return bn.Result(notes=[answers.NO_BURN])
         mask = np.zeros(pixels.shape[:2], np.bool_)
         mask[window] = outline.mask
         return bn.Result(
             [bn.Segment(bn.BURN, mask)],
-            findings=[answers.depth(self._logits(closest.seen), self.settings)] if self.network.depth else [],
+            findings=[answers.depth(self._logits(closest.activations), self.settings)]
+            if self.network.depth
+            else [],
             pictures=[side_by_side(pixels[window], outline)],
             notes=[FAINT] if peak < 0.5 else [],
-            doubt=outline_doubt(seen.attention, outline.mask),
+            doubt=outline_doubt(activations.attention, outline.mask),
         )
 
     def depth_logits(self, pixels: bn.Pixels) -> NDArray[np.float32]:
-        return self._logits(self._views(pixels)[1].seen)
+        return self._logits(self._views(pixels)[1].activations)
 
     def _views(self, pixels: bn.Pixels) -> tuple[View, View]:
         """The whole photo; and a zoom on a small burn, or else the whole photo again."""
-        whole = View(WHOLE, self.observe(pixels))
-        if whole.seen.attention.max() < MIN_PEAK_TO_ZOOM:
+        whole = View(WHOLE, self.activations(pixels))
+        if whole.activations.attention.max() < MIN_PEAK_TO_ZOOM:
             return whole, whole
-        window = whole.seen.window(pixels)
+        window = whole.activations.window(pixels)
         if pixels[window].size >= self.settings["max_zoom_area"] * pixels.size:
             return whole, whole
-        zoomed = View(window, self.observe(pixels[window]))
-        return whole, zoomed if zoomed.seen.attention.max() >= MIN_PEAK else whole
+        zoomed = View(window, self.activations(pixels[window]))
+        return whole, zoomed if zoomed.activations.attention.max() >= MIN_PEAK else whole
 
-    def _logits(self, seen: Observation) -> NDArray[np.float32]:
+    def _logits(self, activations: Activations) -> NDArray[np.float32]:
         """The classifier is shown what it was trained and calibrated on, whatever the variant."""
-        return (seen.without_background if self.settings["preset"] == "paper" else seen).depth_logits()
+        return (
+            activations.without_background if self.settings["preset"] == "paper" else activations
+        ).depth_logits()

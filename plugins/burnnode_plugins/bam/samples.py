@@ -1,4 +1,4 @@
-"""What one epoch shows the network. A sampler makes a new random view each time that it is called."""
+"""The training samples of one epoch. Each call of a sampler gives a new random augmentation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +14,8 @@ from burnnode_plugins.composites.framing import Traced
 from burnnode_plugins.extra_data import Extras
 from burnnode_plugins.neural.augment import Augmentation
 
-OUTLINING = Augmentation(cast=0.13, tone=0.22, optics=0.2)
-GRADING = Augmentation(zoom=(0.95, 1.35), degrees=15, cast=0.08, tone=0.15, optics=0.2)
+MASK_AUGMENTATION = Augmentation(cast=0.13, tone=0.22, optics=0.2)
+DEPTH_AUGMENTATION = Augmentation(zoom=(0.95, 1.35), degrees=15, cast=0.08, tone=0.15, optics=0.2)
 
 VIEWS: dict[Kind, float] = {  # in one epoch, for each masked photo
     "close_up": 1.6,
@@ -63,9 +63,9 @@ def for_depth(photos: Sequence[Photo]) -> list[Sampler]:
 
 def _composed(composer: Composer, kind: Kind, side: int, rng: np.random.Generator) -> Photo:
     pixels, tissues = composer(kind, side, rng)
-    return Photo(OUTLINING.relight(pixels, rng), tissues)
+    return Photo(MASK_AUGMENTATION.relight(pixels, rng), tissues)
 
 
 def _labelled(photos: Sequence[Photo], side: int, rng: np.random.Generator) -> Photo:
     photo = photos[int(rng.integers(len(photos)))]
-    return replace(photo, pixels=GRADING(photo.pixels, (side, side), rng), tissues=None)
+    return replace(photo, pixels=DEPTH_AUGMENTATION(photo.pixels, (side, side), rng), tissues=None)

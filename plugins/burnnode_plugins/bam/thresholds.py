@@ -14,14 +14,14 @@ STEPS = 1024
 def best_threshold(values: NDArray[np.float32], attended: bn.Mask) -> float:
     """`values` are a BAM map's pixels, and `attended` says which of them the coarse mask holds."""
 
-    def overlap(threshold: float) -> float:
+    def jaccard(threshold: float) -> float:
         above = values > threshold
         return (above & attended).sum() / max(1, (above | attended).sum())
 
-    return float(max(meeting_points(values), key=overlap, default=values.mean()))
+    return float(max(decision_boundaries(values), key=jaccard, default=values.mean()))
 
 
-def meeting_points(values: NDArray[np.float32]) -> NDArray[np.float64]:
+def decision_boundaries(values: NDArray[np.float32]) -> NDArray[np.float64]:
     """Where the likeliest component changes; none if the values are all alike."""
     # Evenly spaced quantiles have the distribution of all the pixels, in a hundredth of the size.
     sample = np.sort(values)[((np.arange(QUANTILES) + 0.5) * len(values) / QUANTILES).astype(int)].astype(

@@ -1,4 +1,4 @@
-"""From examples to a model: by our preset, by the paper's, or from another model."""
+"""Training, by the default preset or the paper's, and fine-tuning."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 import burnnode as bn
 from burnnode_plugins import validation
-from burnnode_plugins.bam import SHIPPED_MODEL, Bam, fitting, folds, photos, samples
+from burnnode_plugins.bam import SHIPPED_MODEL, Bam, fitting, paper_recipe, photos, samples
 from burnnode_plugins.bam.fine_tuning import fine_tuned
 from burnnode_plugins.bam.network import Network
 from burnnode_plugins.bam.predictor import Predictor
@@ -60,7 +60,7 @@ def train(training: bn.Training) -> bn.Model:
         network = fine_tuned(start, depths, read, extras, preset.epochs, training)
         settings |= start.settings
     elif options.preset == "paper":
-        network, settings["temperature"] = _by_the_paper(training, preset, depths, read, extras)
+        network, settings["temperature"] = _from_paper_recipe(training, preset, depths, read, extras)
     else:
         network = _from_pretrained(training, preset, depths, read, extras)
         settings |= INFERENCE
@@ -87,19 +87,19 @@ def _from_pretrained(
     loop.seeded(training, fitting.STAGE)
     network = Network.pretrained(preset.backbone, len(depths), drop_path_rate=DROP_PATH)
     network.freeze(network.backbone.conv_stem, network.backbone.bn1, network.backbone.blocks[:FROZEN_STAGES])
-    network.spare_depthwise_layers()
-    plan = samples.for_outlining(photos.to_outline(read, training), extras) + samples.for_depth(read)
-    fitting.fit_together(network, plan, preset.side, preset.epochs, training)
+    network.freeze_depthwise_layers()
+    samplers = samples.for_outlining(photos.to_outline(read, training), extras) + samples.for_depth(read)
+    fitting.fit_jointly(network, samplers, preset.side, preset.epochs, training)
     return network
 
 
-def _by_the_paper(
+def _from_paper_recipe(
     training: bn.Training, preset: Preset, depths: list[str], read: list[Photo], extras: Extras
 ) -> tuple[Network, float]:
     """The classifier sees only labels. Then the other heads learn to remove backgrounds and to decline."""
     labelled = [photo for photo in read if photo.depth is not None]
     patients = [example.patient for example in training.examples if example.label]
-    network, temperature = folds.best_of_five(
+    network, temperature = paper_recipe.best_fold_network(
         lambda: Network.pretrained(preset.backbone, len(depths)),
         photos.without_background(labelled, training),
         patients,
@@ -109,21 +109,21 @@ def _by_the_paper(
     )
     assert network.depth
     network.freeze(network.backbone, network.depth)
-    plan = samples.for_outlining(photos.to_outline(read, training), extras)
-    fitting.fit_together(network, plan, preset.side, preset.epochs, training, "Learning to outline")
+    samplers = samples.for_outlining(photos.to_outline(read, training), extras)
+    fitting.fit_jointly(network, samplers, preset.side, preset.epochs, training, "Learning to outline")
     return network, temperature
 
 
 def _calibration(model: bn.Model, training: bn.Training, start: bn.Model | None) -> dict[str, float]:
     """The settings that say when to state a depth."""
     depths = model.settings["depths"]
-    unseen = [(e, depths.index(e.label)) for e in training.validation if e.label and e.label in depths]
-    if start and start.settings["depths"] == depths and len(unseen) < MIN_TO_RECALIBRATE:
+    held_out = [(e, depths.index(e.label)) for e in training.validation if e.label and e.label in depths]
+    if start and start.settings["depths"] == depths and len(held_out) < MIN_TO_RECALIBRATE:
         return {}
-    if unseen:
+    if held_out:
         predictor = Predictor(model)
-        logits = np.stack([predictor.depth_logits(example.read_image().pixels) for example, _ in unseen])
-        return answers.depth_settings(logits, [depth for _, depth in unseen])
+        logits = np.stack([predictor.depth_logits(example.read_image().pixels) for example, _ in held_out])
+        return answers.depth_settings(logits, [depth for _, depth in held_out])
     uncalibrated = "No validation photo has a label, so the depth scores are not calibrated."
     training.progress.say(uncalibrated if depths else training_data.NO_LABELS)
     return {"temperature": 1.0, "min_score": calibration.MIN_SCORE}

@@ -1,7 +1,7 @@
-"""Training views made in memory, of what traced close-ups lack: wide shots, faces and dark skin.
+"""Synthetic training views of what the masked close-ups lack: wide shots, faces and dark skin.
 
-Every source has its own look, which a model would learn in place of the skin. So each kind of view is made
-both with and without a wound. Needs no torch.
+Each data set has its own look, which a model could learn as a shortcut. So every kind of view is made both
+with and without a wound. Needs no torch.
 """
 
 import copy
@@ -31,7 +31,7 @@ Kind = Literal[
     "document",
 ]
 
-RETONED = 0.3  # the share of bodies that get another skin tone
+RETONED_SHARE = 0.3  # the share of bodies that get another skin tone
 
 
 class Composer:
@@ -73,15 +73,16 @@ class Composer:
         return self.plan(possible, round(len(self.burns) * sum(possible.values())))
 
     def __call__(self, kind: Kind, side: int, rng: np.random.Generator) -> Traced:
+        """Each `Kind` is made by the method of its name."""
         return framing.turned(getattr(self, f"_{kind}")(side, rng), rng)
 
     def view_of(self, photo: Traced, side: int, rng: np.random.Generator) -> Traced:
-        """Most of one photo or a zoom on its wound, at times in another skin tone or place."""
+        """Most of one photo or a zoom on its wound, sometimes in another skin tone or place."""
         view = framing.zoom(photo, side, rng) if rng.random() < 0.3 else framing.part(photo, 0.65, side, rng)
-        return self._elsewhere(_at_times_retoned(view, rng), 0.2, rng)
+        return self._maybe_new_background(_maybe_retoned(view, rng), 0.2, rng)
 
     def _close_up(self, side: int, rng: np.random.Generator) -> Traced:
-        photo = _any(self.burns, rng)
+        photo = _choice(self.burns, rng)
         if rng.random() < 0.06 and (window := negatives.window_within(photo.wound, rng)):
             photo = photo.cropped(window)  # all burn, and as blurred as the crops of healthy skin
         return self.view_of(photo, side, rng)
@@ -91,21 +92,23 @@ class Composer:
         view = self._background(side, rng)
         count = rng.choice([1, 1, 2, 3])
         for _ in range(count):
-            limb = self._healed(rng) if rng.random() < 0.15 else _any(self.burns, rng)
-            limb = _at_times_retoned(framing.turned(limb, rng), rng)
+            limb = self._healed(rng) if rng.random() < 0.15 else _choice(self.burns, rng)
+            limb = _maybe_retoned(framing.turned(limb, rng), rng)
             view = pasting.placed(view, limb, log_uniform(0.16, 0.9 if count == 1 else 0.45, rng), rng)
         return view
 
     def _grafted_limb(self, side: int, rng: np.random.Generator) -> Traced:
         """Small burns and patches of healthy skin, far apart on one body."""
-        view = _at_times_retoned(framing.part(_any(self.burns, rng), 0.7, side, rng), rng)
+        view = _maybe_retoned(framing.part(_choice(self.burns, rng), 0.7, side, rng), rng)
         for burnt in rng.random(rng.integers(2, 5)) < 0.6:
             view = self._grafted(view, side * log_uniform(0.06, 0.25, rng), rng, burnt=burnt)
         return view
 
     def _healthy_skin(self, side: int, rng: np.random.Generator) -> Traced:
-        photo = _any(self.burns, rng)
-        choose = _any([negatives.healthy_skin] * 3 + [negatives.burn_free, negatives.background, None], rng)
+        photo = _choice(self.burns, rng)
+        choose = _choice(
+            [negatives.healthy_skin] * 3 + [negatives.burn_free, negatives.background, None], rng
+        )
         window = choose and choose(photo.tissues, rng)
         return self.view_of(photo.cropped(window) if window else self._healed(rng), side, rng)
 
@@ -117,11 +120,11 @@ class Composer:
 
     def _face(self, side: int, rng: np.random.Generator, *, burnt: bool) -> Traced:
         """From a whole portrait down to a mouth or an eye."""
-        face = _any(self.faces, rng)
+        face = _choice(self.faces, rng)
         shape, share = np.array(face.tissues.shape), min(1, log_uniform(0.14, 1.6, rng))
         centre = shape * (0.52 + rng.normal(0, 0.09, 2))
         view = framing.square(face, centre, share * shape.min(), side, rng)
-        view = self._elsewhere(_at_times_retoned(view, rng), 0.6, rng)
+        view = self._maybe_new_background(_maybe_retoned(view, rng), 0.6, rng)
         for is_burn in [False] * rng.integers(2) + [True] * (burnt * rng.integers(1, 3)):
             extent = side * min(0.8, log_uniform(0.07, 0.45, rng) / share)
             view = self._grafted(view, extent, rng, burnt=is_burn)
@@ -130,26 +133,26 @@ class Composer:
         return view
 
     def _other_wound(self, side: int, rng: np.random.Generator) -> Traced:
-        photo = _any(self.wounds, rng)
+        photo = _choice(self.wounds, rng)
         return framing.zoom(photo, side, rng) if rng.random() < 0.6 else framing.part(photo, 0.8, side, rng)
 
     def _scene(self, side: int, rng: np.random.Generator) -> Traced:
-        return framing.part(_any(self.scenes, rng), 0.18, side, rng)
+        return framing.part(_choice(self.scenes, rng), 0.18, side, rng)
 
     def _endoscopy(self, side: int, rng: np.random.Generator) -> Traced:
-        return framing.part(_any(self.frames, rng), 0.4, side, rng)
+        return framing.part(_choice(self.frames, rng), 0.4, side, rng)
 
     def _document(self, side: int, rng: np.random.Generator) -> Traced:
-        page = _any([documents.form, documents.screenshot], rng)(rng)
+        page = _choice([documents.form, documents.screenshot], rng)(rng)
         return framing.part(Traced.all(page, bn.Tissue.BACKGROUND), 0.3, side, rng)
 
     def _grafted(self, body: Traced, extent: float, rng: np.random.Generator, *, burnt: bool) -> Traced:
-        return pasting.grafted(body, _any(self.burns, rng), extent, rng, burnt=burnt)
+        return pasting.grafted(body, _choice(self.burns, rng), extent, rng, burnt=burnt)
 
     def _healed(self, rng: np.random.Generator) -> Traced:
         """A limb with its burn painted out. A photo with too little skin for that keeps its burn."""
         for _ in range(4):
-            photo = _any(self.burns, rng)
+            photo = _choice(self.burns, rng)
             if healed := negatives.healed(*photo.resized(192, 192), rng):
                 return Traced(*healed)
         return photo
@@ -157,12 +160,12 @@ class Composer:
     def _background(self, side: int, rng: np.random.Generator) -> Traced:
         """A scene, or a sheet of any colour in uneven light."""
         if self.scenes and rng.random() < 0.75:
-            return framing.part(_any(self.scenes, rng), 0.3, side, rng)
+            return framing.part(_choice(self.scenes, rng), 0.3, side, rng)
         colour = rng.uniform(20, 235) + rng.normal(0, 30, 3)
         light = cv2.resize(rng.normal(1, 0.08, (rng.integers(1, 9),) * 2), (side, side))
         return Traced.all((colour * light[..., None]).clip(0, 255).astype(np.uint8), bn.Tissue.BACKGROUND)
 
-    def _elsewhere(self, view: Traced, chance: float, rng: np.random.Generator) -> Traced:
+    def _maybe_new_background(self, view: Traced, chance: float, rng: np.random.Generator) -> Traced:
         behind = view.tissues == bn.Tissue.BACKGROUND
         if rng.random() >= chance or not behind.any():
             return view
@@ -172,9 +175,9 @@ class Composer:
         return Traced(pixels, np.where(behind, other.tissues, view.tissues))
 
 
-def _any(items: Sequence[T], rng: np.random.Generator) -> T:
+def _choice(items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
 
 
-def _at_times_retoned(traced: Traced, rng: np.random.Generator) -> Traced:
-    return skin_tone.retoned(traced, rng) if rng.random() < RETONED else traced
+def _maybe_retoned(traced: Traced, rng: np.random.Generator) -> Traced:
+    return skin_tone.retoned(traced, rng) if rng.random() < RETONED_SHARE else traced

@@ -59,10 +59,10 @@ def square(traced: Traced, centre: NDArray, extent: float, side: int, rng: np.ra
     return Traced(np.asarray(pixels), np.asarray(tissues))
 
 
-def part(traced: Traced, least: float, side: int, rng: np.random.Generator) -> Traced:
-    """From `least` of the shorter side to nearly the whole picture."""
+def part(traced: Traced, min_share: float, side: int, rng: np.random.Generator) -> Traced:
+    """From `min_share` of the shorter side to nearly the whole picture."""
     shape = np.array(traced.tissues.shape)
-    extent = shape.min() * log_uniform(least, 1.2, rng)
+    extent = shape.min() * log_uniform(min_share, 1.2, rng)
     return square(traced, shape / 2 + rng.uniform(-0.5, 0.5, 2) * (shape - extent).clip(0), extent, side, rng)
 
 

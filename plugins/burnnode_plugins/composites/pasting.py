@@ -10,16 +10,16 @@ from burnnode_plugins.composites.framing import Traced, log_uniform, turned
 
 
 def placed(scene: Traced, photo: Traced, share: float, rng: np.random.Generator) -> Traced:
-    """The photo at `share` of the scene's height: its body cut out, or at times with its own background."""
+    """The photo at `share` of the scene's height: its body cut out, or sometimes with its own background."""
     scale = share * len(scene.tissues) / max(photo.tissues.shape)
     small = photo.resized(*(max(2, round(side * scale)) for side in photo.tissues.shape))
     cover = (small.tissues != bn.Tissue.BACKGROUND) | (rng.random() < 0.2)
     room = np.array(scene.tissues.shape) - small.tissues.shape
     centre = rng.random(2) * room + np.array(small.tissues.shape) / 2
-    moved, alpha = _moved(small, cover.astype(np.float32), centre, scene, rng)
+    warped, alpha = _warped(small, cover.astype(np.float32), centre, scene, rng)
     alpha = _blur(alpha, rng.uniform(0.3, 1.2))
     return Traced(
-        _blend(scene.pixels, moved.pixels, alpha), np.where(alpha > 0.5, moved.tissues, scene.tissues)
+        _blend(scene.pixels, warped.pixels, alpha), np.where(alpha > 0.5, warped.tissues, scene.tissues)
     )
 
 
@@ -48,18 +48,18 @@ def grafted(body: Traced, donor: Traced, extent: float, rng: np.random.Generator
 
     room = cv2.distanceTransform(skin.view(np.uint8), cv2.DIST_C, 3)
     centre = rng.choice(np.argwhere(room >= min(extent / 3, 0.6 * room.max())))
-    moved, alpha = _moved(patch, cover, centre, body, rng)
+    warped, alpha = _warped(patch, cover, centre, body, rng)
     alpha = _blur(alpha * skin, log_uniform(0.5, max(0.6, extent / 25), rng))
     if not (alpha > 0.5).any():
         return body
     donor_skin = donor.pixels[donor.tissues == bn.Tissue.SKIN] if burnt else patch.pixels.reshape(-1, 3)
-    pixels = moved.pixels.astype(np.float32)
+    pixels = warped.pixels.astype(np.float32)
     if len(donor_skin):
         gains = (body.pixels[alpha > 0.5].mean(axis=0) + 1) / (donor_skin.mean(axis=0) + 1)
         pixels *= gains ** (rng.uniform(0, 1) if burnt else rng.uniform(0.8, 1))
     grey = body.pixels[..., 1] + np.float32(8)
     shading = (grey / _blur(grey, min(12, extent / 6))).clip(0.4, 1.4) ** rng.uniform(0, 1)
-    tissues = np.where((alpha > 0.5) & moved.wound, np.uint8(bn.Tissue.BURN), body.tissues)
+    tissues = np.where((alpha > 0.5) & warped.wound, np.uint8(bn.Tissue.BURN), body.tissues)
     return Traced(_blend(body.pixels, pixels * shading[..., None], alpha), tissues)
 
 
@@ -75,17 +75,17 @@ def _cover(patch: Traced, rng: np.random.Generator) -> NDArray[np.float32]:
     return (cover * (patch.tissues != bn.Tissue.BACKGROUND)).astype(np.float32)
 
 
-def _moved(
+def _warped(
     patch: Traced, cover: NDArray, centre: NDArray, onto: Traced, rng: np.random.Generator
 ) -> tuple[Traced, NDArray]:
-    """The patch and its cover on the other picture's grid, around a (row, column), and at times tilted."""
+    """The patch and its cover on the other picture's grid, around a (row, column), and sometimes tilted."""
     middle = np.array(patch.tissues.shape[::-1]) / 2
     angle = rng.uniform(-45, 45) * (rng.random() < 0.5)
-    motion = np.asarray(cv2.getRotationMatrix2D(tuple(middle), angle, 1), float)
-    motion[:, 2] += np.round(centre[::-1] - middle)
+    matrix = np.asarray(cv2.getRotationMatrix2D(tuple(middle), angle, 1), float)
+    matrix[:, 2] += np.round(centre[::-1] - middle)
 
     def move(array: NDArray, method: int, border: int) -> NDArray:
-        return cv2.warpAffine(array, motion, onto.tissues.shape[::-1], flags=method, borderMode=border)
+        return cv2.warpAffine(array, matrix, onto.tissues.shape[::-1], flags=method, borderMode=border)
 
     pixels = move(patch.pixels, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
     tissues = move(patch.tissues, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)

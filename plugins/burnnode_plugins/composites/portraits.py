@@ -18,7 +18,7 @@ def traced(pixels: bn.Pixels) -> Traced:
     pale = (np.hypot(lab[..., 1], lab[..., 2]) < WALL_CHROMA) & (lab[..., 0] > WALL_LIGHTNESS)
     person = ndimage.binary_fill_holes(~pale)
     middle = lab[2 * rows // 5 : 1 + 3 * rows // 5, 2 * columns // 5 : 1 + 3 * columns // 5]
-    unlike = np.linalg.norm((lab - np.median(middle, axis=(0, 1))) / (26, 9, 13), axis=2)
-    skin = cv2.medianBlur((person & (unlike < 1)).view(np.uint8), 7) > 0
+    distance = np.linalg.norm((lab - np.median(middle, axis=(0, 1))) / (26, 9, 13), axis=2)
+    skin = cv2.medianBlur((person & (distance < 1)).view(np.uint8), 7) > 0
     tissues = np.select([skin, person], [bn.Tissue.SKIN, bn.Tissue.NOT_BURN], bn.Tissue.BACKGROUND)
     return Traced(pixels, tissues.astype(np.uint8))

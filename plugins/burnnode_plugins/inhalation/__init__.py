@@ -40,17 +40,17 @@ class Inhalation(bn.Analyzer):
         self.grader = Grader(self.model, self.options.check_airway)
 
     def analyze(self, image: bn.Image) -> bn.Result:
-        seen = field.crop(image.pixels)
-        clean = field.without_lettering(seen)
+        cropped = field.crop(image.pixels)
+        clean = field.without_lettering(cropped)
         measurements = [bn.Measurement(grading.SHARPNESS, round(quality.require_usable(clean), 4))]
-        enhanced = nclahe.enhance(seen)
+        enhanced = nclahe.enhance(cropped)
         pictures = [bn.Picture("Enhanced field of view", enhanced.pixels)]
         if self.model is None:
             return bn.Result(measurements=measurements, pictures=pictures, notes=[grading.NOT_GRADED])
         try:
             scores, attention = self.grader(nclahe.enhance(clean), enhanced)
-        except grading.NoAirway as verdict:
-            measurements.append(bn.Measurement(grading.AGAINST_AIRWAY, round(verdict.lead, 2)))
+        except grading.NoAirway as error:
+            measurements.append(bn.Measurement(grading.AGAINST_AIRWAY, round(error.margin, 2)))
             return bn.Result(measurements=measurements, notes=[grading.SET_ASIDE])
         found = grading.finding(scores)
         return bn.Result(

@@ -1,6 +1,6 @@
-"""Whether a frame is plainly no airway: clearly nearer to skin, a room or a document than to any endoscopy.
+"""Whether a frame is clearly no airway: much nearer to skin, a room or a document than to any endoscopy.
 
-Being far from the graded images is not enough, as that would set the worst airways aside first. The
+Distance from the training images alone would not do, since it would reject the worst injuries first. The
 prototypes come from `python -m tests.benchmarks.airway_check`. A model adds some of its training images.
 """
 
@@ -19,15 +19,15 @@ from burnnode_plugins.neural import hardware
 
 FOLDER = Path(__file__).parent / "prototypes"
 REFERENCES = "airway.references"
-LIMIT = 0.1  # of the lead, in cosine similarity
-DEVIATIONS = 3  # above the median lead of a model's own training images
+LIMIT = 0.1  # of the margin, in cosine similarity
+DEVIATIONS = 3  # above the median margin of a model's own training images
 IMAGES_PER_GRADE = 10
 
 
 class AirwayCheck:
     """With the references and the limit of `model`, if it has any.
 
-    `grading` is the encoder that grades. If it is the check's own too, a frame is described only once.
+    `grading` is the encoder that grades. If it is the check's own too, a frame is embedded only once.
     """
 
     def __init__(self, grading: encoders.Encoder, model: bn.Model | None) -> None:
@@ -39,45 +39,45 @@ class AirwayCheck:
         self.references = model.arrays.get(REFERENCES, none) if model else none
         self.limit: float = model.settings.get("airway_limit", LIMIT) if model else LIMIT
 
-    def lead_of(self, field: Field, description: torch.Tensor) -> float:
-        """The `lead` of an enhanced field. `description` is the grading encoder's."""
-        described = description.detach().cpu().numpy() if self.shares_encoder else self._describe(field)
-        return lead(self.prototypes, self.references, described)
+    def margin_of(self, field: Field, embedding: torch.Tensor) -> float:
+        """The `margin` of an enhanced field. `embedding` is the grading encoder's."""
+        embedded = embedding.detach().cpu().numpy() if self.shares_encoder else self._embed(field)
+        return margin(self.prototypes, self.references, embedded)
 
     def learn(self, examples: Sequence[bn.Example], classes: NDArray) -> None:
-        """Take some images of each grade as references, and raise the limit until their like passes."""
+        """Take some images of each grade as references, and raise the limit until similar images pass."""
         chosen = [
             examples[part[0]]
             for members in (np.flatnonzero(classes == it) for it in np.unique(classes))
             for part in np.array_split(members, min(IMAGES_PER_GRADE, len(members)))
         ]
-        described = np.array([self._describe(samples.enhanced(example)) for example in chosen], np.float16)
+        embedded = np.array([self._embed(samples.enhanced(example)) for example in chosen], np.float16)
         patients = np.array([example.patient for example in chosen])
-        leads = [
-            lead(self.prototypes, [*self.references, *described[patients != patient]], one)
-            for one, patient in zip(described, patients, strict=True)
+        margins = [
+            margin(self.prototypes, [*self.references, *embedded[patients != patient]], one)
+            for one, patient in zip(embedded, patients, strict=True)
         ]
         # Medians, since one stray picture among the training images must not disable the check.
-        usual = np.median(leads) + DEVIATIONS * median_abs_deviation(leads, scale="normal")
+        usual = np.median(margins) + DEVIATIONS * median_abs_deviation(margins, scale="normal")
         self.limit = max(self.limit, round(float(usual), 3))
-        self.references = np.vstack([self.references, described])
+        self.references = np.vstack([self.references, embedded])
 
     @torch.no_grad()
-    def _describe(self, field: Field) -> NDArray:
+    def _embed(self, field: Field) -> NDArray:
         with hardware.fast_precision():
             return self.encoder([views.resized(field, self.encoder.side)])[0].float().cpu().numpy()
 
 
-def lead(prototypes: Mapping[str, NDArray], references: Iterable[NDArray], description: NDArray) -> float:
+def margin(prototypes: Mapping[str, NDArray], references: Iterable[NDArray], embedding: NDArray) -> float:
     """The similarity to the nearest thing that is no airway, minus that to the nearest endoscopy."""
     scale = prototypes["airway.centre"], prototypes["airway.spread"]
     others, airways = (
-        direction(np.vstack(known), *scale) @ direction(description, *scale)
+        unit_vectors(np.vstack(known), *scale) @ unit_vectors(embedding, *scale)
         for known in ([prototypes["airway.others"]], [prototypes["airway.endoscopy"], *references])
     )
     return float(others.max() - airways.max())
 
 
-def direction(descriptions: NDArray, centre: NDArray, spread: NDArray) -> NDArray:
-    standard = (descriptions.astype(np.float32) - centre) / spread
+def unit_vectors(embeddings: NDArray, centre: NDArray, spread: NDArray) -> NDArray:
+    standard = (embeddings.astype(np.float32) - centre) / spread
     return standard / np.linalg.norm(standard, axis=-1, keepdims=True)

@@ -30,11 +30,11 @@ PLAIN_CONVOLUTIONS = {"cnn13": 3, "cnn25": 6}
 HEAD = ("head.weight", "head.bias")
 SIDE = 224
 KERNELS = 32
-DEPTHS = 4  # of a vision transformer that are read; early ones hold colour and texture
+VIT_BLOCKS = 4  # of a vision transformer that are read; early ones hold colour and texture
 
 
 class Encoder(nn.Module, ABC):
-    """Pictures of `side` squared in, a description of each out."""
+    """Pictures of `side` squared in, an embedding of each out."""
 
     side = SIDE
     published: str | None = None  # the name of its weights, unless they are a model's own
@@ -102,7 +102,7 @@ def require_known(name: str) -> None:
         raise bn.Unavailable(f"no network is named {name!r}; expected {', '.join(PAPER_NETWORKS)} or timm's")
 
 
-def usual_name(name: str) -> str:
+def canonical_name(name: str) -> str:
     """`ResNet-18`, as the paper writes it, is `resnet18`."""
     bare = "".join(filter(str.isalnum, name.lower()))
     return bare if bare in PAPER_NETWORKS else name.strip()
@@ -120,7 +120,9 @@ class _FromTimm(Encoder):
 
     def _maps(self, batch: Tensor) -> Tensor:
         if type(self.network) is timm.models.VisionTransformer:
-            blocks = [math.ceil(len(self.network.blocks) * (n + 1) / DEPTHS) - 1 for n in range(DEPTHS)]
+            blocks = [
+                math.ceil(len(self.network.blocks) * (n + 1) / VIT_BLOCKS) - 1 for n in range(VIT_BLOCKS)
+            ]
             found: Any = self.network.forward_intermediates(batch, blocks, norm=True, intermediates_only=True)
             return torch.cat(found, dim=1)
         maps = self.network.forward_features(batch)

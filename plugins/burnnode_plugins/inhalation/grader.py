@@ -1,4 +1,4 @@
-"""A trained model at work: the scores of one frame, and where the network finds the injury."""
+"""Inference on one frame: the score of each grade, and an attention map."""
 
 import cv2
 import numpy as np
@@ -32,14 +32,14 @@ class Grader:
         view = views.resized(field, self.encoder.side)
         with hardware.fast_precision():
             maps = self.encoder.maps([view]).float().requires_grad_()
-        [description] = self.encoder.pool(maps, [view])
-        if self.check and (lead := self.check.lead_of(field, description)) > self.check.limit:
-            raise NoAirway(lead)
-        logits = description @ self.weight.T + self.bias
+        [embedding] = self.encoder.pool(maps, [view])
+        if self.check and (margin := self.check.margin_of(field, embedding)) > self.check.limit:
+            raise NoAirway(margin)
+        logits = embedding @ self.weight.T + self.bias
         # The best grade's own logit would say little of a middle grade, which lies between two others.
-        [slopes] = torch.autograd.grad(logits[-1] - logits[0], maps)
+        [gradients] = torch.autograd.grad(logits[-1] - logits[0], maps)
         centred = maps.detach() - maps.detach().mean((2, 3), keepdim=True)
-        attention = (slopes * centred).sum(1)[0].relu().cpu().numpy()
+        attention = (gradients * centred).sum(1)[0].relu().cpu().numpy()
         scores = dict(zip(self.grades, logits.detach().softmax(0).tolist(), strict=True))
         return scores, _painted(shown, attention / max(attention.max(), 1e-12))
 

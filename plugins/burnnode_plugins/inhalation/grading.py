@@ -14,24 +14,24 @@ AGAINST_AIRWAY = "Score against an airway"  # only a frame that is set aside has
 KEY_FRAMES = 3
 MAX_SET_ASIDE_SHOWN = 64  # all that are taken from a video
 MIN_SCORE_WITH_NEIGHBOUR = 2 / 3
-MIN_LEAD_OVER_CHANCE = 1.2
+MIN_RATIO_TO_CHANCE = 1.2
 
 NOT_GRADED = "Not graded automatically: no grading model has been trained at this site."
 SET_ASIDE = "Not graded: this frame does not look like an airway."
 
 
 class NoAirway(Exception):
-    def __init__(self, lead: float) -> None:
-        self.lead = lead
+    def __init__(self, margin: float) -> None:
+        self.margin = margin
 
 
 def finding(scores: Mapping[str, float]) -> bn.Finding:
-    """Doubt between two neighbouring grades still gives the likelier one. Wider doubt gives none."""
+    """The top grade, or indeterminate if the scores are spread over more than two neighbouring grades."""
     best = max(scores, key=lambda grade: scores[grade])
     neighbour = max(scores.get(str(int(best) + step), 0) for step in (-1, 1))
     sure = (
         scores[best] + neighbour >= MIN_SCORE_WITH_NEIGHBOUR
-        and scores[best] * len(scores) >= MIN_LEAD_OVER_CHANCE
+        and scores[best] * len(scores) >= MIN_RATIO_TO_CHANCE
     )
     return bn.Finding(GRADE, best if sure else bn.INDETERMINATE, scores)
 
@@ -86,7 +86,7 @@ def _rank(found: bn.Finding) -> tuple[int, float]:
     return (int(found.value), found.scores[found.value]) if found.value in found.scores else (-1, 0)
 
 
-def _best_of_each_part(merits: np.ndarray) -> list[int]:
+def _best_of_each_part(quality: np.ndarray) -> list[int]:
     """Neighbouring frames show the same place, so the key frames come from different stretches."""
-    parts = np.array_split(np.arange(len(merits)), min(KEY_FRAMES, len(merits)))
-    return [part[merits[part].argmax()] for part in parts]
+    parts = np.array_split(np.arange(len(quality)), min(KEY_FRAMES, len(quality)))
+    return [part[quality[part].argmax()] for part in parts]

@@ -12,8 +12,8 @@ GLARE = 205  # grey level
 MAX_GLARE_SHARE = 0.6
 MIN_SHARPNESS = 0.11  # with no detail at all it is (FINE / COARSE) ** 2
 FINE, COARSE = 2, 8  # distances in pixels of the cropped field
-MIN_EVENNESS = 0.4  # of detail along one direction to that across it
-STREAKED = 0.86  # the factor for streaks, which is mild because folds and the edge of soot look alike
+MIN_ISOTROPY = 0.4  # of detail along one direction to that across it
+STREAK_PENALTY = 0.86  # the factor for streaks, which is mild because folds and the edge of soot look alike
 MARGIN = 49  # keeps the edge of the field out of reach
 DIRECTIONS = [(0, 1), (1, 0), (1, 1), (1, -1)]  # in pairs at right angles
 
@@ -32,10 +32,10 @@ def require_usable(field: Field) -> float:
 
 
 def _sharpness(grey: np.ndarray, inside: bn.Mask) -> float:
-    """Fine curvature over coarse, which neither brightness nor the amount of detail changes.
+    """The ratio of fine to coarse second differences, which is independent of brightness and contrast.
 
-    The weaker of two sizes counts, as noise passes for detail at the full one. A moving scope blurs only
-    along its path, so the weakest direction counts, and streaks count against the frame.
+    It is the lower of full and half size, because noise looks like detail at full size. Motion blurs along
+    one direction only, so the weakest direction is used, and streaks are penalized.
     """
     core = cv2.erode(inside.view(np.uint8), np.ones((MARGIN, MARGIN), np.uint8), borderValue=(0,))
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.5)
@@ -45,8 +45,8 @@ def _sharpness(grey: np.ndarray, inside: bn.Mask) -> float:
         for picture, where in [(smooth, core), (halved, core[::2, ::2])]
     )
     pairs = np.sort(_curvatures(smooth, FINE, core).reshape(2, 2)) + 1
-    evenness = (pairs[:, 0] / pairs[:, 1]).min()
-    return min(1.0, ratio) * (STREAKED if evenness < MIN_EVENNESS else 1)
+    isotropy = (pairs[:, 0] / pairs[:, 1]).min()
+    return min(1.0, ratio) * (STREAK_PENALTY if isotropy < MIN_ISOTROPY else 1)
 
 
 def _curvatures(picture: np.ndarray, reach: int, where: np.ndarray) -> np.ndarray:

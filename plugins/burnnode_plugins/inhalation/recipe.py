@@ -17,23 +17,23 @@ WEIGHT_DECAY = 1e-4  # MATLAB's default, which the paper does not say that it ch
 
 
 class Classifier(nn.Module):
-    """With an encoder, its inputs are fields. Without one, they are a frozen encoder's descriptions."""
+    """With an encoder, its inputs are fields. Without one, they are a frozen encoder's embeddings."""
 
     def __init__(self, encoder: Encoder | None, sample: Any, classes: int) -> None:
         super().__init__()
         self.encoder = encoder
         with torch.no_grad():
-            self.head = nn.Linear(self._describe([sample]).shape[1], classes)
+            self.head = nn.Linear(self._embed([sample]).shape[1], classes)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, inputs: Sequence[Any]) -> Tensor:
-        return self.head(self._describe(inputs))
+        return self.head(self._embed(inputs))
 
     @torch.no_grad()
     def logits(self, inputs: Sequence[Any]) -> np.ndarray:
         return np.concatenate([self([one]).cpu().numpy() for one in inputs])
 
-    def _describe(self, inputs: Sequence[Any]) -> Tensor:
+    def _embed(self, inputs: Sequence[Any]) -> Tensor:
         return (
             torch.stack(list(inputs)).to(hardware.device()) if self.encoder is None else self.encoder(inputs)
         )

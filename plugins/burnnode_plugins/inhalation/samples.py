@@ -1,4 +1,4 @@
-"""Graded images, as the views and descriptions that a network learns from."""
+"""Graded images, as the views and embeddings that a network learns from."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -25,15 +25,15 @@ def views_of(example: bn.Example, count: int, side: int, rng: np.random.Generato
 
 
 @torch.no_grad()
-def describe(
+def embed(
     encoder: Encoder, examples: Sequence[bn.Example], count: int, training: bn.Training
 ) -> torch.Tensor:
     """Shape (examples, views, features). A frozen encoder sees each view once, whatever the epochs."""
     rng = loop.seeded(training, "views")
     tracked = training.progress.track(examples, "Describing the images")
     fields = (view for example in tracked for view in views_of(example, count, encoder.side, rng))
-    described = []
+    embedded = []
     while batch := list(islice(fields, BATCH)):
         with hardware.fast_precision():
-            described.append(encoder(batch).float().cpu())
-    return torch.cat(described).unflatten(0, (len(examples), count))
+            embedded.append(encoder(batch).float().cpu())
+    return torch.cat(embedded).unflatten(0, (len(examples), count))

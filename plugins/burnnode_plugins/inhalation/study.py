@@ -13,7 +13,7 @@ from burnnode_plugins.neural import loop
 
 PAPER_VIEWS = 8  # 125 images became 1000
 # The least seconds of budget for each image and network; the side of a picture; and its views.
-EFFORTS = [(7.0, None, PAPER_VIEWS), (1.5, 96, 4), (0.0, 64, 2)]
+BUDGET_TIERS = [(7.0, None, PAPER_VIEWS), (1.5, 96, 4), (0.0, 64, 2)]
 FIRST_SETTING = {"learning_rate": 1e-3, "drop_period": 8, "drop_factor": 0.1, "epochs": 10, "batch_size": 6}
 NO_WEIGHTS = "no pretrained weights"
 
@@ -21,7 +21,7 @@ NO_WEIGHTS = "no pretrained weights"
 def experiments(training: bn.Training, seconds: float) -> list[bn.Experiment]:
     training = scales.with_scale(training)
     names = dict.fromkeys(
-        encoders.usual_name(name) for name in training.options.networks.split(",") if name.strip()
+        encoders.canonical_name(name) for name in training.options.networks.split(",") if name.strip()
     )
     if not names:
         raise bn.CannotTrain("the option networks is empty; name one or more, separated by commas")
@@ -29,7 +29,7 @@ def experiments(training: bn.Training, seconds: float) -> list[bn.Experiment]:
         encoders.require_known(name)
     grades = sorted({scales.grade_of(example, training.options.scale) for example in training.examples})
     allowance = seconds / len(training.examples) / len(names)
-    side, views = next(effort[1:] for effort in EFFORTS if allowance >= effort[0])
+    side, views = next(tier[1:] for tier in BUDGET_TIERS if allowance >= tier[0])
     settings = [FIRST_SETTING, *(_from_table_1(training, n) for n in range(1, training.options.trials))]
     return [
         bn.Experiment(table, network.name, settings, partial(network.score, count), network.remarks)
@@ -86,7 +86,7 @@ class _Network:
                 encoder.side = self.side
             self.remarks.append(f"reduced: {encoder.side} px, up to {self.views} views")
         if self.is_frozen:
-            described = samples.describe(encoder, examples, self.views, self.study)
-            return dict(zip(examples, map(list, described), strict=True))
+            embedded = samples.embed(encoder, examples, self.views, self.study)
+            return dict(zip(examples, map(list, embedded), strict=True))
         tracked = self.study.progress.track(examples, "Preparing the images")
         return {example: samples.views_of(example, self.views, encoder.side, rng) for example in tracked}

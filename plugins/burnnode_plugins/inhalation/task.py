@@ -1,4 +1,4 @@
-"""What there is to learn: the images, their grades, the folds, and what the data lacks."""
+"""The training set: images, grades, folds, and cautions about what the data lacks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,8 +32,8 @@ class Task:
 def task_of(training: bn.Training) -> Task:
     """Folds do the tuning, so only the patients that the user marked `val` are kept from the model."""
     options, start, say = training.options, training.start, training.progress.say
-    kept_back = {example.patient for example in training.validation if example.split == "val"}
-    examples = [*training.examples, *(it for it in training.validation if it.patient not in kept_back)]
+    held_out = {example.patient for example in training.validation if example.split == "val"}
+    examples = [*training.examples, *(it for it in training.validation if it.patient not in held_out)]
     labels = [scales.grade_of(example, options.scale) for example in examples]
     known = start.settings["grades"] if start else []
     grades = np.unique([*labels, *known])
@@ -61,7 +61,7 @@ def task_of(training: bn.Training) -> Task:
         cautions.append(UNCALIBRATED)
         if not (folds := _folds(classes, np.arange(len(classes)), training.seed)):
             raise bn.CannotTrain("each grade has only one image; add more")
-    backbone = encoders.usual_name(options.backbone or DEFAULT_BACKBONES[options.variant])
+    backbone = encoders.canonical_name(options.backbone or DEFAULT_BACKBONES[options.variant])
     return Task(examples, grades.tolist(), classes, folds, backbone, cautions)
 
 

@@ -16,7 +16,7 @@ from burnnode_plugins.inhalation.task import Task, task_of
 from burnnode_plugins.neural import calibration, loop, weights
 
 
-class _Learnt(NamedTuple):
+class _Fitted(NamedTuple):
     """A frozen backbone is stored only as its checksum. `logits` are NaN for an image never left out."""
 
     arrays: dict[str, NDArray]
@@ -32,8 +32,8 @@ def train(training: bn.Training) -> bn.Model:
     encoder = encoders.of_model(start) if start else encoders.build(task.backbone)
     check = AirwayCheck(encoder, start)
     check.learn(task.examples, task.classes)
-    whole = not start and (options.fine_tune or task.backbone in encoders.PLAIN_CONVOLUTIONS)
-    arrays, checksum, logits = (_whole if whole else _last_layer)(encoder, task, training)
+    all_layers = not start and (options.fine_tune or task.backbone in encoders.PLAIN_CONVOLUTIONS)
+    arrays, checksum, logits = (_fit_all_layers if all_layers else _fit_head)(encoder, task, training)
     if scores := _scores(task, logits) if task.folds else None:
         training.progress.say(
             "Of {images} images left out in folds, {accuracy:.0%} got their grade and {within_one:.0%} were "
@@ -54,24 +54,24 @@ def train(training: bn.Training) -> bn.Model:
     return bn.Model("inhalation", settings, arrays | {REFERENCES: check.references})
 
 
-def _last_layer(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Learnt:
-    described = loop.remembered(
+def _fit_head(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Fitted:
+    embedded = loop.remembered(
         training,
         "descriptions",
-        lambda: samples.describe(encoder, task.examples, training.options.views, training),
+        lambda: samples.embed(encoder, task.examples, training.options.views, training),
     )
-    places = [int(grade) for grade in task.grades]
+    grade_values = [int(grade) for grade in task.grades]
     if start := training.start:
-        layer, logits = fine_tuning.fit(start, described.numpy(), task.classes, places, task.folds)
-        return _Learnt(encoders.own_arrays(start) | _head(layer), start.settings["backbone_checksum"], logits)
+        layer, logits = fine_tuning.fit(start, embedded.numpy(), task.classes, grade_values, task.folds)
+        return _Fitted(encoders.own_arrays(start) | _head(layer), start.settings["backbone_checksum"], logits)
     if training.options.variant == "paper":
-        _, layer, logits = _by_recipe(task, [list(views) for views in described], None, training)
+        _, layer, logits = _by_recipe(task, [list(views) for views in embedded], None, training)
     else:
-        layer, logits = ordinal.fit_tuned(described.numpy(), task.classes, places, task.folds)
-    return _Learnt(_head(layer), encoder.checksum(), logits)
+        layer, logits = ordinal.fit_tuned(embedded.numpy(), task.classes, grade_values, task.folds)
+    return _Fitted(_head(layer), encoder.checksum(), logits)
 
 
-def _whole(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Learnt:
+def _fit_all_layers(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Fitted:
     side, rng = encoder.side, loop.seeded(training, "views")
     images = [
         samples.views_of(example, training.options.views, side, rng)
@@ -79,20 +79,20 @@ def _whole(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Lea
     ]
     classifier, layer, logits = _by_recipe(task, images, partial(encoders.build, task.backbone), training)
     assert classifier.encoder is not None
-    return _Learnt(weights.to_arrays(classifier.encoder) | _head(layer), None, logits)
+    return _Fitted(weights.to_arrays(classifier.encoder) | _head(layer), None, logits)
 
 
 def _by_recipe(
     task: Task, images: Sequence[Sequence[Any]], new_encoder: Any, training: bn.Training
 ) -> tuple[recipe.Classifier, ordinal.Layer, NDArray]:
     """One run, as it can be long. The largest fold is left out of it, and calibrates the scores."""
-    held = max(task.folds, key=np.sum)
-    seen = list(compress(images, ~held))
-    targets = task.classes[~held].tolist()
-    classifier = recipe.fit(new_encoder, seen, targets, len(task.grades), training.options, training)
+    held_out = max(task.folds, key=np.sum)
+    train_images = list(compress(images, ~held_out))
+    targets = task.classes[~held_out].tolist()
+    classifier = recipe.fit(new_encoder, train_images, targets, len(task.grades), training.options, training)
     logits = np.full((len(images), len(task.grades)), np.nan)
-    logits[held] = classifier.logits([views[0] for views in compress(images, held)])
-    temperature = calibration.fit_temperature(logits[held], task.classes[held])
+    logits[held_out] = classifier.logits([views[0] for views in compress(images, held_out)])
+    temperature = calibration.fit_temperature(logits[held_out], task.classes[held_out])
     weight, bias = (part.detach().cpu().numpy() / temperature for part in classifier.head.parameters())
     return classifier, (weight, bias), logits
 
@@ -102,8 +102,8 @@ def _head(layer: ordinal.Layer) -> dict[str, NDArray]:
 
 
 def _scores(task: Task, logits: NDArray) -> dict[str, float]:
-    held, places = ~np.isnan(logits[:, 0]), np.array(task.grades, int)
-    misses = np.abs(places[logits[held].argmax(axis=1)] - places[task.classes[held]])
+    held_out, grade_values = ~np.isnan(logits[:, 0]), np.array(task.grades, int)
+    misses = np.abs(grade_values[logits[held_out].argmax(axis=1)] - grade_values[task.classes[held_out]])
     return {
         "images": len(misses),
         "accuracy": round(float(np.mean(misses == 0)), 3),

@@ -1,4 +1,4 @@
-"""What the neural burn analyzers say of a photo, in the same words."""
+"""The note and the depth finding that the neural burn analyzers share."""
 
 from collections.abc import Mapping
 from typing import Any

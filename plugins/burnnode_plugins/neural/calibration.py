@@ -1,4 +1,4 @@
-"""From a classifier's logits to scores that mean what they say, and to a finding. Needs no torch."""
+"""From a classifier's logits to calibrated scores, and to a finding. Needs no torch."""
 
 from collections.abc import Sequence
 

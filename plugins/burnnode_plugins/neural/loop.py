@@ -84,15 +84,15 @@ def fit(
             if recipe.schedule == "cosine":
                 scheduler.step()
 
-        watched = float(np.mean(losses))
-        report = f"{stage}: epoch {epoch + 1} of {recipe.epochs}, loss {watched:.3f}"
+        monitored = float(np.mean(losses))
+        report = f"{stage}: epoch {epoch + 1} of {recipe.epochs}, loss {monitored:.3f}"
         if validation_loss:
             network.eval()
             with torch.no_grad(), hardware.fast_precision():
-                watched = float(validation_loss())
-            report += f", validation loss {watched:.3f}"
+                monitored = float(validation_loss())
+            report += f", validation loss {monitored:.3f}"
         if recipe.schedule == "plateau":
-            scheduler.step(watched)
+            scheduler.step(monitored)
         _save(
             {name: part.state_dict() for name, part in parts.items()} | {"done": epoch + 1}, training, stage
         )

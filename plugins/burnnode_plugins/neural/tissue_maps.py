@@ -1,4 +1,4 @@
-"""Maps of background, skin and burn, and how far one is from a tracing."""
+"""The segmentation loss for maps of background, skin and burn."""
 
 import torch
 from torch.nn import functional
@@ -15,7 +15,7 @@ def loss(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     )
     not_burn = log_scores[:, : bn.Tissue.BURN].logsumexp(1, keepdim=True)
     cross_entropy = -(torch.cat([log_scores, not_burn], 1) * target).sum(1).mean()
-    found, traced = log_scores[:, bn.Tissue.BURN].exp(), target[:, bn.Tissue.BURN]
-    slack = 0.002
-    dice = (2 * (found * traced).mean((1, 2)) + slack) / ((found + traced).mean((1, 2)) + slack)
+    predicted, truth = log_scores[:, bn.Tissue.BURN].exp(), target[:, bn.Tissue.BURN]
+    smoothing = 0.002
+    dice = (2 * (predicted * truth).mean((1, 2)) + smoothing) / ((predicted + truth).mean((1, 2)) + smoothing)
     return cross_entropy + 1 - dice.mean()

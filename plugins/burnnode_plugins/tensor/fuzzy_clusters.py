@@ -9,7 +9,7 @@ from skfuzzy.cluster import cmeans
 
 CLUSTERS = 20
 FUZZINESS = 2
-SAMPLE = 800
+SAMPLE_SIZE = 800
 ITERATIONS = 25
 TOLERANCE = 1e-3
 
@@ -26,16 +26,16 @@ def cluster(features: NDArray[np.float32]) -> Clusters:
     """Fit centres to a fixed sample of the blocks in (features, rows, columns), then assign them all."""
     blocks = features.reshape(len(features), -1)
     sample = sample_of(blocks)
-    start = memberships(sample, first_centres(sample))
+    start = memberships(sample, initial_centres(sample))
     centres = cmeans(sample, CLUSTERS, FUZZINESS, TOLERANCE, ITERATIONS, init=start)[0].astype(np.float32)
-    # The greatest membership is in the nearest centre, whatever the block's own length.
+    # Membership is greatest for the nearest centre. The block's own norm does not affect which that is.
     distances = blocks.T @ (-2 * centres.T)
     distances += (centres**2).sum(axis=1)
     return Clusters(centres, distances.argmin(axis=1).reshape(features.shape[1:]))
 
 
-def first_centres(sample: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Means of equal shares of the ordered sample: a start with no luck in it."""
+def initial_centres(sample: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A deterministic start: the means of equal slices of the ordered sample."""
     return sample.reshape(len(sample), CLUSTERS, -1).mean(axis=2).T
 
 
@@ -46,5 +46,5 @@ def memberships(blocks: NDArray[np.floating], centres: NDArray[np.floating]) -> 
 
 def sample_of(blocks: NDArray[np.float32]) -> NDArray[np.float64]:
     """Evenly spaced in order of the first feature, so a turned photo gives the same sample."""
-    places = ((np.arange(SAMPLE) + 0.5) / SAMPLE * blocks.shape[1]).astype(np.intp)
+    places = ((np.arange(SAMPLE_SIZE) + 0.5) / SAMPLE_SIZE * blocks.shape[1]).astype(np.intp)
     return blocks[:, blocks[0].argsort()[places]].astype(np.float64)

@@ -27,7 +27,7 @@ class Segmentation:
 
 
 def cluster_means(clusters: Clusters, planes: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Shape (planes, clusters). Of probabilities, this is merging made soft."""
+    """Shape (planes, clusters): each plane's mean within each cluster."""
     members = clusters.map.ravel()
     sums = np.stack([np.bincount(members, plane.ravel(), CLUSTERS) for plane in planes])
     return sums / np.maximum(np.bincount(members, minlength=CLUSTERS), 1)

@@ -19,17 +19,17 @@ from burnnode_plugins.tensor.merging import Arrays
 from burnnode_plugins.tensor.options import TensorOptions
 from burnnode_plugins.tensor.paper import Paper, reference
 
-BURNS_MISSED = 2  # per cent of unseen training photos that may be taken for healthy
-STRICTEST_PRESENCE = -0.5  # log odds; below even, because a missed burn is the worse mistake
+MISS_PERCENTILE = 2  # per cent of training photos that may be taken for healthy, out of fold
+MAX_PRESENCE_THRESHOLD = -0.5  # log odds; below even, because a missed burn is the worse mistake
 
 TOO_FEW_MASKS = (
     "tensor needs masks of several patients, or of one with --from; add a `mask` column, or more patients"
 )
 
-ROUNDS = {
-    "first guesses": sampling.guesses,
-    "blocks in context": sampling.blocks,
-    "outlines": sampling.verdicts,
+STAGES = {
+    "first guesses": sampling.first_stage_samples,
+    "blocks in context": sampling.second_stage_samples,
+    "outlines": sampling.picture_samples,
 }
 _BLOCKS = {"depth": 5, "min_samples_leaf": 100, "max_features": 0.2, "l2_regularization": 10}
 _LEVELS = {"depth": 4, "min_samples_leaf": 40, "max_features": 0.3}
@@ -43,7 +43,7 @@ BOOSTERS: dict[str, dict[str, Any]] = {
     "level": {**_LEVELS, "max_iter": 120, "learning_rate": 0.05},
     "presence": {**_PICTURES, "max_iter": 300, "learning_rate": 0.08},
 }
-# How firmly a starting model's leaves hold. There are far more samples of blocks than of pictures.
+# In fine-tuning, the weight of the starting model's leaves. Blocks give far more samples than pictures.
 PRIORS = {
     "body_guess": 3e4,
     "burn_guess": 3e4,
@@ -53,8 +53,8 @@ PRIORS = {
     "level": 3e3,
     "presence": 1e3,
 }
-# All that may be refitted without negatives. The others would come to take faces for burns.
-OUTLINING = ("burn", "level")
+# Only these are refitted when there are no negatives. The others would learn to take faces for burns.
+OUTLINE_BOOSTERS = ("burn", "level")
 
 
 def train(training: bn.Training) -> bn.Model:
@@ -65,12 +65,12 @@ def train(training: bn.Training) -> bn.Model:
         raise bn.CannotTrain(
             f"--from keeps the starting model's rank, {start.settings['rank']}; leave out `rank`"
         )
-    extras, held_back = Extras.read(options)
+    extras, held_out = Extras.read(options)
     settings = dict(start.settings) if start else {"rank": options.rank, "forests": list(BOOSTERS)}
     # The arrays are small, so threads gain little, and on a busy machine they mostly wait for each other.
     with threadpool_limits(1):
-        model = _Run(training, extras, settings).model()
-    _validate(Improved(model, TensorOptions()), training, held_back.without_wounds)
+        model = _TrainingRun(training, extras, settings).model()
+    _validate(Improved(model, TensorOptions()), training, held_out.without_wounds)
     return model
 
 
@@ -86,11 +86,11 @@ def extend(model: bn.Model, training: bn.Training) -> bn.Model:
     return model
 
 
-def _validate(method: Improved | Paper, training: bn.Training, held_back: Sequence[bn.Pixels]) -> None:
+def _validate(method: Improved | Paper, training: bn.Training, held_out: Sequence[bn.Pixels]) -> None:
     def outline(pixels: bn.Pixels) -> bn.Result:
         return bn.Result([bn.Segment(bn.BURN, method.segment(pixels).burn)])
 
-    validation.report(outline, training, held_back, gives_depth=False)
+    validation.report(outline, training, held_out, gives_depth=False)
 
 
 def _reference(training: bn.Training, start: bn.Model | None) -> Arrays:
@@ -104,7 +104,7 @@ def _reference(training: bn.Training, start: bn.Model | None) -> Arrays:
 
 
 @dataclass
-class _Run:
+class _TrainingRun:
     training: bn.Training
     extras: Extras
     settings: dict[str, Any]
@@ -112,14 +112,14 @@ class _Run:
     def model(self) -> bn.Model:
         start = self.training.start
         arrays: Arrays = dict(start.arrays) if start else {}
-        for title in ROUNDS:
-            arrays |= self._resumed(title, partial(self._round, title, arrays))
-        arrays |= self._resumed("reference centres", partial(_reference, self.training, start))
+        for title in STAGES:
+            arrays |= self._checkpointed(title, partial(self._fit_stage, title, arrays))
+        arrays |= self._checkpointed("reference centres", partial(_reference, self.training, start))
         if not start:
             self.settings["least_presence"] = arrays.pop("least_presence").item()
         return bn.Model("tensor", self.settings, arrays)
 
-    def _resumed(self, title: str, learn: Callable[[], Arrays]) -> Arrays:
+    def _checkpointed(self, title: str, learn: Callable[[], Arrays]) -> Arrays:
         folder = self.training.checkpoints / f"{title} {self.extras.digest()}"
         try:
             return dict(bn.Model.open(folder, "tensor").arrays)
@@ -128,19 +128,19 @@ class _Run:
         bn.Model("tensor", {}, arrays).save(folder)
         return arrays
 
-    def _round(self, title: str, known: Arrays) -> Arrays:
+    def _fit_stage(self, title: str, known: Arrays) -> Arrays:
         """Trees that are `known` already come from the starting model, and are refitted."""
         seed, track = self.training.seed, self.training.progress.track
         boosters = {
             name: BoostedTrees.from_arrays(known, name) for name in BOOSTERS if f"{name}.leaf" in known
         }
-        rng = np.random.default_rng([seed, list(ROUNDS).index(title)])
+        rng = np.random.default_rng([seed, list(STAGES).index(title)])
         drawn = defaultdict(list)
         for picture in track(self._pictures, f"Sampling {title}"):
-            for name, some in ROUNDS[title](picture, boosters, rng).items():
+            for name, some in STAGES[title](picture, boosters, rng).items():
                 drawn[name].append(some)
         arrays: Arrays = {}
-        for name in track([name for name in drawn if name in self._taught], f"Learning {title}"):
+        for name in track([name for name in drawn if name in self._trainable], f"Learning {title}"):
             samples = Samples(*(np.concatenate(part, axis=-1) for part in zip(*drawn[name], strict=True)))
             if name in boosters:
                 arrays |= boosters[name].refit(samples, PRIORS[name]).to_arrays(name)
@@ -148,27 +148,27 @@ class _Run:
             booster = BoostedTrees.fit(samples, max_bins=63, random_state=seed, **BOOSTERS[name])
             arrays |= booster.to_arrays(name)
             if name == "presence":
-                arrays["least_presence"] = self._least_presence(booster, drawn[name])
+                arrays["least_presence"] = self._min_presence(booster, drawn[name])
         return arrays
 
-    def _least_presence(self, booster: BoostedTrees, samples: Sequence[Samples]) -> np.ndarray:
+    def _min_presence(self, booster: BoostedTrees, samples: Sequence[Samples]) -> np.ndarray:
         odds = [
             booster.predict(sample.features, picture.fold)
             for picture, sample in zip(self._pictures, samples, strict=True)
-            if picture.kind == "original" and picture.teaches_outline
+            if picture.kind == "original" and picture.has_outline
         ]
-        return np.minimum(np.percentile(odds, [BURNS_MISSED]), STRICTEST_PRESENCE)
+        return np.minimum(np.percentile(odds, [MISS_PERCENTILE]), MAX_PRESENCE_THRESHOLD)
 
     @cached_property
-    def _taught(self) -> Sequence[str]:
+    def _trainable(self) -> Sequence[str]:
         originals = (picture for picture in self._pictures if picture.kind == "original")
         has_negatives = self.extras.without_wounds or not all(picture.burn.any() for picture in originals)
-        return self.settings["forests"] if has_negatives or not self.training.start else OUTLINING
+        return self.settings["forests"] if has_negatives or not self.training.start else OUTLINE_BOOSTERS
 
     @cached_property
     def _pictures(self) -> list[Picture]:
         pictures = training_set.pictures(self.training, self.extras, self.settings["rank"])
-        folds = {picture.fold for picture in pictures if picture.teaches_outline}
+        folds = {picture.fold for picture in pictures if picture.has_outline}
         if len(folds) < 2 and not self.training.start:
             raise bn.CannotTrain(TOO_FEW_MASKS)
         return pictures

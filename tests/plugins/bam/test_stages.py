@@ -9,7 +9,7 @@ from burnnode.api import dice
 from burnnode_plugins.bam import noise
 from burnnode_plugins.bam.combination import choose, combine
 from burnnode_plugins.bam.grad_cam import grad_cam
-from burnnode_plugins.bam.thresholds import best_threshold, meeting_points
+from burnnode_plugins.bam.thresholds import best_threshold, decision_boundaries
 from tests.plugins.bam import plain
 
 
@@ -60,7 +60,7 @@ def test_only_the_pixels_within_choose_the_channels():
 def test_thresholds_lie_between_the_modes_and_attention_picks_one():
     levels = np.repeat([0.1, 0.35, 0.6, 0.85], 500)
     values = np.random.default_rng(0).normal(levels, 0.02).astype(np.float32)
-    assert meeting_points(values) == pytest.approx([0.225, 0.475, 0.725], abs=0.02)
+    assert decision_boundaries(values) == pytest.approx([0.225, 0.475, 0.725], abs=0.02)
     assert best_threshold(values, levels > 0.2) == pytest.approx(0.225, abs=0.02)
     assert best_threshold(values, levels > 0.7) == pytest.approx(0.725, abs=0.02)
 

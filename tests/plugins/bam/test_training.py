@@ -111,8 +111,10 @@ def test_the_papers_preset_learns_from_labels_alone_in_five_folds(tmp_path, aske
     assert len(asked_for) == 5
     assert sum("validation loss" in line for line in progress.lines) == 5 * 2
     assert model.settings["depths"] == ["raw", "charred"]
-    seen = loaded(Bam, model=tmp_path / "model", variant="paper").predictor.observe(draw_burn(96, 128)[0])
-    assert np.isfinite(seen.without_background.depth_logits()).all()
+    activations = loaded(Bam, model=tmp_path / "model", variant="paper").predictor.activations(
+        draw_burn(96, 128)[0]
+    )
+    assert np.isfinite(activations.without_background.depth_logits()).all()
 
 
 def test_the_papers_preset_asks_for_efficientnet_b7(tmp_path, asked_for):

@@ -137,14 +137,14 @@ def test_frames_from_two_models_are_not_averaged():
         grading.summarize([frame(0.9, 0.1), frame()], "degrees")
 
 
-def descriptions(classes, rng):
+def embeddings(classes, rng):
     """A fifth of the features grow with the grade, faintly."""
     return rng.normal(size=(len(classes), 1, 100)) + 0.35 * classes[:, None, None] * (np.arange(100) < 20)
 
 
 def test_grades_that_are_always_told_apart_get_high_scores():
     classes = np.arange(120) % 6
-    known = descriptions(5 * classes, np.random.default_rng(0))
+    known = embeddings(5 * classes, np.random.default_rng(0))
     _, logits = ordinal.fit_tuned(
         known, classes, range(6), [np.arange(120) // 24 == fold for fold in range(5)]
     )
@@ -154,7 +154,7 @@ def test_grades_that_are_always_told_apart_get_high_scores():
 def test_order_of_the_grades_is_used_and_the_scores_are_calibrated():
     rng = np.random.default_rng(0)
     classes, unseen = np.arange(120) % 6, np.arange(3000) % 6
-    known, fresh = descriptions(classes, rng), descriptions(unseen, rng)[:, 0]
+    known, fresh = embeddings(classes, rng), embeddings(unseen, rng)[:, 0]
     folds = [np.arange(120) // 24 == fold for fold in range(5)]
 
     def scored(order):

@@ -13,7 +13,7 @@ def test_reduced_study_fills_both_tables_and_says_what_they_lack(command, monkey
         raise URLError("no network")
 
     monkeypatch.setattr(torchvision.models.WeightsEnum, "get_state_dict", offline)
-    monkeypatch.setattr(study, "EFFORTS", [(0, 48, 2)])
+    monkeypatch.setattr(study, "BUDGET_TIERS", [(0, 48, 2)])
     data = write_manifest(tmp_path / "data", range(0, 36, 6), [1, 6])
     data.write_text(data.read_text().replace("0-6.jpg,6,p0", "0-6.jpg,5,p0"))
     options = ["--option", "networks=SqueezeNet, CNN-13", "--option", "trials=1", "--folds", 2]

@@ -8,7 +8,7 @@ from skimage import color, feature, morphology
 from tensorly.decomposition import tucker
 
 import burnnode as bn
-from burnnode_plugins.tensor.fuzzy_clusters import first_centres, memberships, sample_of
+from burnnode_plugins.tensor.fuzzy_clusters import initial_centres, memberships, sample_of
 
 ANGLES = [0, np.pi / 4, np.pi / 2, 3 * np.pi / 4]
 PROPERTIES = ["contrast", "homogeneity", "correlation", "energy"]
@@ -71,7 +71,7 @@ def block_features(source):
 def cluster(features):
     """From the same start as the quick stage, since fuzzy c-means has many local optima."""
     blocks = features.reshape(len(features), -1)
-    start = memberships(blocks, first_centres(sample_of(blocks)))
+    start = memberships(blocks, initial_centres(sample_of(blocks)))
     centres, belonging = cmeans(blocks, 20, 2, 1e-3, 100, init=start)[:2]
     return centres, belonging.argmax(axis=0).reshape(features.shape[1:])
 

@@ -109,7 +109,7 @@ def test_a_sample_of_a_large_photos_blocks_labels_as_all_of_them_do(monkeypatch)
         return [votes.sum(), *np.average(found["cielab.centres"][:, ::5], axis=0, weights=votes)]
 
     whole = burn_share_and_colour()
-    monkeypatch.setattr(reference, "MOST_BLOCKS", 3000)
+    monkeypatch.setattr(reference, "MAX_BLOCKS", 3000)
     sampled = burn_share_and_colour()
     assert sampled != whole
     assert sampled == pytest.approx(whole, rel=0.06)

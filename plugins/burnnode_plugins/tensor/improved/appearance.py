@@ -48,7 +48,7 @@ def describe(pixels: bn.Pixels, tables: list[Table]) -> Appearance:
     colour = np.stack([block_means(plane) for plane in (*lab, *sources)])
     contrast = np.concatenate([_octaves(plane) for plane in ratios[:3]])
     glcm = np.concatenate([block_features(source - blur(source, 6), TEXTURE_SPAN)[1:] for source in sources])
-    texture = np.concatenate([blur(glcm, 1), _shapes(ratios[0]), _shapes(ratios[1])])
+    texture = np.concatenate([blur(glcm, 1), _structure_features(ratios[0]), _structure_features(ratios[1])])
     # In units that put colour well above texture; as printed, texture decides and the clusters mix tissues.
     clusters = cluster(np.concatenate([colour[3:], colour[:3] / 100, blur(contrast[1:8:4], 1) / 25]))
     return Appearance(np.stack([block_means(plane) for plane in ratios]), colour, contrast, texture, clusters)
@@ -70,8 +70,8 @@ def _octaves(plane: Plane) -> Planes:
     return np.log(np.stack([block_means(np.abs(band)) for band in bands]) + 5e-4)
 
 
-def _shapes(plane: Plane) -> Planes:
-    """Tells glints from hairs, and creases and outlines from mottling."""
+def _structure_features(plane: Plane) -> Planes:
+    """Structure-tensor and blob features, which tell glints from hairs, and creases from mottling."""
     smooth = blur(plane, 0.8)
     down, across = np.array(np.gradient(smooth))
     spots = smooth - blur(plane, 2.5)

@@ -11,7 +11,7 @@ from scipy.special import expit
 from burnnode_plugins.tensor.merging import Arrays
 
 FOLDS = 3
-CERTAIN = 6.0  # log odds
+CONSTANT_LOG_ODDS = 6.0  # for a boolean target that has only one value
 TREES_AT_ONCE = 8  # so that their comparisons stay in the processor's cache
 
 
@@ -25,7 +25,7 @@ class Samples(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
-    """A set of trees for each fold, fitted without that fold. Their mean judges a new photo.
+    """A set of trees for each fold, fitted without that fold. A new photo gets their mean.
 
     The trees are complete and in heap order: (folds, trees, nodes). They compare features scaled to 0-254
     between `low` and `high`.
@@ -43,26 +43,28 @@ class BoostedTrees:
         from sklearn import ensemble  # a second's import, which only training needs
 
         features, target, folds = samples
-        some = features[:, :: 1 + features.shape[1] // 20_000]
-        low, high = np.percentile(some, [0.2, 99.8], axis=1, keepdims=True).astype(np.float32)
+        subsample = features[:, :: 1 + features.shape[1] // 20_000]
+        low, high = np.percentile(subsample, [0.2, 99.8], axis=1, keepdims=True).astype(np.float32)
         levels = _quantized(features, low, high).T
         trees = []
         for fold in range(FOLDS):
-            others = folds != fold
-            truth, kind = target[others], ensemble.HistGradientBoostingRegressor
+            train = folds != fold
+            truth, kind = target[train], ensemble.HistGradientBoostingRegressor
             if truth.dtype == np.bool_ and truth.min() == truth.max():
-                truth = np.where(truth, CERTAIN, -CERTAIN)  # binary masks, for one, show no background
+                truth = np.where(
+                    truth, CONSTANT_LOG_ODDS, -CONSTANT_LOG_ODDS
+                )  # binary masks, for one, show no background
             elif truth.dtype == np.bool_:
                 kind = ensemble.HistGradientBoostingClassifier
             booster = kind(max_depth=depth, max_leaf_nodes=None, early_stopping=False, **settings)
-            booster.fit(levels[others], truth)
-            trees += [_completed(predictor.nodes, depth) for (predictor,) in booster._predictors]
+            booster.fit(levels[train], truth)
+            trees += [_complete_tree(predictor.nodes, depth) for (predictor,) in booster._predictors]
             trees[-booster.n_iter_][2][:] += booster._baseline_prediction.item()
         parts = (np.reshape(part, (FOLDS, booster.n_iter_, -1)) for part in zip(*trees, strict=True))
         return cls(low, high, *parts)
 
     def predict(self, features: NDArray[np.floating], fold: int | None = None) -> NDArray[np.float32]:
-        """`features` is (features, ...). A training picture gives its fold, and is judged as if unseen."""
+        """`features` is (features, ...). With a `fold`, the prediction is out-of-fold."""
         levels = self._levels(features.reshape(len(features), -1))
         folds = range(len(self.leaf)) if fold is None else [fold]
         return np.mean([self._sum(levels, fold) for fold in folds], axis=0).reshape(features.shape[1:])
@@ -75,8 +77,8 @@ class BoostedTrees:
         """
         leaf = self.leaf.copy()
         for fold, trees in enumerate(leaf):
-            others = samples.folds != fold
-            levels, target = self._levels(samples.features[:, others]), samples.target[others]
+            train = samples.folds != fold
+            levels, target = self._levels(samples.features[:, train]), samples.target[train]
             total = self._sum(levels, fold)
             for values, reached in zip(trees, self._leaves(levels, fold), strict=True):
                 expected = expit(total) if target.dtype == np.bool_ else total
@@ -128,7 +130,7 @@ def _quantized(
     return scaled.clip(0, 254, out=scaled).astype(np.uint8)
 
 
-def _completed(nodes: NDArray[Any], depth: int) -> tuple[NDArray[Any], ...]:
+def _complete_tree(nodes: NDArray[Any], depth: int) -> tuple[NDArray[Any], ...]:
     """One tree's splits and leaves, with an early leaf repeated down to the full depth."""
     level, splits = np.zeros(1, np.intp), []
     for _ in range(depth):

@@ -1,6 +1,6 @@
-"""What each of the improved variant's boosters learns from one training picture.
+"""The samples that each booster of the improved variant draws from one training picture.
 
-A booster that builds on others sees only what they say of pictures from folds that they never saw.
+The boosters are stacked: a later stage trains on the out-of-fold predictions of the earlier ones.
 """
 
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ from burnnode_plugins.tensor.merging import Tissues
 BODY_BLOCKS = 50
 BURN_BLOCKS = 140
 WOUND_BLOCKS = 56
-OUTLINED: dict[views.Kind, float] = {"original": 1, "reframed": 1, "close_up": 1, "burnt_face": 0.25}
+OUTLINE_WEIGHTS: dict[views.Kind, float] = {"original": 1, "reframed": 1, "close_up": 1, "burnt_face": 0.25}
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    look: Appearance
+    appearance: Appearance
     blocks: Tissues
     fold: int
     kind: views.Kind
@@ -35,21 +35,21 @@ class Picture:
         return self.blocks == bn.Tissue.BURN
 
     @property
-    def teaches_outline(self) -> bool:
-        return self.kind in OUTLINED and bool(self.burn.any())
+    def has_outline(self) -> bool:
+        return self.kind in OUTLINE_WEIGHTS and bool(self.burn.any())
 
     @property
     def burn_blocks(self) -> int:
         """How many to draw for the trees that outline."""
-        return round(BURN_BLOCKS * OUTLINED[self.kind])
+        return round(BURN_BLOCKS * OUTLINE_WEIGHTS[self.kind])
 
     def samples(self, features: NDArray[np.float32], target: NDArray[Any]) -> Samples:
         return Samples(features, target, np.full(len(target), self.fold))
 
     def draw(
-        self, features: Planes, target: bn.Mask, odds: NDArray[Any], count: int, rng: np.random.Generator
+        self, features: Planes, target: bn.Mask, weights: NDArray[Any], count: int, rng: np.random.Generator
     ) -> Samples:
-        chosen = rng.choice(odds.size, count, p=odds.ravel() / odds.sum())
+        chosen = rng.choice(weights.size, count, p=weights.ravel() / weights.sum())
         return self.samples(features.reshape(len(features), -1)[:, chosen], target.ravel()[chosen])
 
 
@@ -60,11 +60,11 @@ def block_tissues(tissues: Tissues) -> Tissues:
     return np.argmax(shares, axis=0).astype(np.uint8)
 
 
-def guesses(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
-    if not picture.teaches_outline:
+def first_stage_samples(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
+    if not picture.has_outline:
         return {}
     burn, body = picture.burn, picture.blocks != bn.Tissue.BACKGROUND
-    features = context.own_features(picture.look)
+    features = context.local_features(picture.appearance)
     rarity = np.sqrt(((body & ~burn).sum() + 20) / (burn.sum() + 20))
     return {
         "body_guess": _body(picture, features, rng),
@@ -72,35 +72,39 @@ def guesses(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> d
     }
 
 
-def blocks(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
+def second_stage_samples(
+    picture: Picture, boosters: Boosters, rng: np.random.Generator
+) -> dict[str, Samples]:
     if picture.kind == "unmasked burn":
         return {}
     burn = picture.burn
-    guess = improved.first_round(picture.look, boosters, picture.fold)
-    # The healthy blocks that are drawn most are those that the first guess took for a burn.
-    mistaken = ((guess.burn / guess.burn.max()) ** 2 + 0.03) * ~burn
-    odds = mistaken / max(mistaken.sum(), 1e-6) + 0.7 * burn / max(burn.sum(), 1)
-    features = context.wound_features(picture.look, guess.features)
-    drawn = {"wound": picture.draw(features, burn, odds, WOUND_BLOCKS, rng)}
-    if picture.teaches_outline:
+    first = improved.first_stage(picture.appearance, boosters, picture.fold)
+    # Hard negative mining: draw most from the healthy blocks that the first stage took for a burn.
+    false_positive = ((first.burn / first.burn.max()) ** 2 + 0.03) * ~burn
+    weights = false_positive / max(false_positive.sum(), 1e-6) + 0.7 * burn / max(burn.sum(), 1)
+    features = context.wound_features(picture.appearance, first.features)
+    drawn = {"wound": picture.draw(features, burn, weights, WOUND_BLOCKS, rng)}
+    if picture.has_outline:
         # A block counts for more of a small burn's Dice than of a large one's.
         count = round(picture.burn_blocks * (burn.mean() + 0.02) ** -0.4)
-        drawn["body"] = _body(picture, guess.features, rng)
-        drawn["burn"] = picture.draw(guess.features, burn, 1.0 + burn, count, rng)
+        drawn["body"] = _body(picture, first.features, rng)
+        drawn["burn"] = picture.draw(first.features, burn, 1.0 + burn, count, rng)
     return drawn
 
 
-def verdicts(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
-    look, burn = picture.look, picture.burn
+def picture_samples(picture: Picture, boosters: Boosters, rng: np.random.Generator) -> dict[str, Samples]:
+    appearance, burn = picture.appearance, picture.burn
     present = burn.any() or picture.kind == "unmasked burn"
-    belief = improved.second_round(look, boosters, picture.fold)
+    prediction = improved.second_stage(appearance, boosters, picture.fold)
     drawn = {
-        "presence": picture.samples(improved.presence_features(look, belief)[:, None], np.array([present]))
+        "presence": picture.samples(
+            improved.presence_features(appearance, prediction)[:, None], np.array([present])
+        )
     }
-    if picture.teaches_outline:
-        dice = np.array([bn.dice(mask, burn) for mask in outline.candidates(belief.burn)])
+    if picture.has_outline:
+        dice = np.array([bn.dice(mask, burn) for mask in outline.candidates(prediction.burn)])
         drawn["level"] = picture.samples(
-            outline.level_features(look, belief.body, belief.burn), dice - dice.mean()
+            outline.level_features(appearance, prediction.body, prediction.burn), dice - dice.mean()
         )
     return drawn
 

@@ -15,8 +15,8 @@ from burnnode_plugins.tensor.improved.sampling import Picture
 
 T = TypeVar("T")
 
-MOST_VARIED_PHOTOS = 300  # a larger set varies only some of its photos, which bounds the time and memory
-COMPOSITES: dict[Kind, float] = {  # for each varied photo
+MAX_AUGMENTED_PHOTOS = 300  # of a larger set, only some are augmented, to bound time and memory
+COMPOSITES: dict[Kind, float] = {  # for each augmented photo
     "close_up": 1.5,
     "wide_shot": 0.7,
     "healthy_skin": 0.8,
@@ -46,7 +46,7 @@ def _views(training: bn.Training, extras: Extras) -> Iterator[tuple[views.View, 
     masked = [example for example in examples if example.read_mask]
     # Masked photos come first, so that every fold gets its share of them.
     folds = bn.patient_folds([example.patient for example in [*masked, *examples]], FOLDS)
-    varied: list[list[Traced]] = [[] for _ in range(FOLDS)]
+    augmented: list[list[Traced]] = [[] for _ in range(FOLDS)]
     for example in track(examples, "Describing the photos"):
         pixels, fold = example.read_image().pixels, folds[example.patient]
         if not example.read_mask:
@@ -55,12 +55,12 @@ def _views(training: bn.Training, extras: Extras) -> Iterator[tuple[views.View, 
         photo = views.of_photo(pixels, example.read_mask(), rng)
         original = next(photo)
         yield original, fold
-        if rng.random() < MOST_VARIED_PHOTOS / len(masked):
+        if rng.random() < MAX_AUGMENTED_PHOTOS / len(masked):
             yield from ((view, fold) for view in photo)
-            varied[fold].append(Traced(original.pixels, original.tissues))
+            augmented[fold].append(Traced(original.pixels, original.tissues))
 
     plan = []
-    for fold, burns in enumerate(varied):
+    for fold, burns in enumerate(augmented):
         composer = Composer(burns, Extras(**{name: _part(its, fold) for name, its in vars(extras).items()}))
         plan += [(composer, kind, fold) for kind in composer.repeated(COMPOSITES)]
     for composer, kind, fold in track(plan, "Describing the composites"):
@@ -69,5 +69,5 @@ def _views(training: bn.Training, extras: Extras) -> Iterator[tuple[views.View, 
 
 
 def _part(extras: Sequence[T], fold: int) -> Sequence[T]:
-    """Neighbours often show one person, so they stay together."""
+    """A contiguous slice, because consecutive files often show the same person."""
     return extras[fold * len(extras) // FOLDS : (fold + 1) * len(extras) // FOLDS]

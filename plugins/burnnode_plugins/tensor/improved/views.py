@@ -28,8 +28,8 @@ def of_photo(pixels: bn.Pixels, tissues: Tissues, rng: np.random.Generator) -> I
     pixels = edges.resize(pixels, SOURCE_SIDE, SOURCE_SIDE)
     tissues = edges.resize_tissues(tissues, SOURCE_SIDE, SOURCE_SIDE)
     yield View("original", pixels, tissues)
-    for least_share in (1, 0.8, 0.7, 0.5):
-        window = _around_burn(tissues, least_share, rng)
+    for min_share in (1, 0.8, 0.7, 0.5):
+        window = _around_burn(tissues, min_share, rng)
         shown = _charred(pixels, tissues, rng) if rng.random() < CHARRED_SHARE else pixels
         yield View("reframed", relit(shown[window], rng), tissues[window])
     yield _crop(pixels, tissues, _around_burn(tissues, 0.25, rng), rng)
@@ -46,7 +46,7 @@ def of_unmasked(pixels: bn.Pixels) -> View:
 
 
 def _crop(pixels: bn.Pixels, tissues: Tissues, window: negatives.Window, rng: np.random.Generator) -> View:
-    """Half are tiled by mirroring, not enlarged, or blur would come to mean healthy skin."""
+    """Half are padded by mirroring instead of enlarged, or the trees would learn that blur means skin."""
     pixels, tissues = pixels[window], tissues[window]
     if rng.random() < 0.5:
         margins = [(0, int((SOURCE_SIDE - side) * rng.uniform(0.4, 1))) for side in tissues.shape]
@@ -78,10 +78,10 @@ def relit(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:
     return (light * 255).clip(0, 255).round().astype(np.uint8)
 
 
-def _around_burn(tissues: Tissues, least_share: float, rng: np.random.Generator) -> negatives.Window:
+def _around_burn(tissues: Tissues, min_share: float, rng: np.random.Generator) -> negatives.Window:
     """A window of any aspect that holds a random point of the burn, if there is one."""
     shape = np.array(tissues.shape)
-    size = np.ceil(shape * np.minimum(least_share * rng.uniform(1, 1.4, 2), 1)).astype(int)
+    size = np.ceil(shape * np.minimum(min_share * rng.uniform(1, 1.4, 2), 1)).astype(int)
     burnt = np.argwhere(tissues == bn.Tissue.BURN)
     point = rng.choice(burnt) if len(burnt) else rng.integers(shape)
     top, left = (point - size * rng.uniform(0.15, 0.85, 2)).astype(int).clip(0, shape - size)

@@ -16,8 +16,8 @@ POWER_KEPT = 0.99
 ROUNDING_POWER = 1 / 12  # what whole-numbered CIELab adds, spread over all frequencies
 SHRINK = 5
 SMALLEST_COPY = 100
-COPIES = {10: 0.6, 3: 0.9, 2: 0.9}  # each shrinking, and the share of its frequencies that aliasing spares
-MOST_PADDING = 128  # samples; more adds time, and hardly moves the cut-off
+COPIES = {10: 0.6, 3: 0.9, 2: 0.9}  # shrink factor: the share of its frequencies free of aliasing
+MAX_PADDING = 128  # samples; more adds time, and hardly moves the cut-off
 
 
 def low_pass(plane: Plane) -> Plane:
@@ -42,7 +42,7 @@ def cut_off(plane: Plane) -> int:
 
 def _radius_enclosing(power: float, plane: Plane, factor: int) -> int:
     small = _shrink(plane, factor)
-    padded = [fft.next_fast_len(side + min(side, MOST_PADDING), real=True) for side in small.shape]
+    padded = [fft.next_fast_len(side + min(side, MAX_PADDING), real=True) for side in small.shape]
     down, across = (
         fft.fftfreq(padded[0]).astype(np.float32)[:, None],
         fft.rfftfreq(padded[1]).astype(np.float32),

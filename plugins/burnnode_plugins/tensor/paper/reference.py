@@ -18,15 +18,15 @@ from burnnode_plugins.tensor.merging import Arrays
 from burnnode_plugins.tensor.options import Source
 
 REFERENCE_CENTRES = 220  # as many as the paper's
-MOST_BLOCKS = 40_000  # of one photo: a megapixel, and fifty times as many as its centres are fitted to
+MAX_BLOCKS = 40_000  # of one photo: a megapixel, and fifty times as many as its centres are fitted to
 BURN_WEIGHT = 2  # a burn is the small part of most photos, and would otherwise win few centres
 
 
 def labelled_centres(pixels: bn.Pixels, mask: merging.Tissues) -> Arrays:
     """One photo's cluster centres for each source, with the tissues that they cover."""
-    step = math.ceil(math.sqrt(mask.size / BLOCK**2 / MOST_BLOCKS))
-    lab = [_thinned(plane, step) for plane in paper.filtered_cielab(pixels)]
-    blocks = _thinned(paper.whole_blocks(mask), step)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
+    step = math.ceil(math.sqrt(mask.size / BLOCK**2 / MAX_BLOCKS))
+    lab = [_subsampled(plane, step) for plane in paper.filtered_cielab(pixels)]
+    blocks = _subsampled(paper.whole_blocks(mask), step)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
     arrays: Arrays = {}
     for source in get_args(Source):
         clusters = paper.find_clusters(lab, source, None)
@@ -35,7 +35,7 @@ def labelled_centres(pixels: bn.Pixels, mask: merging.Tissues) -> Arrays:
     return arrays
 
 
-def _thinned(plane: NDArray, step: int) -> NDArray:
+def _subsampled(plane: NDArray, step: int) -> NDArray:
     """Every `step`th block in each direction. Shrinking the photo instead would change their texture."""
     rows, columns = (side // BLOCK for side in plane.shape)
     kept = plane.reshape(rows, BLOCK, columns, BLOCK)[::step, :, ::step]
@@ -50,7 +50,7 @@ def _votes(clusters: Clusters, blocks: merging.Tissues) -> NDArray[np.float64]:
 
 
 def pooled(photos: Sequence[Arrays], seed: int) -> Arrays:
-    """Pool like centres of many photos. Unpooled, a hair's move of a centre changes its nearest label."""
+    """Merge the centres of many photos by k-means, so that a tiny shift does not change the nearest label."""
     arrays: Arrays = {}
     for source in get_args(Source):
         centres = np.concatenate([photo[f"{source}.centres"] for photo in photos])

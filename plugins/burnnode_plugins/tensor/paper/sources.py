@@ -9,7 +9,7 @@ from burnnode_plugins.tensor.cielab import Plane
 from burnnode_plugins.tensor.colour_tensors import colour_tensors, levels_in, to_images
 from burnnode_plugins.tensor.options import Source
 
-SAMPLE = 4000
+SAMPLE_SIZE = 4000
 LAB_UNIT = 100  # brings CIELab to the size of the tensors' values and of the texture features
 
 
@@ -26,7 +26,7 @@ def _components(colours: Plane, source: Source) -> list[Plane]:
     from sklearn.decomposition import PCA, FastICA  # a second's import, which no other source needs
 
     random = np.random.default_rng(0)
-    sample = random.choice(colours.reshape(3, -1).T, SAMPLE).astype(np.float64)
+    sample = random.choice(colours.reshape(3, -1).T, SAMPLE_SIZE).astype(np.float64)
     sample += random.uniform(-0.5, 0.5, sample.shape) / LAB_UNIT  # a grey photo has only one component
     method = PCA(2) if source == "pca" else FastICA(2, algorithm="deflation", random_state=0)
     redness = np.corrcoef(method.fit_transform(sample).T, sample[:, 1])[-1, :-1]

@@ -1,4 +1,4 @@
-"""What the network makes of one photo. Every map is square, and covers the photo whatever its shape."""
+"""The network's maps and scores for one photo. Every map is square, and is stretched over the photo."""
 
 from functools import cached_property
 
@@ -14,23 +14,23 @@ from burnnode_plugins.bam.grad_cam import grad_cam
 from burnnode_plugins.bam.network import Network
 from burnnode_plugins.negatives import Window
 
-TURNS = 4
-FAVOURED = 0.2  # of attention's peak
-CONTEXT = 2.0  # a window's side, in sides of what it holds
+ROTATIONS = 4
+WINDOW_THRESHOLD = 0.2  # of attention's peak
+CONTEXT = 2.0  # a window's side, as a multiple of the bounding box's
 MIN_WINDOW = 0.2  # of the photo's shorter side
 
 
-class Observation:
-    """Answers are averaged over the four quarter turns, so a turned photo gets the same ones."""
+class Activations:
+    """Outputs are averaged over the four 90 degree rotations, so they do not depend on orientation."""
 
     @torch.no_grad()
     def __init__(self, network: Network, pixels: bn.Pixels, side: int) -> None:
         self.network, self.side = network, side
         self.picture = edges.resize(pixels, side, side)
-        turned = network.as_input([np.rot90(self.picture, turn) for turn in range(TURNS)])
-        self._last_layer, scales = network(turned)
-        guesses = network.attention(scales, turned)[-1]
-        upright = torch.stack([guess.rot90(-turn, (1, 2)) for turn, guess in enumerate(guesses)])
+        rotated = network.as_input([np.rot90(self.picture, rotation) for rotation in range(ROTATIONS)])
+        self._last_layer, scales = network(rotated)
+        stage_logits = network.attention(scales, rotated)[-1]
+        upright = torch.stack([each.rot90(-rotation, (1, 2)) for rotation, each in enumerate(stage_logits)])
         logits = functional.interpolate(upright.mean(0, keepdim=True), (side, side), mode="bilinear")[0]
         self.tissues: NDArray[np.float32] = logits.softmax(0).cpu().numpy()
         self.presence = float(network.presence(self._last_layer).mean().sigmoid())
@@ -45,9 +45,9 @@ class Observation:
         return self.tissues[bn.Tissue.BACKGROUND] < 0.5
 
     def window(self, pixels: bn.Pixels) -> Window:
-        """The part of the photo that holds all that attention favours, with skin around it."""
-        favoured = self.attention >= FAVOURED * self.attention.max()
-        left, top, width, height = cv2.boundingRect(favoured.view(np.uint8))
+        """The bounding box of the attended pixels, widened to include some skin."""
+        attended = self.attention >= WINDOW_THRESHOLD * self.attention.max()
+        left, top, width, height = cv2.boundingRect(attended.view(np.uint8))
         shape = np.array(pixels.shape[:2])
         corner, size = np.array([[top, left], [height, width]]) * shape / self.side
         extents = np.minimum(max(CONTEXT * size.max(), MIN_WINDOW * shape.min()), shape)
@@ -56,9 +56,9 @@ class Observation:
         return np.s_[first[0] : last[0], first[1] : last[1]]
 
     @cached_property
-    def without_background(self) -> "Observation":
+    def without_background(self) -> "Activations":
         """Section 2.4.1."""
-        return Observation(self.network, self.picture * self.body[..., None], self.side)
+        return Activations(self.network, self.picture * self.body[..., None], self.side)
 
     @torch.no_grad()
     def depth_logits(self) -> NDArray[np.float32]:
