@@ -8,7 +8,7 @@ from burnnode.config import NodeSettings
 from burnnode.dicom import parser
 from burnnode.imaging import limits
 from burnnode.imaging.stills import TRANSFER_SYNTAXES
-from burnnode.network import listener, lookup, retrieve, sockets
+from burnnode.network import listener, lookup, query, sockets
 from burnnode.routing import ENDOSCOPIC_CLASSES, PHOTO_CLASSES
 from tests.support.charts import sign_chart
 from tests.support.console import analyzed, console_node, signed_in
@@ -32,7 +32,7 @@ def test_classes_and_syntaxes_are_those_of_the_code():
     decoded = [*TRANSFER_SYNTAXES, *uid.MPEGTransferSyntaxes]
     assert table_under("Transfer syntaxes that are decoded") == named(decoded)
     assert table_under("Query and retrieve") == named(
-        [retrieve.FIND, retrieve.MOVE, retrieve.GET, lookup.WORKLIST_FIND]
+        [query.FIND, query.MOVE, query.GET, lookup.WORKLIST_FIND]
     )
 
 

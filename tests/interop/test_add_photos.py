@@ -220,6 +220,6 @@ def test_silent_or_absent_pacs_is_named_and_hides_no_other(ward, monkeypatch):
         ports = {"silent": silent.getsockname()[1], "down": free_port(), "up": ward.pacs.dicom_port}
         destinations = [ward.pacs.peer | {"name": name, "port": port} for name, port in ports.items()]
         answers = lookup.ask(Config(destinations=destinations), lookup.by_words("4711002"))
-    assert [(it.source, it.patient.name) for it in answers.sightings] == [("up", "Testmüller^Anna")]
+    assert [(it.source, it.patient.name) for it in answers.entries] == [("up", "Testmüller^Anna")]
     assert answers.problems.keys() == {"silent", "down"}
     assert "within 2 seconds" in answers.problems["silent"]

@@ -8,7 +8,7 @@ from pydicom import Dataset, dcmread
 from pynetdicom import AE, evt
 
 from burnnode.config import Peer
-from burnnode.network.retrieve import FIND, find_studies
+from burnnode.network.query import FIND, find_studies
 from tests.support.moody import picture
 from tests.support.node import burnnode
 from tests.support.objects import photo_object, save

@@ -39,23 +39,23 @@ def guessing(folds_seen):
 
 def test_search_keeps_the_best_setting_and_never_learns_from_a_scored_patient(data, tmp_path):
     folds = []
-    findings = experiments.run_study(guessing(folds), data, {}, 10, 3, 0, TerminalProgress())
+    results = experiments.run_study(guessing(folds), data, {}, 10, 3, 0, TerminalProgress())
 
-    assert {choice.setting["skill"] for row in findings.rows for choice in row.choices.values()} == {0.9}
+    assert {choice.setting["skill"] for row in results.rows for choice in row.choices.values()} == {0.9}
     for fold in folds:
         assert not {it.patient for it in fold.examples} & {it.patient for it in fold.validation}
-    assert write_study(findings, tmp_path).count("100.0%") == 10
+    assert write_study(results, tmp_path).count("100.0%") == 10
 
 
 def test_patient_with_one_row_marked_test_is_left_out_whole(data):
-    findings = experiments.run_study(guessing([]), data, {}, 10, 3, 0, TerminalProgress())
-    assert {example.patient for example in findings.examples} == {f"p{number}" for number in range(12)}
+    results = experiments.run_study(guessing([]), data, {}, 10, 3, 0, TerminalProgress())
+    assert {example.patient for example in results.examples} == {f"p{number}" for number in range(12)}
 
 
 def test_budget_ends_the_study_and_the_table_marks_what_did_not_run(data, tmp_path, monkeypatch):
     folds = []
     monkeypatch.setattr(experiments, "time", SimpleNamespace(monotonic=lambda: 20 * len(folds)))
-    findings = experiments.run_study(guessing(folds), data, {}, 1, 3, 0, TerminalProgress())
+    results = experiments.run_study(guessing(folds), data, {}, 1, 3, 0, TerminalProgress())
 
-    assert [row.trials for row in findings.rows] == [1, 0]
-    assert "not run: the budget ran out" in write_study(findings, tmp_path).splitlines()[-1]
+    assert [row.trials for row in results.rows] == [1, 0]
+    assert "not run: the budget ran out" in write_study(results, tmp_path).splitlines()[-1]

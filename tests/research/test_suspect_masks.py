@@ -9,7 +9,7 @@ import pytest
 from burnnode.api import Tissue
 from burnnode.demo.synthetic import draw_burn
 from burnnode.research.manifest import ManifestError, read_manifest, suspects
-from burnnode.research.manifest.review import MaskReview
+from burnnode.research.manifest.mask_check import MaskCheck
 from tests.support.requirements import real_data
 
 EXPORTS = Path(__file__).with_name("fixtures")
@@ -18,10 +18,10 @@ PAINT = BURN * np.uint8(255)
 
 
 def warnings_of(manifest):
-    review = MaskReview()
+    mask_check = MaskCheck()
     for example in read_manifest(manifest):
-        review.add(example, example.read_image().pixels, example.read_mask())
-    return review.warnings()
+        mask_check.add(example, example.read_image().pixels, example.read_mask())
+    return mask_check.warnings()
 
 
 def write(folder, *rows, orientation=1):

@@ -28,7 +28,7 @@ def importing(node, folder, rows=None, cohort="pilot"):
 
 def imported(node, folder, rows=None, cohort="pilot"):
     """Each file's fate, by its name."""
-    return {it.name: str(it.fate) for it in importing(node, folder, rows, cohort)}
+    return {it.name: str(it.status) for it in importing(node, folder, rows, cohort)}
 
 
 def image_named(session, name, cohort="pilot"):

@@ -76,9 +76,9 @@ for command in (
     evaluate.evaluate,
     study.study,
     marker.marker,
+    cohorts.import_,
 ):
-    app.command(short_help=str(command.__doc__).partition("\n")[0])(command)
-app.command("import", short_help=str(cohorts.import_.__doc__).partition("\n")[0])(cohorts.import_)
+    app.command(command.__name__.rstrip("_"), short_help=str(command.__doc__).partition("\n")[0])(command)
 app.add_typer(cohorts.cohorts, name="cohorts")
 app.add_typer(analyzers.models, name="models")
 app.add_typer(accounts.accounts, name="accounts")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from burnnode.cli import arguments, terminal
-from burnnode.cli.status import open_store
+from burnnode.cli.store import open_store
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session

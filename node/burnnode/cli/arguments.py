@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from burnnode.cli.terminal import (
-    fail,
-    failing_on,
-)
+from burnnode.cli.terminal import fail, failing_on
 
 if TYPE_CHECKING:
     from burnnode.config import Config, Peer
+
+DAY_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
 
 OptionPairs = Annotated[
     list[str] | None,
@@ -24,6 +23,7 @@ Manifests = Annotated[
     list[Path],
     typer.Option(metavar="MANIFEST", help="A CSV manifest, or a folder per class; may be repeated."),
 ]
+Confirmed = Annotated[bool, typer.Option("--yes", help="Remove it. Without this, only show what would go.")]
 ConfigFile = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", envvar="BURNNODE_CONFIG", help="The node's TOML file."),

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from burnnode.cli import arguments, terminal
-from burnnode.cli.status import open_store
+from burnnode.cli.store import is_study_number, open_store
 
 
 def audit(
@@ -22,7 +22,7 @@ def audit(
 
     query = select(AuditEvent).order_by(AuditEvent.id).execution_options(yield_per=1000)
     with open_store(config) as store, store.reading() as session:
-        if study and study.isdecimal() and len(study) < 10:
+        if study and is_study_number(study):
             study = session.scalar(select(Study.uid).filter_by(id=int(study))) or study
         for event in session.scalars(query.filter_by(study_uid=study) if study else query):
             time = datetime.fromtimestamp(event.created_at).astimezone().isoformat(timespec="seconds")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from burnnode.cli import arguments, terminal
-from burnnode.cli.status import open_store
+from burnnode.cli.store import open_store
 
 
 def backup(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from burnnode.cli import arguments, terminal
-from burnnode.cli.status import find_study, open_store
+from burnnode.cli.store import find_study, open_store
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -66,9 +66,7 @@ def erase(
     no_cohorts: Annotated[
         bool, typer.Option("--no-cohorts", help="Leave cohorts, where the id is somebody else's.")
     ] = False,
-    yes: Annotated[
-        bool, typer.Option("--yes", help="Remove it. Without this, only show what would go.")
-    ] = False,
+    yes: arguments.Confirmed = False,
     config: arguments.ConfigFile = None,
 ) -> None:
     """Remove one patient's images, results and identity from the node and its cohorts, for good."""

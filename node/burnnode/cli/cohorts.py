@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from burnnode.cli import arguments, terminal
-from burnnode.cli.status import open_store
+from burnnode.cli.store import open_store
 
 cohorts = typer.Typer(help="List and remove the sets that `import` has made.", no_args_is_help=True)
 
@@ -30,7 +30,7 @@ def import_(
     config: arguments.ConfigFile = None,
 ) -> None:
     """Bring a retrospective set into a cohort, for review in the console. It is never delivered."""
-    from burnnode.intake.importing import Fate, Import
+    from burnnode.intake.importing import Import, ImportStatus
     from burnnode.records import ChangeRefused
     from burnnode.research.case_list import find_cases
     from burnnode.research.manifest import ManifestError
@@ -48,7 +48,7 @@ def import_(
     if not (cases or left_out):
         terminal.fail(f"there is no photo or DICOM file in {' or '.join(map(str, given))}")
     analyzers = list(dict.fromkeys(name.lower() for name in analyzer or []))
-    fates: Counter[Fate] = Counter()
+    statuses: Counter[ImportStatus] = Counter()
     with (
         terminal.failing_on(StoreError, ChangeRefused, OSError),
         Store(settings.node) as store,
@@ -59,17 +59,19 @@ def import_(
                 terminal.fail(f"{name}: {problem}")
         run = Import(store, pool, cohort, getpass.getuser(), analyzers).run(cases)
         for it in chain(left_out, terminal.TerminalProgress().track(run, "Importing", len(cases))):
-            fates[it.fate] += 1
+            statuses[it.status] += 1
             if it.remark:
-                style = "red" if it.fate is Fate.REFUSED else "yellow"
-                terminal.stderr.print(f"{it.name}: {it.fate}: {it.remark}", style=style)
+                style = "red" if it.status is ImportStatus.REFUSED else "yellow"
+                terminal.stderr.print(f"{it.name}: {it.status}: {it.remark}", style=style)
     show = terminal.stdout.print
-    show(f"Cohort {cohort}: " + ", ".join(f"{fates[it]} {it}" for it in Fate if fates[it]) + ".")
-    if fates[Fate.ADDED] or fates[Fate.CHANGED]:
+    show(
+        f"Cohort {cohort}: " + ", ".join(f"{statuses[it]} {it}" for it in ImportStatus if statuses[it]) + "."
+    )
+    if statuses[ImportStatus.ADDED] or statuses[ImportStatus.CHANGED]:
         show(
             f"The node that serves {store.folder} analyzes them; `burnnode cohorts list` shows how far it is."
         )
-    if fates[Fate.REFUSED]:
+    if statuses[ImportStatus.REFUSED]:
         terminal.fail("some are left out; mend them and import again, which adds nothing twice")
 
 
@@ -92,9 +94,7 @@ def list_(config: arguments.ConfigFile = None) -> None:
 @cohorts.command()
 def remove(
     name: Annotated[str, typer.Argument(metavar="NAME")],
-    yes: Annotated[
-        bool, typer.Option("--yes", help="Remove it. Without this, only show what would go.")
-    ] = False,
+    yes: arguments.Confirmed = False,
     config: arguments.ConfigFile = None,
 ) -> None:
     """Remove a cohort's images, results and reviews from the node, for good."""

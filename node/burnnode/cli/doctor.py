@@ -58,7 +58,7 @@ def _storage(config: "Config") -> Iterator[Check]:
 
     try:
         with Store(config.node) as store, store.files.scratch(), store.reading() as session:
-            troubled = latest_studies(session, 1, problems_only=True)
+            with_problems = latest_studies(session, 1, problems_only=True)
             lost = stranded(session, config.destination_names)
             recorded, present = store.digests(), store.files.digests()
     except (StoreError, OSError) as error:
@@ -66,16 +66,19 @@ def _storage(config: "Config") -> Iterator[Check]:
         return
     yield f"data folder {store.folder} and its database", None
     free_mb = shutil.disk_usage(store.folder).free >> 20
-    tight = free_mb < 2 * config.node.min_free_mb
+    is_low = free_mb < 2 * config.node.min_free_mb
     remedy = f"images are refused below {config.node.min_free_mb} MB; free some space, or set [retention]"
-    yield f"disk, {free_mb:,} MB free", remedy if tight else None
-    yield "jobs", "some studies need a person; see `burnnode status --problems`" if troubled else None
+    yield f"disk, {free_mb:,} MB free", remedy if is_low else None
+    yield "jobs", "some studies need a person; see `burnnode status --problems`" if with_problems else None
     if lost:
         yield "deliveries", lost
     if missing := sorted(recorded - present):
         yield "stored files", f"these are missing; copy them from a backup:{_listed(store, missing)}"
-    if strays := sorted(present - recorded):
-        yield f"files with no row, which may be only copies and are left alone:{_listed(store, strays)}", None
+    if orphans := sorted(present - recorded):
+        yield (
+            f"files with no row, which may be only copies and are left alone:{_listed(store, orphans)}",
+            None,
+        )
 
 
 def _listed(store: "Store", digests: list[str]) -> str:

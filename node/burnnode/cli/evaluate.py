@@ -60,7 +60,7 @@ def evaluate(
     from burnnode.research import evaluation
     from burnnode.research.evaluation.laser_doppler import Palette
     from burnnode.research.manifest import ManifestError
-    from burnnode.research.manifest.review import SHEET_FILE
+    from burnnode.research.manifest.mask_check import SHEET_FILE
 
     options, changes, colours = map(arguments.parse_options, (option, baseline, palette))
     sheet = out / SHEET_FILE if out else None

@@ -5,7 +5,7 @@ import typer
 
 from burnnode.cli import arguments, terminal
 from burnnode.cli.export_dicom import write_dicom
-from burnnode.cli.status import open_store
+from burnnode.cli.store import open_store
 
 
 def export(

@@ -6,9 +6,8 @@ import typer
 
 from burnnode.cli import arguments, terminal
 
-DATE_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
 Date = Annotated[
-    datetime | None, typer.Option(formats=DATE_FORMATS, metavar="YYYY-MM-DD", help="Study date.")
+    datetime | None, typer.Option(formats=arguments.DAY_FORMATS, metavar="YYYY-MM-DD", help="Study date.")
 ]
 
 
@@ -30,7 +29,7 @@ def pull(
     config: arguments.ConfigFile = None,
 ) -> None:
     """List a PACS's past studies; with --out or --move, retrieve them."""
-    from burnnode.network import retrieve
+    from burnnode.network import query, retrieve
     from burnnode.network.receipts import Unreachable
 
     settings = arguments.load_config(config)
@@ -50,7 +49,7 @@ def pull(
         )
 
     with terminal.failing_on(Unreachable, OSError):
-        found = retrieve.find_studies(peer, settings.node.ae_title, criteria)
+        found = query.find_studies(peer, settings.node.ae_title, criteria)
         for key, number in found.unchecked.items():
             terminal.stderr.print(
                 f"Left out {terminal.counted(number, 'study', 'studies')} whose {key} "
@@ -62,7 +61,7 @@ def pull(
             terminal.fail("no study is known to match; ask by other keys, such as --patient-id or --since")
         if not matches or not (out or move):
             if matches:
-                terminal.stderr.print("  ".join(retrieve.LISTED), style="bold")
+                terminal.stderr.print("  ".join(query.LISTED), style="bold")
             for match in matches:
                 terminal.stdout.print("  ".join(map(terminal.as_field, match.values())))
             terminal.stderr.print(

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from burnnode.api import Kind
     from burnnode.dicom.visit import Visit
 
-DAY_FORMATS = ["%Y-%m-%d", "%Y%m%d"]
-
 
 def send(
     paths: Annotated[
@@ -25,13 +23,14 @@ def send(
     patient_id: Annotated[str | None, typer.Option(metavar="ID", help="Whose photos these are.")] = None,
     patient_name: Annotated[str, typer.Option(metavar="FAMILY^GIVEN", help="Their name.")] = "",
     birth_date: Annotated[
-        datetime | None, typer.Option(formats=DAY_FORMATS, metavar="YYYY-MM-DD", help="Their birth date.")
+        datetime | None,
+        typer.Option(formats=arguments.DAY_FORMATS, metavar="YYYY-MM-DD", help="Their birth date."),
     ] = None,
     sex: Annotated[str, typer.Option(metavar="F|M|O", help="Their sex.")] = "",
     date: Annotated[
         datetime | None,
         typer.Option(
-            formats=DAY_FORMATS,
+            formats=arguments.DAY_FORMATS,
             metavar="YYYY-MM-DD",
             help="The day on which they were taken. By default, what each file says.",
         ),

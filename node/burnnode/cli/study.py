@@ -33,8 +33,8 @@ def study(
     options, progress = arguments.parse_options(option), terminal.TerminalProgress(names_stages=True)
     with terminal.failing_on(CannotTrain, ManifestError, Unavailable, OSError):
         out.mkdir(parents=True, exist_ok=True)
-        findings = run_study(find_analyzer(name), data, options, budget, folds, seed, progress)
-        terminal.stdout.print(write_study(findings, out))
+        results = run_study(find_analyzer(name), data, options, budget, folds, seed, progress)
+        terminal.stdout.print(write_study(results, out))
     terminal.stdout.print(f"The tables and plots are in {out}.")
-    if not all(row.trials for row in findings.rows):
+    if not all(row.trials for row in results.rows):
         terminal.fail("the budget ran out before every row was scored; give a larger --budget")

@@ -45,9 +45,9 @@ def train(
     from burnnode.runner.plugins import find_analyzer
 
     options, progress = parse_options(option), TerminalProgress(names_stages=True)
-    mistakes = (CannotTrain, ManifestError, Unavailable, OSError)
+    errors = (CannotTrain, ManifestError, Unavailable, OSError)
     try:
-        with failing_on(*mistakes):
+        with failing_on(*errors):
             plugin = find_analyzer(analyzer)
             trained = train_model(plugin, data, out, options, seed, progress, name, source)
     except KeyboardInterrupt:
@@ -57,7 +57,7 @@ def train(
     for line in trained.advice:
         stdout.print(line)
     if trained.start:
-        with failing_on(*mistakes):
+        with failing_on(*errors):
             lines = compare_with_start(plugin, out, trained.start, trained.new_to_both, seed, progress)
         stdout.print("\n".join(["", *lines]))
 

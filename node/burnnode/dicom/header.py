@@ -66,6 +66,10 @@ def is_own_result(dataset: Dataset) -> bool:
     )
 
 
+def transfer_syntax(header: Dataset) -> uid.UID:
+    return uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+
+
 def lossy_compression(header: Dataset) -> Dataset:
     """The flag that a copy or a derived image needs, if the header or its transfer syntax calls for one."""
     flag = Dataset()

@@ -19,7 +19,7 @@ TIMES = ("comapplequicktimecreationdate", "recorded_date", "mastered_date", "enc
 class Container:
     holds_video: bool
     taken: datetime | None
-    is_turned: bool
+    is_rotated: bool
     is_wide_gamut: bool
 
     @classmethod

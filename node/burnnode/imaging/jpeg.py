@@ -113,11 +113,11 @@ class Jpeg:
         try:
             return self._decode(stream, halved, strict=True)
         except ValueError as error:
-            complaint = str(error)
+            message = str(error)
         end = self._end_of_scans()
         stream = self._join(self.scans[:end], declaration)
         try:
-            if "subsampling" in complaint and not halved:
+            if "subsampling" in message and not halved:
                 return _decode_any_sampling(stream)
             return self._decode(stream + END, halved, strict=True)
         except ValueError as error:
@@ -174,12 +174,12 @@ def describe_jpeg(dataset: Dataset, rows: int, columns: int) -> None:
     dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"
 
 
-def _is_harmless_surplus(complaint: str, stream: bytes, has_end_marker: bool) -> bool:
+def _is_harmless_surplus(message: str, stream: bytes, has_end_marker: bool) -> bool:
     """Whether every block was read, and what is left over is padding or a phone's trailer.
 
     Much else before an end marker means that damage has put the decoder out of step.
     """
-    if not (found := re.search(r"(\d+) extraneous bytes before marker 0xd9", complaint)):
+    if not (found := re.search(r"(\d+) extraneous bytes before marker 0xd9", message)):
         return False
     surplus = int(found[1])
     return not has_end_marker or surplus <= MAX_STRAY_BYTES or stream.endswith(bytes(surplus))

@@ -11,7 +11,7 @@ from pydicom.dataset import Dataset
 
 from burnnode.api import Image, Kind, Scale
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole
+from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole, transfer_syntax
 from burnnode.dicom.parser import PIXEL_DATA, Bulk
 from burnnode.dicom.spacing import down_and_across, nominal_spacing
 from burnnode.dicom.unreadable import UnreadableImage, refusing
@@ -43,7 +43,7 @@ def read_frames(path: Path, kind: Kind = "photo") -> Iterator[Frame]:
         require_whole(header, bulk)
         if bulk is None or bulk.tag != PIXEL_DATA:
             raise UnreadableImage("the object is not a picture: it has no pixel data")
-        syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+        syntax = transfer_syntax(header)
         if syntax in uid.MPEGTransferSyntaxes:
             yield from _video_frames(header, bulk, kind)
             return
@@ -65,7 +65,7 @@ def plain_jpeg(path: Path) -> bytes | None:
     """See `Stills.plain_jpeg`. Raises `UnreadableImage`."""
     with open_object(path) as (header, bulk), refusing("the pixel data"):
         require_whole(header, bulk)
-        syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+        syntax = transfer_syntax(header)
         if bulk is None or syntax in uid.MPEGTransferSyntaxes:
             return None
         return Stills(header, bulk, syntax).plain_jpeg()

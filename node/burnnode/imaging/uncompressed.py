@@ -7,7 +7,7 @@ import numpy as np
 from pydicom import Dataset, dcmread, uid
 
 from burnnode.dicom.attributes import text, whole_number
-from burnnode.dicom.header import lossy_compression, open_object, require_whole
+from burnnode.dicom.header import lossy_compression, open_object, require_whole, transfer_syntax
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 from burnnode.imaging.samples import PALETTE, RGB, YBR
 from burnnode.imaging.stills import Stills
@@ -24,7 +24,7 @@ def read_uncompressed(path: Path) -> Dataset:
     with open_object(path) as (header, bulk), refusing("the object"):
         require_whole(header, bulk)
         dataset = dcmread(path)
-        syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+        syntax = transfer_syntax(header)
         if syntax in uid.MPEGTransferSyntaxes:
             raise UnreadableImage("a video is not sent uncompressed")
         if syntax == uid.ImplicitVRLittleEndian:

@@ -79,7 +79,7 @@ def _describe(video: Video, visit: Visit, number: int, kind: Kind) -> Dataset:
 
 def _transfer_syntax(video: Video) -> uid.UID | None:
     """PS3.5 8.2.5 to 8.2.11. None if the stream fits none, or viewers would show it on its side."""
-    if video.container.is_turned or not video.key_frames:
+    if video.container.is_rotated or not video.key_frames:
         return None
     match video.codec, video.bits_of_420:
         case "MPEG-2", 8:

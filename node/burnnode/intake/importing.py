@@ -48,7 +48,7 @@ class Case:
     listing: Listing = UNLISTED
 
 
-class Fate(StrEnum):
+class ImportStatus(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
     KNOWN = "there already"
@@ -58,7 +58,7 @@ class Fate(StrEnum):
 
 class Imported(NamedTuple):
     name: str
-    fate: Fate
+    status: ImportStatus
     remark: str = ""
 
 
@@ -88,16 +88,20 @@ class Import:
         def prepare(index: int) -> Imported | Path | None:
             case, content = cases[index], prints[index]
             if isinstance(content, UnreadableImage):
-                return Imported(case.name, Fate.REFUSED, str(content))
+                return Imported(case.name, ImportStatus.REFUSED, str(content))
             if (first := firsts[content]) is not case:
-                fate = Fate.SKIPPED if first.listing.stated == case.listing.stated else Fate.REFUSED
-                return Imported(case.name, fate, f"it is the same picture as {first.name}")
+                status = (
+                    ImportStatus.SKIPPED
+                    if first.listing.stated == case.listing.stated
+                    else ImportStatus.REFUSED
+                )
+                return Imported(case.name, status, f"it is the same picture as {first.name}")
             if content in self._known:
                 return None
             try:
                 self._write(case, content, out := scratch / str(index), index + 1)
             except (UnreadableImage, WorkFailed) as error:
-                return Imported(case.name, Fate.REFUSED, str(error))
+                return Imported(case.name, ImportStatus.REFUSED, str(error))
             return out
 
         with self._store.files.scratch() as scratch:
@@ -144,11 +148,13 @@ class Import:
         try:
             require_acceptable(header := read_whole_header(path))
         except (UnreadableImage, NoRoom) as error:
-            return Imported(case.name, Fate.REFUSED, str(error))
+            return Imported(case.name, ImportStatus.REFUSED, str(error))
         route = self._pool.router.route(header, self._pool.router.own_title, IMPORT_AE, self._analyzers)
         if not route.analyzers:
             return Imported(
-                case.name, Fate.SKIPPED if route.reason == OWN_RESULT else Fate.REFUSED, route.reason
+                case.name,
+                ImportStatus.SKIPPED if route.reason == OWN_RESULT else ImportStatus.REFUSED,
+                route.reason,
             )
         digest, listing = self._store.files.keep(path), case.listing
         arrival = Arrival(
@@ -168,13 +174,13 @@ class Import:
             if session.get(Cohort, self.cohort.id) is None:
                 raise ChangeRefused("the cohort has been removed meanwhile")
             if session.scalar(select(ImportedFile.id).filter_by(**own)):  # by another import, meanwhile
-                return Imported(case.name, Fate.KNOWN)
+                return Imported(case.name, ImportStatus.KNOWN)
             image_id = add_image(session.connection(), arrival, time.time()).image_id
             session.add(ImportedFile(image_id=image_id, name=case.name, **own, **said))
         twice = (
             "the cohort has another picture of that name; both are kept" if case.name in self._names else ""
         )
-        return Imported(case.name, Fate.ADDED, twice)
+        return Imported(case.name, ImportStatus.ADDED, twice)
 
     def _relist(self, case: Case, content: str) -> Imported:
         try:
@@ -182,8 +188,8 @@ class Import:
                 self._store, self._known[content].id, case.name, case.listing, self._actor
             )
         except (ChangeRefused, Damaged) as error:
-            return Imported(case.name, Fate.REFUSED, str(error))
-        return Imported(case.name, Fate.CHANGED if changed else Fate.KNOWN)
+            return Imported(case.name, ImportStatus.REFUSED, str(error))
+        return Imported(case.name, ImportStatus.CHANGED if changed else ImportStatus.KNOWN)
 
 
 def _fingerprint(case: Case) -> str | UnreadableImage:

@@ -11,7 +11,7 @@ from tempfile import NamedTemporaryFile, TemporaryFile
 
 from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_header
-from burnnode.network.receipts import Receipt, Unreachable, alone
+from burnnode.network.receipts import Receipt, Unreachable, with_error_receipt
 from burnnode.store.files import sync
 
 
@@ -26,7 +26,7 @@ def copy_files(folder: Path, paths: Sequence[Path]) -> Generator[Receipt, None, 
     """Whoever watches the folder sees only whole files."""
     check_folder(folder)
     for path in paths:
-        yield alone(partial(_copy, path, folder))
+        yield with_error_receipt(partial(_copy, path, folder))
 
 
 def _copy(path: Path, folder: Path) -> Receipt:

@@ -90,7 +90,7 @@ class _Server(ThreadedAssociationServer):
         super().__init__(*arguments, **keywords)
         settings, self._senders = gate
         self._tls = settings.tls and settings.tls.context(ssl.Purpose.CLIENT_AUTH)
-        # Up to here a caller is told that the node is busy. Past it, it does not even get a thread.
+        # Up to this many, a caller is told that the node is busy. Beyond it, the connection is closed.
         self._max_connections = 2 * settings.max_associations + 16
         self._handshakes = threading.Semaphore(self._max_connections)
 

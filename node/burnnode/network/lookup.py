@@ -16,8 +16,8 @@ from burnnode.dicom.days import parse_day
 from burnnode.dicom.patient import KEYWORDS, Demographics
 from burnnode.dicom.spelling import slips, typed_words
 from burnnode.dicom.visit import SEXES, Order, is_birth_date
+from burnnode.network.query import FIND, identifier_of, meaning_of, require
 from burnnode.network.receipts import Unreachable
-from burnnode.network.retrieve import FIND, identifier_of, meaning_of, require
 from burnnode.network.sender import association_with
 
 WORKLIST_FIND = uid.UID("1.2.840.10008.5.1.4.31")
@@ -31,7 +31,7 @@ Query = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PatientEntry:
     """A patient as one source states them."""
 
     patient: Demographics
@@ -41,9 +41,9 @@ class Sighting:
 
 @dataclass
 class Answers:
-    """A peer may ignore a key, so `sightings` can hold anyone. `problems` are by source."""
+    """A peer may ignore a key, so `entries` can hold anyone. `problems` are by source."""
 
-    sightings: list[Sighting] = field(default_factory=list)
+    entries: list[PatientEntry] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
 
 
@@ -111,7 +111,7 @@ def ask(config: Config, queries: Sequence[Query], deadline: float | None = None)
         inquiry.join(deadline - time.monotonic())
         if inquiry.problem:
             answers.problems[inquiry.source] = inquiry.problem
-        answers.sightings += dict.fromkeys(inquiry.sightings.copy())
+        answers.entries += dict.fromkeys(inquiry.entries.copy())
     return answers
 
 
@@ -123,7 +123,7 @@ class _Inquiry(threading.Thread):
     ) -> None:
         super().__init__(name="lookup", daemon=True)
         self.source, self._peer, self._calling_ae, self._deadline = source, peer, calling_ae, deadline
-        self.sightings: list[Sighting] = []
+        self.entries: list[PatientEntry] = []
         self.problem: str | None = f"it did not answer within {SECONDS} seconds"
         if isinstance(peer, Worklist):
             self._model = WORKLIST_FIND
@@ -151,11 +151,11 @@ class _Inquiry(threading.Thread):
                         association.abort()
                         return False
                     if answer is not None:
-                        self.sightings.append(Sighting(_patient(answer), self.source, self._order(answer)))
+                        self.entries.append(PatientEntry(_patient(answer), self.source, self._order(answer)))
                     elif status.get("Status") != 0:
                         association.abort()
                         raise Unreachable(meaning_of(status))
-                    if len(self.sightings) > MAX_ANSWERS:
+                    if len(self.entries) > MAX_ANSWERS:
                         association.abort()
                         raise Unreachable("too many match, so some are left out; search for the id")
         return True

@@ -34,9 +34,9 @@ def for_failure(status: int) -> Receipt:
     if status in ALREADY_STORED:
         return Receipt("delivered")
     meaning = STORAGE_SERVICE_CLASS_STATUS.get(status, ("", "unknown status"))[1]
-    is_passing = status >> 8 == 0xA7 or status in (0x0110, 0x0213)
+    is_transient = status >> 8 == 0xA7 or status in (0x0110, 0x0213)
     return Receipt(
-        "busy" if is_passing else "refused", f"it answered 0x{status:04X} ({meaning})", is_not_stored=True
+        "busy" if is_transient else "refused", f"it answered 0x{status:04X} ({meaning})", is_not_stored=True
     )
 
 
@@ -48,8 +48,8 @@ def for_error(error: Exception) -> Receipt:
     return Receipt("refused", f"the object cannot be prepared for sending: {cause}")
 
 
-def alone(send: Callable[[], Receipt]) -> Receipt:
-    """Any error in one object is that object's alone, and must not hold up the others."""
+def with_error_receipt(send: Callable[[], Receipt]) -> Receipt:
+    """An error in one object becomes its receipt, so that it does not block the others."""
     try:
         return send()
     except Unreachable:

@@ -1,32 +1,25 @@
-"""Finding past studies in a PACS (C-FIND), and fetching them (C-GET or C-MOVE)."""
+"""Fetching past studies from a PACS, by C-GET or C-MOVE."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydicom import Dataset, uid
-from pynetdicom import Association, build_context, build_role, evt
-from pynetdicom.status import code_to_category
+from pynetdicom import build_context, build_role, evt
 
 from burnnode.config import NodeSettings, Peer, Sender
-from burnnode.dicom.attributes import text
 from burnnode.dicom.header import read_whole_header
 from burnnode.imaging.stills import TRANSFER_SYNTAXES
 from burnnode.network import sockets
 from burnnode.network.folder import place_of
 from burnnode.network.listener import Origin, answer_store, listening
-from burnnode.network.matching import MODALITIES, STUDY_UID, check, unknown
+from burnnode.network.query import GET, MOVE, identifier_of, meaning_of, require
 from burnnode.network.receipts import Unreachable
 from burnnode.network.sender import association_with
 from burnnode.network.spool import SpoolFile
 from burnnode.routing import PHOTO_CLASSES
-
-FIND, MOVE, GET = (uid.UID(f"1.2.840.10008.5.1.4.1.2.2.{number}") for number in (1, 2, 3))  # study root
-LISTED = ("StudyInstanceUID", "StudyDate", "PatientID", "AccessionNumber", "StudyDescription")
-MAX_STUDIES = 100_000
 
 # C-GET must name beforehand all that it takes, in 128 contexts. One syntax in each avoids transcoding.
 GETTABLE = [
@@ -53,60 +46,9 @@ GETTABLE = [
 
 
 @dataclass(frozen=True)
-class Found:
-    """The `LISTED` attributes of the studies that match. `unchecked` counts others by the key they lack."""
-
-    studies: list[dict[str, str]]
-    unchecked: Counter[str]
-
-
-@dataclass(frozen=True)
 class Fetched:
     objects: int
     problem: str | None
-
-
-def find_studies(peer: Peer, calling_ae: str, criteria: Mapping[str, str]) -> Found:
-    """Raises `Unreachable`, also if the PACS cuts the list short."""
-    keys = {keyword: value for keyword, value in criteria.items() if value}
-    found = Found([], Counter())
-    with association_with(peer, calling_ae, [build_context(FIND)]) as association:
-        require(association, FIND, peer)
-        studies, problem = _find(association, "STUDY", dict.fromkeys(LISTED, "") | keys)
-        if problem:
-            raise Unreachable(f"{peer} did not finish the query: {problem}")
-        for study in studies:
-            verdicts = check(study, keys)
-            if unknown(verdicts) == [MODALITIES] and False not in verdicts.values():
-                require(association, FIND, peer)
-                verdicts = check(study | {MODALITIES: _modalities(association, study[STUDY_UID])}, keys)
-            if all(verdicts.values()):
-                found.studies.append({keyword: study[keyword] for keyword in LISTED})
-            elif False not in verdicts.values():
-                found.unchecked[unknown(verdicts)[0]] += 1
-    return found
-
-
-def _modalities(association: Association, study: str) -> str:
-    """ModalitiesInStudy is an optional key, but every PACS must give a series' Modality."""
-    series, _ = _find(association, "SERIES", {STUDY_UID: study, "SeriesInstanceUID": "", "Modality": ""})
-    return "\\".join(it["Modality"] for it in series if it[STUDY_UID] == study and it["Modality"])
-
-
-def _find(
-    association: Association, level: str, keys: Mapping[str, str]
-) -> tuple[list[dict[str, str]], str | None]:
-    """Each answer's values for the keys, and why the list is not whole."""
-    answers = []
-    for status, answer in association.send_c_find(identifier_of(keys, level), FIND):
-        if answer is not None:
-            answers.append({keyword: text(answer, keyword) for keyword in keys})
-        elif status.get("Status") != 0:
-            return answers, meaning_of(status)
-        if len(answers) > MAX_STUDIES:
-            association.abort()
-            raise Unreachable(f"more than {MAX_STUDIES:,} studies match; narrow the query")
-    return answers, None
 
 
 def get_studies(peer: Peer, node: NodeSettings, studies: Iterable[str], out: Path) -> Iterator[Fetched]:
@@ -167,24 +109,6 @@ def _spool_in(out: Path) -> Iterator[Path]:
         yield Path(spool)
 
 
-def identifier_of(attributes: Mapping[str, str], level: str | None = "STUDY") -> Dataset:
-    identifier = Dataset()
-    if level:
-        identifier.QueryRetrieveLevel = level
-    if not "".join(attributes.values()).isascii():
-        identifier.SpecificCharacterSet = "ISO_IR 192"
-    for keyword, value in attributes.items():
-        setattr(identifier, keyword, value)
-    return identifier
-
-
-def require(association: Association, service: uid.UID, peer: Peer) -> None:
-    if service not in [context.abstract_syntax for context in association.accepted_contexts]:
-        raise Unreachable(f"{peer} does not offer {service.name} to us")
-    if not association.is_established:
-        raise Unreachable(f"{peer} hung up; check that it lets our AE title query and retrieve")
-
-
 def _tally(answers: Iterable[tuple[Dataset, Dataset | None]]) -> Fetched:
     final = Dataset()
     for final, _ in answers:  # noqa: B007 - the last one counts
@@ -195,11 +119,3 @@ def _tally(answers: Iterable[tuple[Dataset, Dataset | None]]) -> Fetched:
     if failed := final.get("NumberOfFailedSuboperations"):
         return Fetched(objects, f"{failed} objects did not arrive")
     return Fetched(objects, None if final.get("Status") in (0, 0xB000) else meaning_of(final))
-
-
-def meaning_of(status: Dataset) -> str:
-    if "Status" not in status:
-        return "it hung up; check that it lets our AE title query and retrieve"
-    if status.Status == 0xA801:
-        return "it knows no address for our AE title; add one there"
-    return f"status 0x{status.Status:04X} ({code_to_category(status.Status)})"

@@ -19,7 +19,7 @@ from burnnode.config import Peer
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.uncompressed import read_uncompressed
 from burnnode.network import sockets
-from burnnode.network.receipts import Receipt, Unreachable, alone, for_error, for_failure
+from burnnode.network.receipts import Receipt, Unreachable, for_error, for_failure, with_error_receipt
 
 VERIFICATION = "1.2.840.10008.1.1"
 MAX_CONTEXTS = 128  # PS3.8 9.3.2.2
@@ -81,7 +81,7 @@ def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Generator
         ]
         with association_with(peer, calling_ae, contexts) as association:
             while done < len(paths) and (encoding := encodings[done]) in kinds:
-                yield alone(partial(_store, association, paths[done], *encoding))
+                yield with_error_receipt(partial(_store, association, paths[done], *encoding))
                 done += 1
                 if association.accepted_contexts and not association.is_established:
                     break  # the peer hung up; the other files get a new association
@@ -95,7 +95,7 @@ def _encoding(path: Path) -> tuple[UID, UID] | Receipt:
         # One that cannot be proposed would fail the whole association.
         context = build_context(meta.MediaStorageSOPClassUID, meta.TransferSyntaxUID)
         return UID(str(context.abstract_syntax)), context.transfer_syntax[0]
-    except Exception as error:  # noqa: BLE001 - as in `alone`
+    except Exception as error:  # noqa: BLE001 - as in `with_error_receipt`
         return for_error(error)
 
 

@@ -14,7 +14,7 @@ import urllib3
 from urllib3.exceptions import HTTPError
 
 from burnnode.config import WebDestination
-from burnnode.network.receipts import Receipt, Unreachable, alone, for_failure
+from burnnode.network.receipts import Receipt, Unreachable, for_failure, with_error_receipt
 from burnnode.network.sockets import CONNECT_SECONDS, MAX_PDU_BYTES, SILENCE_SECONDS
 
 REFUSED_OBJECT = {400, 409, 413, 415, 422}  # PS3.18 10.5.3.1
@@ -27,7 +27,7 @@ MAX_ANSWER_BYTES = 1 << 20
 def post_files(destination: WebDestination, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
     with _client(destination) as client:
         for path in paths:
-            yield (receipt := alone(partial(_post, destination, client, path)))
+            yield (receipt := with_error_receipt(partial(_post, destination, client, path)))
             # An outage must not cost an upload of every waiting object.
             is_in_doubt = receipt.status == "busy" and receipt.may_have_arrived
             if is_in_doubt and (status := _search(destination, client)[0]) in GATEWAY_ERRORS:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.spelling import folded, is_slip, slips, typed_words
 from burnnode.dicom.visit import Order
-from burnnode.network.lookup import ON_WORKLIST, Sighting
+from burnnode.network.lookup import ON_WORKLIST, PatientEntry
 from burnnode.records.patients import identifies, may_be_one
 from burnnode.store.tables import Patient, Study
 
@@ -50,7 +50,7 @@ class Comparison:
         return any(likeness is not Likeness.NEAR_ID for likeness, _ in self.others)
 
 
-def known_by_words(session: Session, typed: str) -> list[Sighting]:
+def known_by_words(session: Session, typed: str) -> list[PatientEntry]:
     words = typed_words(folded(typed))[:MAX_WORDS]
     if not words:
         return []
@@ -58,7 +58,7 @@ def known_by_words(session: Session, typed: str) -> list[Sighting]:
     return _known(session, Patient.identifier == typed) + _known(session, has_words)
 
 
-def known_like(session: Session, patient: Demographics) -> list[Sighting]:
+def known_like(session: Session, patient: Demographics) -> list[PatientEntry]:
     """More than `compare` will keep."""
     typed, lowered = patient.patient_id.lower(), func.lower(Patient.identifier)
     patterns = {"_".join(re.sub(r"[/%_]", r"/\g<0>", it) for it in pieces) for pieces in slips(typed)}
@@ -77,25 +77,25 @@ def known_like(session: Session, patient: Demographics) -> list[Sighting]:
     return [it for condition in conditions for it in _known(session, condition)]
 
 
-def _known(session: Session, condition: ColumnElement[bool]) -> list[Sighting]:
+def _known(session: Session, condition: ColumnElement[bool]) -> list[PatientEntry]:
     newest = select(Patient).where(condition, IS_REAL).order_by(Patient.id.desc()).limit(MAX_KNOWN)
-    return [Sighting(it.demographics, ON_NODE) for it in session.scalars(newest)]
+    return [PatientEntry(it.demographics, ON_NODE) for it in session.scalars(newest)]
 
 
-def fitting(typed: str, sightings: Iterable[Sighting]) -> list[Candidate]:
+def fitting(typed: str, entries: Iterable[PatientEntry]) -> list[Candidate]:
     """Those that have each word in their name, id or accession number, with the very id first."""
     words = typed_words(folded(typed))
-    lines = ((it, folded(" ".join([*it.patient[:3], it.order.accession_number]))) for it in sightings)
+    lines = ((it, folded(" ".join([*it.patient[:3], it.order.accession_number]))) for it in entries)
     found = gathered(it for it, line in lines if all(word in line for word in words))
     return sorted(found, key=lambda it: (it.patient.patient_id != typed, not it.orders))
 
 
-def near(typed: str, sightings: Iterable[Sighting]) -> list[Candidate]:
-    return gathered(it for it in sightings if is_slip(typed, it.patient.patient_id))
+def near(typed: str, entries: Iterable[PatientEntry]) -> list[Candidate]:
+    return gathered(it for it in entries if is_slip(typed, it.patient.patient_id))
 
 
-def compare(patient: Demographics, sightings: Sequence[Sighting]) -> Comparison:
-    candidates = gathered(sightings)
+def compare(patient: Demographics, entries: Sequence[PatientEntry]) -> Comparison:
+    candidates = gathered(entries)
     same = [it for it in candidates if _agree(it.patient, patient)]
     exact = [it for it in same if it.patient.key == patient.key]
     match = next(iter(exact or same)) if len(exact or same) == 1 else None
@@ -111,19 +111,19 @@ def compare(patient: Demographics, sightings: Sequence[Sighting]) -> Comparison:
     return Comparison(chosen, others)
 
 
-def gathered(sightings: Iterable[Sighting]) -> list[Candidate]:
-    """One candidate for the sightings that say nothing against each other."""
+def gathered(entries: Iterable[PatientEntry]) -> list[Candidate]:
+    """One candidate for the entries that do not contradict each other."""
     by_id: dict[str, list[Candidate]] = {}
-    for sighting in (it for it in sightings if identifies(it.patient.patient_id)):
-        namesakes = by_id.setdefault(sighting.patient.patient_id, [])
-        candidate = next((it for it in namesakes if _agree(it.patient, sighting.patient)), None)
+    for entry in (it for it in entries if identifies(it.patient.patient_id)):
+        namesakes = by_id.setdefault(entry.patient.patient_id, [])
+        candidate = next((it for it in namesakes if _agree(it.patient, entry.patient)), None)
         if candidate is None:
-            namesakes.append(candidate := Candidate(sighting.patient))
-        candidate.patient = candidate.patient.filled_from(sighting.patient)
-        if sighting.source not in candidate.sources:
-            candidate.sources.append(sighting.source)
-        if sighting.source == ON_WORKLIST and sighting.order not in candidate.orders:
-            candidate.orders.append(sighting.order)
+            namesakes.append(candidate := Candidate(entry.patient))
+        candidate.patient = candidate.patient.filled_from(entry.patient)
+        if entry.source not in candidate.sources:
+            candidate.sources.append(entry.source)
+        if entry.source == ON_WORKLIST and entry.order not in candidate.orders:
+            candidate.orders.append(entry.order)
     return [it for namesakes in by_id.values() for it in namesakes]
 
 

@@ -16,11 +16,12 @@ from burnnode.dicom.visit import require_day_taken, require_fits_dicom
 from burnnode.escaping import escaped
 from burnnode.imaging.containers import is_video
 from burnnode.imaging.photo import is_photo
-from burnnode.intake.importing import Case, Fate, Imported
+from burnnode.intake.importing import Case, Imported, ImportStatus
 from burnnode.records.cohorts import Listing
 from burnnode.records.patients import identifies
 from burnnode.research import typed_days
-from burnnode.research.manifest import IMAGE_SUFFIXES, RECORD_NUMBER, without_decimals
+from burnnode.research.manifest import RECORD_NUMBER, without_decimals
+from burnnode.research.manifest.class_folders import IMAGE_SUFFIXES
 from burnnode.research.manifest.table import ManifestError, Row, read_rows
 
 # The first of each that the list has is used.
@@ -61,10 +62,10 @@ def find_cases(
             listed.add((path := files.named(name := _cell(row, FILE))).resolve())
             cases.append(Case(path, name, _listing(row, order)))
         except ValueError as error:
-            left_out.append(Imported(row.place, Fate.REFUSED, str(error)))
+            left_out.append(Imported(row.place, ImportStatus.REFUSED, str(error)))
     unlisted = (it.name for it in found if it.path.resolve() not in listed)
     return cases, left_out + [
-        Imported(name, Fate.SKIPPED, "the manifest has no row for it") for name in unlisted
+        Imported(name, ImportStatus.SKIPPED, "the manifest has no row for it") for name in unlisted
     ]
 
 

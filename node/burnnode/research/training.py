@@ -16,7 +16,7 @@ from burnnode.api.model import DESCRIPTION_FILE, WEIGHTS_FILE, name_after
 from burnnode.api.result import require_name
 from burnnode.research.fine_tuning import Start, open_start
 from burnnode.research.manifest import ManifestError, other_columns, read_manifests
-from burnnode.research.manifest.review import SHEET_FILE, MaskReview
+from burnnode.research.manifest.mask_check import SHEET_FILE, MaskCheck
 from burnnode.research.splits import head_count, split, without_patients_of
 from burnnode.runner.plugins import check_options, kind_for
 
@@ -71,13 +71,13 @@ def train_model(
     if start and analyzer.cross_validates and not tests:  # or none would be left to compare on
         validation = [replace(example, split="val") for example in validation]
 
-    review = MaskReview()
-    data, digests = _fingerprint([*examples, *validation, *(tests if start else [])], review, progress)
+    mask_check = MaskCheck()
+    data, digests = _fingerprint([*examples, *validation, *(tests if start else [])], mask_check, progress)
     run = [analyzer.name, analyzer.version, data, len(examples), checked.model_dump(mode="json"), seed]
     run += [start.model.checksum] if start else []
     checkpoints = out / f"checkpoint-{hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]}"
     checkpoints.mkdir(parents=True, exist_ok=True)
-    advice += _show_masks(review, out, progress)
+    advice += _show_masks(mask_check, out, progress)
     learnt, held = (head_count(len(it), len({one.patient for one in it})) for it in (examples, validation))
     progress.say(f"Training on {learnt}; validating on {held}.")
     if any(checkpoints.iterdir()):
@@ -127,13 +127,13 @@ def _advice(analyzer: type[Analyzer], images: int) -> list[str]:
     ]
 
 
-def _show_masks(review: MaskReview, out: Path, progress: Progress) -> list[str]:
+def _show_masks(mask_check: MaskCheck, out: Path, progress: Progress) -> list[str]:
     """Gives the warnings. The sheet holds photos, so it lies beside the model's folder, which gets shared."""
-    for warning in (warnings := review.warnings()):
+    for warning in (warnings := mask_check.warnings()):
         progress.say(warning)
     sheet = Path(f"{out.resolve()}-{SHEET_FILE}")
     try:
-        if review.write_sheet(sheet):
+        if mask_check.write_sheet(sheet):
             progress.say(f"The masks as they were read are in {sheet}")
     except OSError as error:
         progress.say(f"The sheet of masks cannot be written to {sheet}: {error.strerror}.")
@@ -160,7 +160,7 @@ def _require_replaceable(out: Path, name: str) -> None:
 
 
 def _fingerprint(
-    examples: Sequence[Example], review: MaskReview, progress: Progress
+    examples: Sequence[Example], mask_check: MaskCheck, progress: Progress
 ) -> tuple[str, dict[Example, str]]:
     """A digest of all the data, and one of each image's pixels.
 
@@ -175,7 +175,7 @@ def _fingerprint(
             if example.read_mask:
                 tissues = example.read_mask()
                 digest.update(tissues.ravel().data)
-                review.add(example, pixels, tissues)
+                mask_check.add(example, pixels, tissues)
         except ManifestError as error:
             problems.append(str(error))
             if len(problems) == MAX_PROBLEMS_SHOWN:

@@ -67,15 +67,15 @@ def search(
     """The page asks twice, so that those known here show while a PACS takes its time."""
     words = words.strip()
     is_one_word = len(words.split()) == 1 and len(words) <= 64
-    sightings = candidates.known_by_words(session, words)
+    entries = candidates.known_by_words(session, words)
     answers = lookup.Answers()
     if everywhere:
         record(request, "looked up patients")
         answers = lookup.ask(console.config, lookup.by_words(words))
-    found = candidates.fitting(words, sightings + answers.sightings)
+    found = candidates.fitting(words, entries + answers.entries)
     near = []
     if everywhere and is_one_word and not found:
-        near = candidates.near(words, candidates.known_like(session, Demographics(words)) + answers.sightings)
+        near = candidates.near(words, candidates.known_like(session, Demographics(words)) + answers.entries)
     return page(
         request,
         "found_patients",
@@ -104,10 +104,10 @@ def checked(request: Request, console: Console, session: Session, patient: Demog
     record(request, "looked up patients")
     deadline = time.monotonic() + lookup.SECONDS
     answers = lookup.ask(console.config, lookup.by_likeness(patient), deadline)
-    sightings = candidates.known_like(session, patient) + answers.sightings
-    comparison = candidates.compare(patient, sightings)
+    entries = candidates.known_like(session, patient) + answers.entries
+    comparison = candidates.compare(patient, entries)
     # In a PACS nearly every id has neighbours. They matter only if this one is nobody's.
     if not (comparison.chosen.sources or answers.problems):
         answers = lookup.ask(console.config, lookup.by_slips(patient.patient_id), deadline)
-        comparison = candidates.compare(patient, sightings + answers.sightings)
+        comparison = candidates.compare(patient, entries + answers.entries)
     return {"comparison": comparison, "problems": answers.problems}

@@ -15,7 +15,7 @@ from burnnode.measure.marker.tags import CELLS, pattern
 
 Floats = NDArray[np.float64]
 
-ROUNDS = 4
+ITERATIONS = 4
 MIN_SAMPLES = 12  # across a cell
 MIN_EDGE_ERROR = 0.01  # in pixels: edges that agree better still share their errors
 RAMP, SHARP = 1 / 3, 0.58  # the sharpness of no edge at all, and of one whose blur reaches no other
@@ -45,7 +45,7 @@ def fit(pixels: Pixels, side_mm: int, rough_corners: Floats) -> Scale:
     to_cells = np.array([[1, 0, -middle], [0, 1, -middle], [0, 0, samples]])
     floor = MIN_EDGE_ERROR / cell_pixels
     to_image = cv2.getPerspectiveTransform(_CORNERS.astype(np.float32), rough_corners.astype(np.float32))
-    for _ in range(ROUNDS):
+    for _ in range(ITERATIONS):
         size = (len(white) * samples,) * 2
         upright = cv2.warpPerspective(
             pixels, to_image @ to_cells, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -87,9 +87,14 @@ def _shift(grey: Pixels, white: NDArray[np.bool_], floor: float) -> _Shift:
     rest = offsets - slopes[0] * v + slopes[1] * u * v
     places, place_variances = _regress(np.column_stack([u, np.ones_like(u), bleed]), rest, floor)
     # Blur that joins neighbouring edges bends them alike, which their scatter does not show.
-    trust = np.clip((sharpness - RAMP) / (SHARP - RAMP), 0.01, 1) ** 2
+    confidence = np.clip((sharpness - RAMP) / (SHARP - RAMP), 0.01, 1) ** 2
     return _Shift(
-        places[0], slopes[0], places[1], slopes[1], place_variances[0] / trust, slope_variances[1] / trust
+        places[0],
+        slopes[0],
+        places[1],
+        slopes[1],
+        place_variances[0] / confidence,
+        slope_variances[1] / confidence,
     )
 
 

@@ -47,7 +47,7 @@ def find_scale(pixels: Pixels) -> Scale | None:
     centre = np.array([pixels.shape[1] / 2, pixels.shape[0] / 2, 1])
     if any(_disagree(one, other, centre) for one, other in combinations(scales, 2)):
         raise NoScale("the markers disagree; they must be printed at true size and lie in one plane")
-    scale = _joined(scales) if len(scales) > 1 else scales[0]
+    scale = _weighted_mean(scales) if len(scales) > 1 else scales[0]
     if not area_error(scale, _middle(scale)) * SIGMAS <= TOLERANCE:
         raise NoScale("the marker is too blurred, bent or covered to measure by")
     if (tilt := _tilt(scale, centre)) > MAX_TILT_DEGREES:
@@ -67,7 +67,7 @@ def _disagree(one: Scale, other: Scale, centre: Floats) -> bool:
     return False
 
 
-def _joined(scales: Sequence[Scale]) -> Scale:
+def _weighted_mean(scales: Sequence[Scale]) -> Scale:
     """Area depends on a homography's last row alone, so those rows are averaged, each by its precision."""
     rows = np.array([scale.to_mm[2] for scale in scales])
     precisions = np.linalg.inv(np.array([scale.covariance for scale in scales]))

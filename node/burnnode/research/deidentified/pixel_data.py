@@ -12,8 +12,7 @@ from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, get_frame
 
 from burnnode.api import Kind
-from burnnode.dicom.attributes import text
-from burnnode.dicom.header import lossy_compression, open_object
+from burnnode.dicom.header import lossy_compression, open_object, transfer_syntax
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 from burnnode.imaging.jpeg import BASELINE, Jpeg, describe_jpeg
 from burnnode.imaging.pixels import read_frame
@@ -33,7 +32,7 @@ def set_pixels(photo: Dataset, source: Path, frame: int | None, kind: Kind) -> N
     """The stored values where possible, or else what analyzers are given. Raises `UnreadableImage`."""
     with open_object(source) as (header, bulk), refusing("the pixel data"):
         photo.LossyImageCompression = lossy_compression(header).get("LossyImageCompression")
-        syntax = uid.UID(text(header.file_meta, "TransferSyntaxUID"))
+        syntax = transfer_syntax(header)
         if bulk and syntax not in uid.MPEGTransferSyntaxes and not may_have_text(header, kind):
             stills, index = Stills(header, bulk, syntax), (frame or 1) - 1
             if _keep_jpeg(photo, stills, index) or _keep_samples(photo, stills, index):

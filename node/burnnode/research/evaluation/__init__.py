@@ -10,7 +10,7 @@ from burnnode.config import Config
 from burnnode.research.evaluation.cases import Case, run_cases
 from burnnode.research.evaluation.laser_doppler import Palette
 from burnnode.research.evaluation.references import Selection, examine, select
-from burnnode.research.evaluation.scores import Scores, compare, offered_classes, sum_up
+from burnnode.research.evaluation.scores import Scores, compare, offered_classes, summarize
 from burnnode.research.manifest import label_key
 from burnnode.runner.plugins import check_options, find_analyzer
 from burnnode.runner.pool import AnalyzerPool
@@ -57,9 +57,9 @@ def score(
         _require_baseline(name, baseline, config)
     elif plan.baseline:
         progress.say("The baseline's settings are the same, so there is one run.")
-    review = examine(references, plan.palette, progress)
-    suspect = review.warnings()
-    if plan.mask_sheet and review.write_sheet(plan.mask_sheet):
+    mask_check = examine(references, plan.palette, progress)
+    suspect = mask_check.warnings()
+    if plan.mask_sheet and mask_check.write_sheet(plan.mask_sheet):
         progress.say(f"The masks as they were read are in {plan.mask_sheet}")
     elif suspect and plan.manifests:
         progress.say("Some masks are suspect. Give --out for a sheet of them as they were read.")
@@ -72,7 +72,7 @@ def score(
     cases = run(options, "Analyzing")
     others = run(baseline, "Baseline") if baseline != options else None
     scores = Scores(
-        **dict(sum_up(name, cases, plan.seed)),
+        **dict(summarize(name, cases, plan.seed)),
         split=selection.split,
         images=len(references),
         patients=len({reference.example.patient for reference in references}),
@@ -80,7 +80,7 @@ def score(
         seed=plan.seed,
         warnings=[*selection.warnings, *_warnings(name, cases), *suspect],
         unaligned_scans={it.name: it.scan_problem for it in references if it.scan_problem},
-        baseline=sum_up(name, others, plan.seed) if others else None,
+        baseline=summarize(name, others, plan.seed) if others else None,
         baseline_changes={key: str(value) for key, value in changes.items()},
         comparison=compare(cases, others, plan.seed) if others else {},
     )
@@ -88,7 +88,7 @@ def score(
 
 
 def _require_baseline(name: str, options: Mapping[str, Any], config: Config) -> None:
-    """It runs last, which would be a late time to find that it cannot."""
+    """Fail early, since the baseline runs last."""
     with AnalyzerPool(config, options, jobs=1) as pool:
         if problem := pool.problem(name):
             raise Unavailable(
@@ -106,9 +106,9 @@ def _warnings(name: str, cases: Sequence[Case]) -> Iterator[str]:
     offered = offered_classes(cases)
     known = set(map(label_key, offered))
     labels = {case.reference.label for case in cases if case.reference.label}
-    if strange := sorted(label for label in labels if label_key(label) not in known):
+    if unknown_labels := sorted(label for label in labels if label_key(label) not in known):
         yield (
-            f"Images labelled {', '.join(strange)} all count as wrong, "
+            f"Images labelled {', '.join(unknown_labels)} all count as wrong, "
             f"because the classes that {name} gave are: {', '.join(offered) or 'none'}."
         )
     if len(segments := {case.segment for case in cases if case.segment} - {WOUND}) > 1:

@@ -1,4 +1,4 @@
-"""One image through the deployed analysis, and its results read back and set against the truth."""
+"""Running one image through the deployed analysis, and scoring its results against the reference."""
 
 import math
 from collections.abc import Iterator, Sequence, Set
@@ -24,14 +24,14 @@ from burnnode.runner.pool import AnalyzerPool
 
 Overlap = dict[str, float]
 
-SKETCH_SIDE = 320
+THUMBNAIL_SIDE = 320
 # Without its photo a mask has no grid, so all that is known is that the burn was missed.
-UNSEEN = metrics.overlap(np.array([True]), np.array([False])) | {"accuracy": math.nan}
+UNREADABLE_OVERLAP = metrics.overlap(np.array([True]), np.array([False])) | {"accuracy": math.nan}
 
 
 @dataclass
 class Case:
-    """`sketch` is a small PNG of the outline. `scan_overlaps` has the healing potentials in the burn."""
+    """`outline_png` is a small PNG of the outline. `scan_overlaps` has the healing potentials in the burn."""
 
     reference: Reference
     status: Status
@@ -42,7 +42,7 @@ class Case:
     segment: str | None = None
     overlap: Overlap | None = None
     burn_free: bool = False
-    sketch: bytes | None = None
+    outline_png: bytes | None = None
     scan_overlaps: dict[str, Overlap] = field(default_factory=dict)
 
     @property
@@ -93,15 +93,17 @@ def _compare_masks(case: Case, analyzed: Analyzed, is_about_burn: bool, megapixe
     if not reference.example.read_mask:
         return
     if reference.unreadable:
-        case.overlap, case.reason = UNSEEN, case.reason or reference.unreadable
+        case.overlap, case.reason = UNREADABLE_OVERLAP, case.reason or reference.unreadable
         return
     truth = reference.example.read_mask() == Tissue.BURN
     if megapixels:
         truth = resized(truth, _size(len(truth), truth.shape[1], megapixels))
     case.segment, found = _outline(analyzed, is_about_burn) or (None, np.zeros_like(truth))
     case.overlap, case.burn_free = metrics.overlap(truth, found), not truth.any()
-    sketch = resized(found, _size(len(found), found.shape[1], SKETCH_SIDE**2 / 1e6))
-    case.sketch = cv2.imencode(".png", sketch.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes()
+    outline_png = resized(found, _size(len(found), found.shape[1], THUMBNAIL_SIDE**2 / 1e6))
+    case.outline_png = cv2.imencode(".png", outline_png.view(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[
+        1
+    ].tobytes()
     if reference.scan:
         potentials = reference.scan.potentials(truth)
         case.scan_overlaps = {name: metrics.overlap(it, found) for name, it in potentials.items() if it.any()}

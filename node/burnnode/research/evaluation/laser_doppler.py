@@ -15,7 +15,7 @@ from scipy.ndimage import binary_fill_holes
 
 from burnnode.api import Mask, Pixels, Tissue
 from burnnode.imaging.photo import read_photo
-from burnnode.research.evaluation.registration import MIN_COVER, best_poses, scaling
+from burnnode.research.evaluation.registration import MIN_COVER, best_transforms, scaling
 from burnnode.research.metrics import Floats
 
 # Days to heal, from the highest blood flow to the lowest. In a map of classes they are 1 to 3.
@@ -27,9 +27,9 @@ NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 WORKING_SIDE = 256
 MIN_BACKGROUND = 0.05  # a scan with less of it shows no outline of the body
-MAX_MISFIT = 0.1
-CLEAR_LEAD = 3  # the next best pose must fit this many times worse
-PIXEL_NOISE = 0.01  # a misfit that even the true pose has
+MAX_DICE_LOSS = 0.1
+MIN_RUNNER_UP_RATIO = 3  # the next best transform must fit this many times worse
+DICE_LOSS_FLOOR = 0.01  # even the true transform has this much
 MAX_LANDMARK_ERROR = 0.02  # of the photo's diagonal
 
 Classes = NDArray[np.uint8]
@@ -74,8 +74,8 @@ class AlignedScan:
     def potentials(self, outline: Mask) -> dict[str, Mask]:
         """Within the manual outline only, as healthy skin reads as low flow too. It may have been resized."""
         matrix = scaling(self.shape, outline.shape) @ self.matrix
-        laid = _lay(self.palette.classify(read_photo(self.path)), matrix, outline.shape) * outline
-        return {name: laid == value for value, name in enumerate(PALETTE, 1)} | {ALL_POTENTIALS: laid > 0}
+        warped = _warp(self.palette.classify(read_photo(self.path)), matrix, outline.shape) * outline
+        return {name: warped == value for value, name in enumerate(PALETTE, 1)} | {ALL_POTENTIALS: warped > 0}
 
 
 def read_landmarks(columns: Mapping[str, str]) -> Landmarks | None:
@@ -101,13 +101,13 @@ def align(
     if not outline.any():
         raise PoorAlignment("the mask outlines no burn")
     matrix = _by_landmarks(*landmarks, outline.shape) if landmarks else _by_content(scan, tissues)
-    if (cover := _lay(scan, matrix, outline.shape)[outline].astype(bool).mean()) < MIN_COVER:
+    if (cover := _warp(scan, matrix, outline.shape)[outline].astype(bool).mean()) < MIN_COVER:
         raise PoorAlignment(f"it has readings for only {cover:.0%} of the outlined burn")
     return AlignedScan(path, palette, matrix, outline.shape)
 
 
 def _by_landmarks(in_scan: Floats, in_photo: Floats, shape: tuple[int, ...]) -> Floats:
-    """Three points would fit any affine map, so they get only a turn and a size, which can be checked."""
+    """Three points fit any affine map, so they get a similarity transform, whose error can be checked."""
     if len(in_scan) > 3:
         affine = np.linalg.lstsq(np.insert(in_scan, 2, 1, axis=1), in_photo)[0].T
     else:
@@ -129,12 +129,12 @@ def _by_content(scan: Classes, tissues: NDArray[np.uint8]) -> Floats:
     if (small == Tissue.BACKGROUND).any() and (flow == NO_READING).mean() > MIN_BACKGROUND:
         moving.append(flow != NO_READING)
         fixed.append(small != Tissue.BACKGROUND)
-    poses = best_poses(np.dstack(moving), np.dstack(fixed)) if fixed[0].any() else []
+    transforms = best_transforms(np.dstack(moving), np.dstack(fixed)) if fixed[0].any() else []
     advice = f"give landmarks in the columns {' and '.join(LANDMARK_COLUMNS)}"
-    if not poses or poses[0].misfit > MAX_MISFIT:
+    if not transforms or transforms[0].dice_loss > MAX_DICE_LOSS:
         raise PoorAlignment(f"its raised blood flow does not match the outlined burn; {advice}")
-    best, *rivals = poses
-    if rivals and rivals[0].misfit < CLEAR_LEAD * max(best.misfit, PIXEL_NOISE):
+    best, *others = transforms
+    if others and others[0].dice_loss < MIN_RUNNER_UP_RATIO * max(best.dice_loss, DICE_LOSS_FLOOR):
         raise PoorAlignment(f"no one position fits the photo clearly best; {advice}")
     return np.asarray(scaling(small.shape, tissues.shape) @ best.matrix @ scaling(scan.shape, flow.shape))
 
@@ -144,5 +144,5 @@ def _shrunk(values: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
 
 
-def _lay(scan: Classes, matrix: Floats, shape: tuple[int, ...]) -> Classes:
+def _warp(scan: Classes, matrix: Floats, shape: tuple[int, ...]) -> Classes:
     return np.asarray(cv2.warpAffine(scan, matrix[:2], shape[::-1], flags=cv2.INTER_NEAREST), np.uint8)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from burnnode.research import metrics
 from burnnode.research.evaluation.cases import Case
-from burnnode.research.evaluation.scores import Answers, Classification, Group, Scores
+from burnnode.research.evaluation.scores import Classification, Group, Predictions, Scores
 
 BLUE, GREY = "#1f6f8b", "#9aa5ad"
 DIAGONAL = [0, 1], [0, 1]
@@ -21,10 +21,10 @@ def plots(scores: Scores, cases: Sequence[Case]) -> Iterator[tuple[str, bytes]]:
     if scores.segmentation:
         yield "Dice of each photo", _svg(lambda axes: _dice(axes, cases))
         yield "Dice by estimated skin tone", _svg(lambda axes: _tones(axes, scores.skin_tones))
-    if (classes := scores.classification) and (answers := Answers.of(cases)):
+    if (classes := scores.classification) and (predictions := Predictions.of(cases)):
         yield "Confusion matrix", _svg(lambda axes: _confusion(axes, classes))
-        yield "ROC curves, with their areas", _svg(lambda axes: _roc(axes, answers, classes))
-        yield "Calibration, with the images in each bin", _svg(lambda axes: _calibration(axes, answers))
+        yield "ROC curves, with their areas", _svg(lambda axes: _roc(axes, predictions, classes))
+        yield "Calibration, with the images in each bin", _svg(lambda axes: _calibration(axes, predictions))
 
 
 def _svg(draw: Callable[[Axes], None]) -> bytes:
@@ -67,8 +67,8 @@ def _confusion(axes: Axes, found: Classification) -> None:
     axes.invert_yaxis()
 
 
-def _roc(axes: Axes, answers: Answers, found: Classification) -> None:
-    positives, scores = answers.positives, answers.scores
+def _roc(axes: Axes, predictions: Predictions, found: Classification) -> None:
+    positives, scores = predictions.positives, predictions.scores
     axes.plot(*DIAGONAL, color=GREY, linewidth=0.8)
     grid, heights = np.linspace(0, 1, 501), []
     for index, (name, group) in enumerate(found.classes.items()):
@@ -86,11 +86,11 @@ def _roc(axes: Axes, answers: Answers, found: Classification) -> None:
     axes.set(xlabel="False positive rate", ylabel="True positive rate")
 
 
-def _calibration(axes: Axes, answers: Answers) -> None:
+def _calibration(axes: Axes, predictions: Predictions) -> None:
     axes.plot(*DIAGONAL, color=GREY, linewidth=0.8)
-    for members in metrics.calibration_bins(answers.scores).T:
+    for members in metrics.calibration_bins(predictions.scores).T:
         if members.any():
-            point = answers.scores[members].max(axis=1).mean(), answers.right[members].mean()
+            point = predictions.scores[members].max(axis=1).mean(), predictions.right[members].mean()
             axes.plot(*point, "o", color=BLUE)
             axes.annotate(str(members.sum()), point, (0, 5), textcoords="offset points", ha="center")
     axes.set(xlabel="Top score", ylabel="Share that is right")

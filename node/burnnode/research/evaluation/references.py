@@ -20,7 +20,7 @@ from burnnode.research.manifest import (
     read_manifests,
     split_named,
 )
-from burnnode.research.manifest.review import MaskReview
+from burnnode.research.manifest.mask_check import MaskCheck
 from burnnode.runner.plugins import kind_for
 
 EVERY_SPLIT = "all"
@@ -88,18 +88,18 @@ def select(
     return Selection(split, scored, warnings)
 
 
-def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> MaskReview:
+def examine(references: Sequence[Reference], palette: Palette, progress: Progress) -> MaskCheck:
     """Estimate skin tones and align scans. A bad mask or scan raises `ManifestError` before any analysis."""
-    review = MaskReview()
+    mask_check = MaskCheck()
     for reference in progress.track(references, "Reading the masks"):
         try:
-            _examine(reference, palette, review)
+            _examine(reference, palette, mask_check)
         except (UnreadableImage, ValueError) as error:
             raise ManifestError(f"the scan of {reference.name}: {error}") from error
-    return review
+    return mask_check
 
 
-def _examine(reference: Reference, palette: Palette, review: MaskReview) -> None:
+def _examine(reference: Reference, palette: Palette, mask_check: MaskCheck) -> None:
     example = reference.example
     if not example.read_mask:
         reference.scan_problem = "its row has no mask to outline the burn" if reference.scan_path else None
@@ -111,7 +111,7 @@ def _examine(reference: Reference, palette: Palette, review: MaskReview) -> None
         reference.scan_problem = "its photo cannot be read" if reference.scan_path else None
         return
     tissues = example.read_mask()
-    review.add(example, photo, tissues)
+    mask_check.add(example, photo, tissues)
     reference.skin_angle = typology_angle(photo, tissues == Tissue.SKIN)
     if reference.scan_path:
         landmarks = laser_doppler.read_landmarks(example.columns)

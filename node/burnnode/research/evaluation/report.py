@@ -12,7 +12,7 @@ import jinja2
 from burnnode.api import BURN
 from burnnode.escaping import ESCAPE, to_json
 from burnnode.records.cells import as_text
-from burnnode.research.evaluation import exhibits, tables
+from burnnode.research.evaluation import tables, worst_cases
 from burnnode.research.evaluation.cases import Case
 from burnnode.research.evaluation.plots import plots
 from burnnode.research.evaluation.scores import Scores
@@ -32,13 +32,13 @@ def write_report(scores: Scores, cases: Sequence[Case], out: Path) -> None:
         scope=tables.scope(scores),
         tables=tables.tables(scores),
         plots=plots(scores, cases),
-        worst_outlines=list(exhibits.worst_outlines(cases)),
-        worst_classes=list(exhibits.worst_classes(cases)),
-        worst_scans=list(exhibits.worst_scans(cases)),
+        worst_outlines=list(worst_cases.worst_outlines(cases)),
+        worst_classes=list(worst_cases.worst_classes(cases)),
+        worst_scans=list(worst_cases.worst_scans(cases)),
         colours={
             "found": overlay.WOUND_COLOURS[BURN],
             "true": overlay.OTHER_COLOURS[0],
-            "potentials": dict(zip(tables.POTENTIALS.values(), exhibits.TINTS, strict=True)),
+            "potentials": dict(zip(tables.POTENTIALS.values(), worst_cases.TINTS, strict=True)),
         },
     )
     (out / REPORT_FILE).write_text(page, encoding="utf-8", errors=ESCAPE)

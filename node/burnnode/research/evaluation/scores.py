@@ -63,7 +63,7 @@ class Scores(Results):
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
     """The labelled cases as arrays. The analyzer's classes come first, in its own order and spelling."""
 
     cases: list[Case]
@@ -99,7 +99,7 @@ def offered_classes(cases: Sequence[Case]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name != INDETERMINATE]
 
 
-def sum_up(name: str, cases: Sequence[Case], seed: int) -> Results:
+def summarize(name: str, cases: Sequence[Case], seed: int) -> Results:
     algorithms = [case.algorithm for case in cases if case.algorithm]
     statuses = Counter(case.status for case in cases)
     masked = [(case, case.overlap) for case in cases if case.overlap]
@@ -114,7 +114,7 @@ def sum_up(name: str, cases: Sequence[Case], seed: int) -> Results:
         ]
         for potential in [*PALETTE, ALL_POTENTIALS]
     }
-    answers = Answers.of(cases)
+    predictions = Predictions.of(cases)
     return Results(
         # A crash leaves only the name and version.
         analyzer=max(
@@ -123,7 +123,7 @@ def sum_up(name: str, cases: Sequence[Case], seed: int) -> Results:
         statuses={status: statuses[status] for status in get_args(Status)},
         segmentation=_means(masked, seed) if masked else None,
         burn_free=_means(burn_free, seed) if burn_free else None,
-        classification=_classification(answers, seed) if answers else None,
+        classification=_classification(predictions, seed) if predictions else None,
         skin_tones={tone: _means(rows, seed) for tone, rows in tones.items() if rows},
         laser_doppler={potential: _means(rows, seed) for potential, rows in potentials.items() if rows},
     )
@@ -131,20 +131,20 @@ def sum_up(name: str, cases: Sequence[Case], seed: int) -> Results:
 
 def compare(cases: Sequence[Case], baseline: Sequence[Case], seed: int) -> dict[str, Difference]:
     """By measure: `dice` where there are masks, and `accuracy` of the class where there are labels."""
-    ours, theirs = _merits(cases), _merits(baseline)
+    ours, theirs = _per_image(cases), _per_image(baseline)
     return {
         name: difference(values, theirs[name][1], [case.reference.example.patient for case in scored], seed)
         for name, (scored, values) in ours.items()
     }
 
 
-def _merits(cases: Sequence[Case]) -> dict[str, tuple[list[Case], list[float]]]:
-    merits = {}
+def _per_image(cases: Sequence[Case]) -> dict[str, tuple[list[Case], list[float]]]:
+    measures = {}
     if masked := [case for case in cases if case.overlap]:
-        merits["dice"] = masked, [case.overlap["dice"] for case in cases if case.overlap]
-    if answers := Answers.of(cases):
-        merits["accuracy"] = answers.cases, answers.right.astype(float).tolist()
-    return merits
+        measures["dice"] = masked, [case.overlap["dice"] for case in cases if case.overlap]
+    if predictions := Predictions.of(cases):
+        measures["accuracy"] = predictions.cases, predictions.right.astype(float).tolist()
+    return measures
 
 
 def _means(rows: Sequence[tuple[Case, Mapping[str, float]]], seed: int) -> Group:
@@ -158,40 +158,42 @@ def _means(rows: Sequence[tuple[Case, Mapping[str, float]]], seed: int) -> Group
     return Group(images=len(rows), patients=len(set(patients)), measures=measures)
 
 
-def _classification(answers: Answers, seed: int) -> Classification:
-    patients = [case.reference.example.patient for case in answers.cases]
-    found = estimate(lambda weights: _class_measures(answers, weights), patients, seed)
+def _classification(predictions: Predictions, seed: int) -> Classification:
+    patients = [case.reference.example.patient for case in predictions.cases]
+    found = estimate(lambda weights: _class_measures(predictions, weights), patients, seed)
 
     def group(index: int | None) -> Group:
-        members = [it for it, truth in zip(patients, answers.truth, strict=True) if index in (None, truth)]
+        members = [
+            it for it, truth in zip(patients, predictions.truth, strict=True) if index in (None, truth)
+        ]
         measures = {name: value for (name, of), value in found.items() if of == index}
         return Group(images=len(members), patients=len(set(members)), measures=measures)
 
     return Classification(
         **dict(group(None)),
-        classes={name: group(index) for index, name in enumerate(answers.classes)},
-        confusion=metrics.confusion_matrix(answers.truth, answers.scores).astype(int).tolist(),
+        classes={name: group(index) for index, name in enumerate(predictions.classes)},
+        confusion=metrics.confusion_matrix(predictions.truth, predictions.scores).astype(int).tolist(),
     )
 
 
-def _class_measures(answers: Answers, weights: Floats) -> dict[tuple[str, int | None], Floats]:
+def _class_measures(predictions: Predictions, weights: Floats) -> dict[tuple[str, int | None], Floats]:
     """Keyed by the measure and the class's index, which is None for all classes together."""
-    truth, scores, positives = answers.truth, answers.scores, answers.positives
+    truth, scores, positives = predictions.truth, predictions.scores, predictions.positives
     confusion = metrics.confusion_matrix(truth, scores, weights)
     areas = [
         metrics.auc(positive, score, weights) for positive, score in zip(positives.T, scores.T, strict=True)
     ]
     by_class = metrics.per_class(confusion) | {"auc": np.stack(areas, axis=-1)}
-    doubtful = np.array(
-        [bool(case.finding and case.finding.value == INDETERMINATE) for case in answers.cases]
+    is_indeterminate = np.array(
+        [bool(case.finding and case.finding.value == INDETERMINATE) for case in predictions.cases]
     )
     overall = {
         "accuracy": metrics.accuracy(confusion),
         "macro_f1": metrics.mean(by_class["f1"]),
         "macro_auc": metrics.mean(by_class["auc"]),
         "micro_auc": metrics.auc(positives.ravel(), scores.ravel(), weights.repeat(scores.shape[1], axis=-1)),
-        "indeterminate": metrics.mean(doubtful.astype(float), weights),
-        "accuracy_of_the_rest": metrics.mean(np.where(doubtful, np.nan, answers.right), weights),
+        "indeterminate": metrics.mean(is_indeterminate.astype(float), weights),
+        "accuracy_of_the_rest": metrics.mean(np.where(is_indeterminate, np.nan, predictions.right), weights),
         "calibration_error": metrics.calibration_error(truth, scores, weights),
     }
     measures: dict[tuple[str, int | None], Floats] = {(name, None): it for name, it in overall.items()}

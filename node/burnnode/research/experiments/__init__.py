@@ -24,7 +24,7 @@ MIN_PATIENTS = 2  # of a class: one to learn from, and one to score
 class Choice:
     """The best setting so far within one fold, and the scores that it gave the fold's unseen images."""
 
-    merit: float
+    inner_score: float
     setting: Mapping[str, Any]
     scores: Mapping[Example, Mapping[str, float]]
 
@@ -37,7 +37,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Results:
     """`patients` counts them for each class. `examples` are those that can be scored."""
 
     rows: Sequence[Row]
@@ -45,12 +45,12 @@ class Findings:
     patients: Mapping[str, int]
     folds: int
 
-    def answers_of(self, row: Row) -> tuple[metrics.Indexes, metrics.Floats]:
+    def predictions_of(self, row: Row) -> tuple[metrics.Indexes, metrics.Floats]:
         """Over the folds together. The row must have had a trial."""
         scores = {example: it for choice in row.choices.values() for example, it in choice.scores.items()}
-        return self.answers(self.examples, [scores[example] for example in self.examples])
+        return self.predictions(self.examples, [scores[example] for example in self.examples])
 
-    def answers(
+    def predictions(
         self, examples: Sequence[Example], scores: Sequence[Mapping[str, float]]
     ) -> tuple[metrics.Indexes, metrics.Floats]:
         classes = list(self.patients)
@@ -86,7 +86,7 @@ def run_study(
     folds: int,
     seed: int,
     progress: Progress,
-) -> Findings:
+) -> Results:
     """Every row gets its first setting before any gets a second, so a short budget still fills the tables.
 
     Raises `CannotTrain`, `ManifestError`, or `Unavailable` for a wrong option.
@@ -112,44 +112,44 @@ def run_study(
         )
 
     with TemporaryDirectory() as folder:
-        whole = Training(labelled, [], checked, seed, Path(folder), budgeted)
-        findings = Findings(
-            [Row(it) for it in analyzer.study(whole, 60 * minutes)], scorable, patients, folds
+        training = Training(labelled, [], checked, seed, Path(folder), budgeted)
+        results = Results(
+            [Row(it) for it in analyzer.study(training, 60 * minutes)], scorable, patients, folds
         )
-        quiet = replace(whole, progress=replace(budgeted, shown=None))
+        quiet = replace(training, progress=replace(budgeted, shown=None))
         with suppress(OutOfTime):
-            for trial in range(max(len(row.experiment.settings) for row in findings.rows)):
-                for row in budgeted.track(findings.rows, f"Setting {trial + 1}"):
+            for trial in range(max(len(row.experiment.settings) for row in results.rows)):
+                for row in budgeted.track(results.rows, f"Setting {trial + 1}"):
                     if trial < len(row.experiment.settings):
-                        _try_next(row, divisions, findings, quiet)
+                        _try_next(row, divisions, results, quiet)
                 progress.say(f"Every row has tried setting {trial + 1}.")
-    return findings
+    return results
 
 
-def _try_next(row: Row, divisions: Sequence[splits.Division], findings: Findings, whole: Training) -> None:
-    """A fold chooses among settings on its own patients, never on those that score it."""
+def _try_next(row: Row, divisions: Sequence[splits.Division], results: Results, training: Training) -> None:
+    """Nested cross-validation: a fold chooses among settings on its own training patients."""
     setting, choices = row.experiment.settings[row.trials], dict(row.choices)
 
     def scores(division: splits.Division, setting: Mapping[str, Any]) -> Sequence[Mapping[str, float]]:
-        with TemporaryDirectory(dir=whole.checkpoints) as folder:
-            fold = replace(whole, examples=division[0], validation=division[1], checkpoints=Path(folder))
+        with TemporaryDirectory(dir=training.checkpoints) as folder:
+            fold = replace(training, examples=division[0], validation=division[1], checkpoints=Path(folder))
             return row.experiment.score(setting, fold)
 
-    def merit(learnt: Sequence[Example], setting: Mapping[str, Any]) -> float:
+    def inner_score(train: Sequence[Example], setting: Mapping[str, Any]) -> float:
         """The mean score of the true class, which has fewer ties than accuracy."""
-        if not (inner := splits.split(learnt, whole.seed))[1]:
+        if not (inner := splits.split(train, training.seed))[1]:
             return 0.0
-        truth, found = findings.answers(inner[1], scores(inner, setting))
+        truth, found = results.predictions(inner[1], scores(inner, setting))
         return float(found[np.arange(len(truth)), truth].mean())
 
-    for number, (learnt, unseen) in enumerate(divisions):
-        value = np.nan  # the first setting has no rival yet, so its merit can wait
+    for number, (train, held_out) in enumerate(divisions):
+        value = np.nan  # the first setting has nothing to be compared with yet
         if best := choices.get(number):
-            if np.isnan(best.merit):
-                best = choices[number] = replace(best, merit=merit(learnt, best.setting))
-            if (value := merit(learnt, setting)) <= best.merit:
+            if np.isnan(best.inner_score):
+                best = choices[number] = replace(best, inner_score=inner_score(train, best.setting))
+            if (value := inner_score(train, setting)) <= best.inner_score:
                 continue
         choices[number] = Choice(
-            value, setting, dict(zip(unseen, scores((learnt, unseen), setting), strict=True))
+            value, setting, dict(zip(held_out, scores((train, held_out), setting), strict=True))
         )
     row.choices, row.trials = choices, row.trials + 1

@@ -11,20 +11,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from burnnode.research import metrics
-from burnnode.research.experiments import MIN_PATIENTS, Findings, Row
+from burnnode.research.experiments import MIN_PATIENTS, Results, Row
 
 TABLES_FILE, SCORES_FILE, PLOTS_FILE = "study.md", "study.json", "study.png"
 MEASURES = ("precision", "sensitivity", "specificity", "accuracy", "f1")
 NOT_RUN = "not run: the budget ran out"
 
 
-def write_study(findings: Findings, out: Path) -> str:
+def write_study(results: Results, out: Path) -> str:
     """Gives the tables, as Markdown."""
-    records = [_record(findings, row) for row in findings.rows]
+    records = [_record(results, row) for row in results.rows]
     tables = {record["table"]: [it for it in records if it["table"] == record["table"]] for record in records}
-    content = {"folds": findings.folds, "patients": findings.patients, "rows": records}
+    content = {"folds": results.folds, "patients": results.patients, "rows": records}
     (out / SCORES_FILE).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
-    page = "\n".join(_lines(findings, tables)) + "\n"
+    page = "\n".join(_lines(results, tables)) + "\n"
     (out / TABLES_FILE).write_text(page, encoding="utf-8")
     with mpl.rc_context({"text.parse_math": False, "font.size": 9}):
         figure = Figure((11, len(tables) + 0.4 * len(records) + 0.5), layout="constrained")
@@ -32,12 +32,12 @@ def write_study(findings: Findings, out: Path) -> str:
             figure.subplots(len(tables), 2, squeeze=False), tables.items(), strict=True
         ):
             _plot_measures(panels[0], title, rows)
-            _plot_classes(panels[1], findings, rows)
+            _plot_classes(panels[1], results, rows)
         figure.savefig(out / PLOTS_FILE, dpi=120)
     return page
 
 
-def _record(findings: Findings, row: Row) -> dict[str, Any]:
+def _record(results: Results, row: Row) -> dict[str, Any]:
     record: dict[str, Any] = {
         "table": row.experiment.table,
         "name": row.experiment.name,
@@ -47,10 +47,10 @@ def _record(findings: Findings, row: Row) -> dict[str, Any]:
         "classes": {},
     }
     if row.trials:
-        truth, scores = findings.answers_of(row)
+        truth, scores = results.predictions_of(row)
         record |= {name: _number(value) for name, value in metrics.class_summary(truth, scores).items()}
         measures = metrics.per_class(metrics.confusion_matrix(truth, scores))
-        for index, label in enumerate(findings.patients):
+        for index, label in enumerate(results.patients):
             record["classes"][label] = {name: _number(values[index]) for name, values in measures.items()}
     return record
 
@@ -59,12 +59,12 @@ def _number(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 4)
 
 
-def _lines(findings: Findings, tables: dict[str, list[dict[str, Any]]]) -> Iterator[str]:
+def _lines(results: Results, tables: dict[str, list[dict[str, Any]]]) -> Iterator[str]:
     yield (
-        f"Research use only. {len(findings.examples)} images were scored in {findings.folds} folds by "
+        f"Research use only. {len(results.examples)} images were scored in {results.folds} folds by "
         "patient. Measures other than accuracy are means over the classes."
     )
-    for label, count in findings.patients.items():
+    for label, count in results.patients.items():
         if count < MIN_PATIENTS:
             yield f"Class {label} has only one patient, which is too few to be scored."
     for title, records in tables.items():
@@ -88,8 +88,8 @@ def _plot_measures(axes: Axes, title: str, records: Sequence[dict[str, Any]]) ->
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.08), ncols=3, frameon=False)
 
 
-def _plot_classes(axes: Axes, findings: Findings, records: Sequence[dict[str, Any]]) -> None:
-    labels = list(findings.patients)
+def _plot_classes(axes: Axes, results: Results, records: Sequence[dict[str, Any]]) -> None:
+    labels = list(results.patients)
     shares = np.array(
         [[it["classes"].get(label, {}).get("recall") for label in labels] for it in records], float
     )
@@ -97,5 +97,5 @@ def _plot_classes(axes: Axes, findings: Findings, records: Sequence[dict[str, An
     for (row, column), share in np.ndenumerate(shares):
         words, ink = "-" if np.isnan(share) else f"{share:.0%}", "white" if share > 0.5 else "black"
         axes.text(column, row, words, ha="center", va="center", color=ink)
-    axes.set_xticks(range(len(labels)), [f"{label} ({count})" for label, count in findings.patients.items()])
+    axes.set_xticks(range(len(labels)), [f"{label} ({count})" for label, count in results.patients.items()])
     axes.set(title="Images classed rightly", xlabel="Class (patients)", yticks=[])

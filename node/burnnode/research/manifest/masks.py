@@ -39,7 +39,7 @@ class MaskSet:
             values = _binary(values == 1)
         return _fit(values, shape[0], shape[1])
 
-    def doubt(self, paths: Sequence[Path], shape: tuple[int, ...]) -> str | None:
+    def warning(self, paths: Sequence[Path], shape: tuple[int, ...]) -> str | None:
         """What looks wrong in one image's files, and no longer shows once they are read and united."""
         if any(map(_is_shaded, paths)):
             return suspects.SHADED
