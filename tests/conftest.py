@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.archive import Archive
 from tests.support.node import Node
+from tests.support.orthanc import Orthanc
 
 
 @pytest.fixture(scope="session")
@@ -14,4 +15,10 @@ def pacs():
 def node(tmp_path_factory, pacs):
     """One node for all the tests that leave it running. Each keeps to studies of its own."""
     with Node(tmp_path_factory.mktemp("node"), destinations=[pacs.destination]) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def orthanc():
+    with Orthanc() as running:
         yield running

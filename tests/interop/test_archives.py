@@ -18,12 +18,6 @@ from tests.support.studies import study_of
 
 
 @pytest.fixture(scope="module")
-def orthanc():
-    with Orthanc() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
 def node(orthanc, tmp_path_factory):
     destinations = [
         {"name": "web", "url": f"{orthanc.url}/dicom-web/"},

@@ -8,14 +8,7 @@ from burnnode.routing import OWN_RESULT
 from tests.support import dciodvfy
 from tests.support.node import Node
 from tests.support.objects import photo_object, real_photo, save
-from tests.support.orthanc import Orthanc
 from tests.support.requirements import program
-
-
-@pytest.fixture(scope="module")
-def orthanc():
-    with Orthanc() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,6 @@ from tests.support.airway import injured, on_screen, real_frames
 from tests.support.archive import text_reports, words_of
 from tests.support.node import Node
 from tests.support.objects import photo_object, save
-from tests.support.orthanc import Orthanc
 from tests.support.results import report_lines
 from tests.support.studies import study_of
 from tests.support.videos import encode, video_object
@@ -34,12 +33,6 @@ def recording(degree):
     frames = screens(degree, range(50, 56))
     frames[0], frames[2] = frames[0] // 30, cv2.GaussianBlur(frames[2], (0, 0), 8)
     return np.array(frames)
-
-
-@pytest.fixture(scope="module")
-def orthanc():
-    with Orthanc() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
