@@ -18,7 +18,7 @@ from burnnode.records.moves import Move, move
 from burnnode.records.retention import remove_expired
 from burnnode.records.retry import send_missing
 from burnnode.store.states import ReviewState
-from burnnode.store.tables import Analysis, Delivery, Image, Patient, Version
+from burnnode.store.tables import Analysis, AuditEvent, Delivery, Image, Patient, Version
 from tests.support.charts import sign_chart
 from tests.support.cohorts import image_named, imported, importing, write_photos
 from tests.support.console import Case
@@ -133,6 +133,7 @@ def test_an_object_that_is_also_live_is_two_images_that_never_touch(node, folder
     node.store.purge()
     with node.store.reading() as session:
         assert not tallies(session)
+        assert session.scalar(select(AuditEvent.reason).filter_by(action="withdrawn"))
         assert not any(map(node.store.files.damage_of, session.scalars(select(Version.digest))))
     assert not node.files_with("a.dcm")
 

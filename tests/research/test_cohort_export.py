@@ -132,3 +132,17 @@ def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
     ]
     causes = ["give more of its path", "there is no image", "is not a date", "the side is", "has no row"]
     assert all(cause in it.remark for cause, it in zip(causes, left_out, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("typed", "site"),
+    [
+        ("Left hand/wrist", Site("HAND WRIST", "L")),
+        ("volar aspect of the right forearm", Site("FOREARM", "R")),
+        ("back of the left and right thighs", Site("", "B")),
+        ("chest, shoulder and cheek", Site("HEADNECK")),
+    ],
+)
+def test_site_in_free_text_does_not_keep_its_photo_out(tmp_path, typed, site):
+    [case], _ = listed(tmp_path, f"image;site\nIMG_2.png;{typed}\n")
+    assert case.listing.site == site

@@ -21,6 +21,7 @@ from burnnode.store.tables import (
     Study,
     Version,
     citations,
+    of_cohort,
 )
 
 
@@ -63,12 +64,15 @@ class Selection:
 def remove(session: Session, selection: Selection, action: str, actor: str) -> None:
     """The audit trail keeps that it happened, and loses the reasons that people typed."""
     versions = select(Version).where(among(Version.id, selection.versions)).subquery()
+    # The trail is kept by UID, and a cohort's copy of a study must not take the ward's trail along.
+    staying = select(Study.uid).where(of_cohort(Study, None), ~among(Study.id, selection.studies))
+    owns_trail = of_cohort(Study, None) | Study.uid.not_in(staying.correlate(None))
     touched = select(Study.uid, Study.patient_id).where(
-        among(Study.id, selection.studies) | Study.id.in_(select(versions.c.study_id))
+        among(Study.id, selection.studies) | Study.id.in_(select(versions.c.study_id)), owns_trail
     )
     studies = session.execute(touched).all()
     patients = {*(it.patient_id for it in studies), *session.scalars(select(versions.c.patient_id))}
-    uids = session.scalars(select(Study.uid).where(among(Study.id, selection.studies))).all()
+    uids = session.scalars(select(Study.uid).where(among(Study.id, selection.studies), owns_trail)).all()
     about = AuditEvent.study_uid.in_([it.uid for it in studies]) & (
         AuditEvent.study_uid.in_(uids) | AuditEvent.detail.in_(select(versions.c.sop_instance_uid))
     )

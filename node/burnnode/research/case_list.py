@@ -1,6 +1,7 @@
 """What `import` is asked to bring in: the files in folders, or those that a case list names."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,9 +9,11 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from burnnode.batch.inputs import find_inputs
+from burnnode.dicom.head_and_neck import names_head_or_neck
 from burnnode.dicom.header import is_dicom
 from burnnode.dicom.patient import Demographics
-from burnnode.dicom.site import Site
+from burnnode.dicom.site import PARTS, Site
+from burnnode.dicom.spelling import folded
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.visit import require_day_taken, require_fits_dicom
 from burnnode.escaping import escaped
@@ -31,6 +34,7 @@ DAY = ("date", "photo_date", "date_taken", "taken", "image_date", "study_date")
 PART = ("body_site", "body_part", "site")
 SIDE = ("side", "laterality")
 
+MAX_PART_LENGTH = 16
 SIDES = {
     **dict.fromkeys(["l", "lt", "left"], "L"),
     **dict.fromkeys(["r", "rt", "right"], "R"),
@@ -125,6 +129,19 @@ def _cell(row: Row, names: Sequence[str]) -> str:
     return next((row.cells[name] for name in names if name in row.cells), "")
 
 
+def _site(typed: str, side: str) -> Site:
+    """DICOM holds 16 plain letters. Of a longer text, the one part that it names is taken, or else none."""
+    words = re.findall(r"[A-Z0-9]+", folded(typed).upper())
+    sides = sorted({"LEFT", "RIGHT"}.intersection(words))
+    if len(sides) == 2:
+        sides, side = [], "B"
+    if len(part := " ".join(it for it in words if it not in ("LEFT", "RIGHT"))) > MAX_PART_LENGTH:
+        named = {it for it in PARTS if it in words or f"{it}S" in words}
+        # The head and neck must stay known as such, or a face would pass into a pseudonymous export.
+        part = "HEADNECK" if names_head_or_neck(typed) else named.pop() if len(named) == 1 else ""
+    return Site.typed(" ".join([*sides, part]), side)
+
+
 def _listing(row: Row, order: typed_days.Order) -> Listing:
     """Raises `ValueError`."""
     patient, typed_day, side = without_decimals(_cell(row, PATIENT)), _cell(row, DAY), _cell(row, SIDE)
@@ -135,7 +152,7 @@ def _listing(row: Row, order: typed_days.Order) -> Listing:
         raise ValueError(f"{typed_day!r} is not a date; write it as YYYY-MM-DD")
     if side.casefold() not in SIDES:
         raise ValueError(f"the side is {side!r}; write left, right or both, or leave it empty")
-    site = Site.typed(_cell(row, PART), SIDES[side.casefold()])
+    site = _site(_cell(row, PART), SIDES[side.casefold()])
     return Listing(
         patient,
         day and require_day_taken(day, Demographics()),
