@@ -134,6 +134,8 @@ class Review(_Record):
     mended: bool = False
     changed: list[str] = []
     """Names of the findings whose values a reviewer set."""
+    confirmed: list[str] = []
+    """Names of those for which a reviewer chose the analyzer's value. Any other is still the analyzer's."""
     comments: list[Comment] = []
     zones: list[str] = []
     """Labels of the segments that divide the burn by depth."""
@@ -148,6 +150,10 @@ class Framing(_Record):
     burn_stated: bool = False
     """Whether the study or a reviewer says that it is a burn."""
     review: Review | None = None
+
+    def is_unconfirmed(self, finding: Finding) -> bool:
+        """Whether a reviewer signed the result off and left this finding alone, so that it is not theirs."""
+        return self.review is not None and finding.name not in (*self.review.changed, *self.review.confirmed)
 
 
 class Facts(_Record):

@@ -13,6 +13,7 @@ BENCHMARKS = [
     "against_release",
     "pushing",
     "console",
+    "review_queue",
     "files",
     "plain_pipeline",
     "research",

@@ -35,6 +35,8 @@ PAGES = {
     "to review": "/?show=unreviewed",
     "signed off": "/?show=reviewed",
     "problems": "/?show=problems",
+    "review queue": "/queue",
+    "review queue, next photos": "/queue/next",
 }
 OUTCOME = Outcome(status="ok", algorithm=Algorithm(name="dense")).model_dump(mode="json")
 ROWS = {
@@ -56,8 +58,11 @@ ROWS = {
         "study_id": n,
         "is_aside": False,
         "review": "due" if n >= 50 else "signed",
+        "queue": 0,
+        "doubt": (0.5 if n % 2 else n * 7919 % 500 / 1000) if n >= 50 else None,
+        "kind": "photo",
         "trouble": None if n % 1000 else "failed",
-        **dict.fromkeys(["part", "side", "taken", "kind", "route_reason"], ""),
+        **dict.fromkeys(["part", "side", "taken", "route_reason"], ""),
     },
     Version: lambda n: {
         **dict.fromkeys(["image_id", "study_id", "patient_id"], n),
@@ -100,7 +105,11 @@ def fill(store):
 def milliseconds(client, path):
     """Wall-clock and CPU time, the client's included."""
     wall, cpu = time.perf_counter(), time.process_time()
-    assert client.get(path, allow_redirects=False).status_code == 200
+    if path == "/queue/next":
+        response = client.post(path, json={"tab": "bench"}, headers={"X-CSRF-Token": client.csrf})
+    else:
+        response = client.get(path, allow_redirects=False)
+    assert response.status_code == 200
     return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 

@@ -26,6 +26,8 @@ def cases(site, reviewer):
         "clusters": analyzed(
             site, picture(), "PATCHWORK", StudyDate="20240308", IssuerOfPatientID="PACS", **PATIENT
         ),
+        "depth left alone": analyzed(site, picture(), "PATCHWORK"),
+        "depth confirmed": analyzed(site, picture(), "PATCHWORK"),
         "unchecked clusters": analyzed(site, picture(), "PATCHWORK"),
         "erased": analyzed(site, picture(), "PATCHWORK"),
         "unreviewed": analyzed(site, picture()),
@@ -41,6 +43,8 @@ def cases(site, reviewer):
         "accepted": {},
         "clusters": {"steps": moves, "tissues_checked": True, "findings": {"Burn depth": "full-thickness"}},
         "unchecked clusters": {"findings": {"Burn depth": "indeterminate"}},
+        "depth left alone": {},
+        "depth confirmed": {"findings": {"Burn depth": "superficial"}},
         "zoned": {"steps": zones},
         "erased": {"steps": [ERASE_ALL]},
         "classified later": {},
@@ -50,7 +54,8 @@ def cases(site, reviewer):
     }.items():
         assert reviewer.sign_off(cases[name], **edits).ok
     for name in ("classified later", "erased"):
-        assert reviewer.sign_off(analyzed_again(site, reviewer, cases[name], "classifier")).ok
+        classified = analyzed_again(site, reviewer, cases[name], "classifier")
+        assert reviewer.sign_off(classified, findings={"Burn depth": "partial-thickness"}).ok
     return cases
 
 
@@ -71,6 +76,14 @@ def folder(exported):
 def examples(folder, cases):
     by_file = {it.path.name: it for it in read_manifest(folder)}
     return {name: by_file.get(f"{case.image}.png") for name, case in cases.items()}
+
+
+def test_depth_is_a_label_only_if_the_reviewer_chose_it(examples, cases, folder):
+    assert (examples["depth left alone"].label, examples["depth confirmed"].label) == (None, "superficial")
+    rows = csv.DictReader((folder / "results.csv").read_text("utf-8-sig").splitlines())
+    depths = {int(it["image"]): (it["burn_depth"], it["unconfirmed_burn_depth"]) for it in rows}
+    assert depths[cases["depth left alone"].image] == ("", "superficial")
+    assert depths[cases["depth confirmed"].image] == ("superficial", "")
 
 
 def test_zoned_burn_is_exported_whole_under_a_class_that_is_true_of_it(examples):

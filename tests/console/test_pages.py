@@ -122,7 +122,7 @@ def test_document_has_a_plain_thumbnail_under_the_number_that_remarks_give_it(si
     del document.Rows, document.PhotometricInterpretation, document.PixelData
     assert site.push(document) == [0]
     number = re.search(r"Image (\d+) is kept", reviewer.get("/", params={"q": case.source.PatientID}).text)[1]
-    assert re.search(rf"Image {number}\s+<span.*>Kept<", reviewer.get(f"/studies/{case.study}").text)
+    assert re.search(rf"Image {number}</span>\s+<span.*>Kept<", reviewer.get(f"/studies/{case.study}").text)
     assert "No picture" in reviewer.get(f"/images/{number}/thumbnail.jpg").text
 
 

@@ -87,6 +87,16 @@ def test_accepted_result_is_verified_and_cites_its_predecessor(review, out, tmp_
     assert "not reviewed" not in " ".join(lines)
 
 
+@pytest.mark.parametrize("findings", [{}, {"Burn depth": "superficial"}])
+def test_report_gives_the_reviewer_only_a_finding_that_they_chose(review, out, findings):
+    outcome = review(Scripted(FOUND), findings=findings)
+
+    words = " ".join(report_lines(out / "report.dcm"))
+    assert ("superficial (the analyzer's, not confirmed); signed off by" in words) == (not findings)
+    assert ("Stated by the analyzer, not confirmed by the reviewer" in words) == (not findings)
+    assert (outcome.findings, outcome.review.confirmed) == ([DEPTH], list(findings))
+
+
 def test_mended_mask_is_measured_again_without_the_analyzers_stale_numbers(review, out):
     outcome = review(Scripted(FOUND), steps=[DOT])
 

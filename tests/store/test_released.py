@@ -19,10 +19,11 @@ from sqlalchemy import MetaData, create_engine, select, text
 
 from burnnode.config import NodeSettings
 from burnnode.demo.synthetic import draw_burn
+from burnnode.records.current import refresh
 from burnnode.records.publication import planned_reports
 from burnnode.results.report import write_outline_report
 from burnnode.store.database import Store
-from burnnode.store.tables import Revision, Study
+from burnnode.store.tables import Image, Revision, Study
 from tests.support.archive import Archive, text_reports, words_of
 from tests.support.console import Case, Client, console_node
 from tests.support.postgres import postgres
@@ -182,6 +183,19 @@ def test_stored_outlines_are_drawn_in_the_studys_outline_report(tmp_path, sample
         report = dcmread(tmp_path / "outline.dcm")
         assert drawn_in(report) == [it for each in stored for it in drawn_in(each)] != []
         assert "{" not in words_of(report)
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda it: it.name)
+def test_stored_photos_take_their_places_in_the_review_queue(tmp_path, sample):
+    with tarfile.open(sample) as archive:
+        archive.extractall(tmp_path, filter="data")
+    with Store(NodeSettings(data_dir=tmp_path / "data")) as store, store.writing() as session:
+        images = session.scalars(select(Image)).all()
+        migrated = [(it.queue, it.doubt) for it in images]
+        for image in images:
+            refresh(image)
+        assert migrated == [(it.queue, it.doubt) for it in images]
+    assert any(doubt for _, doubt in migrated)
 
 
 def drawn_in(report):

@@ -37,6 +37,7 @@ def console_node(folder, **tables):
         moody="tests.support.moody",
         mole="tests.support.mole",
         patchwork="tests.support.patchwork",
+        hesitant="tests.console.hesitant",
         classifier="tests.console.classifier",
     )
     return node

@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 from burnnode.config import Config, ConsoleSettings
 from burnnode.console import formats
 from burnnode.console.attempts import Attempts
+from burnnode.console.claims import Claims
 from burnnode.intake.receiver import Intake
 from burnnode.network.spool import MB
 from burnnode.runner.decoder import Decoder
@@ -56,6 +57,7 @@ class Console:
     wake: Callable[[], None]
     is_listening: Callable[[], bool]
     attempts: Attempts = field(default_factory=Attempts)
+    claims: Claims = field(default_factory=Claims)
     first_run_token: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @property

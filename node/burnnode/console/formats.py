@@ -8,7 +8,7 @@ from burnnode.burn.airway import ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom.days import day_in_words, parse_day
 from burnnode.results.assessment.wording import figure
-from burnnode.results.wording import number, quantity
+from burnnode.results.wording import finding_value, number, quantity
 
 
 def iso_day(digits: str) -> str:
@@ -29,5 +29,8 @@ def sentence(words: object) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day_in_words,
     "rounded": figure,
-    **{write.__name__: write for write in (ais_words, in_prose, iso_day, moment, number, quantity, sentence)},
+    **{
+        write.__name__: write
+        for write in (ais_words, finding_value, in_prose, iso_day, moment, number, quantity, sentence)
+    },
 }

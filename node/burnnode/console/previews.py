@@ -18,7 +18,8 @@ from burnnode.measure.own_scale import OwnScale
 from burnnode.results import overlay
 from burnnode.runner.decoder import Decoder
 
-THUMBNAIL_SIDE, LAYER_SIDE, PHOTO_SIDE = 320, 2048, 4096
+THUMBNAIL_SIDE, LAYER_SIDE = 320, 2048
+PHOTO_SIDES = {"screen": 2048, "photo": 4096}
 OUTLINE_WIDTH = 1 / 350  # of the longer side: a pixel where results stand side by side
 
 # A page asks for all its masks at once, and one can take over 100 MB.
@@ -31,8 +32,8 @@ def thumbnail(decoder: Decoder, path: Path, frame: int | None) -> bytes:
 
 
 @lru_cache(maxsize=8)
-def photo(decoder: Decoder, path: Path, frame: int | None) -> bytes:
-    return decoder.preview(path, frame, PHOTO_SIDE)
+def photo(decoder: Decoder, path: Path, frame: int | None, size: str) -> bytes:
+    return decoder.preview(path, frame, PHOTO_SIDES[size])
 
 
 @lru_cache(maxsize=256)

@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import TextIO
 
 from burnnode.api import Finding, Measurement
+from burnnode.outcome import Framing
 from burnnode.records.cells import as_text
 
 Row = Mapping[str, object]
@@ -18,6 +20,13 @@ def figures(measurements: Iterable[Measurement], findings: Iterable[Finding]) ->
         row[column_name(finding.name)] = finding.value
         row |= {column_name(f"{finding.name} score {it}"): round(p, 4) for it, p in finding.scores.items()}
     return row
+
+
+def attributed_figures(measurements: Iterable[Measurement], findings: Sequence[Finding], of: Framing) -> Row:
+    """In a signed row, what the reviewer did not confirm has columns of its own: `unconfirmed_burn_depth`."""
+    unconfirmed = figures([], filter(of.is_unconfirmed, findings))
+    row = figures(measurements, filterfalse(of.is_unconfirmed, findings))
+    return row | {f"unconfirmed_{name}": cell for name, cell in unconfirmed.items()}
 
 
 def column_name(name: str, unit: str = "1") -> str:

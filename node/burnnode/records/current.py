@@ -9,6 +9,8 @@ from burnnode.api import BURN
 from burnnode.store.states import AnalysisStatus, ReviewState, Trouble
 from burnnode.store.tables import AirwayGrade, Image, Revision, Study, new_key
 
+WARD = 0  # in place of a cohort's id
+
 WITH_REVISIONS = [selectinload(it) for it in (Image.versions, Image.analyses, Image.revisions)]
 """Loads what `current` reads, for a query of many images."""
 
@@ -72,6 +74,12 @@ def left_behind(image: Image) -> list[Revision]:
     return sorted((it for it in last.values() if it.version is not image.version), key=lambda it: it.id)
 
 
+def awaiting_review(image: Image) -> Revision | None:
+    """The analyzer's result that a reviewer is asked to sign, the burn's if there is one."""
+    results = (it.analyzed[0] for it in current(image) if it.analyzed)
+    return next(results, None) if image.review is ReviewState.DUE else None
+
+
 def last_airway_grade(study: Study) -> AirwayGrade | None:
     return next(reversed(study.airway_grades), None)
 
@@ -89,7 +97,7 @@ def refresh(image: Image) -> None:
     standing = current(image)
     results = [it for it in standing if it.revision]
     failures = [failure for it in standing for failure in it.failures]
-    image.review = _review_state(image, is_graded=False)
+    _refresh_review(image, is_graded=False)
     refresh_grade(image.study)
     if any(it.status is AnalysisStatus.FAILED for it in failures):
         image.trouble = Trouble.FAILED
@@ -107,7 +115,14 @@ def refresh_grade(study: Study) -> None:
     if study.airway_grades:
         graded = set(standing.image_ids) if (standing := airway_grade(study)) else set()
         for image in study.images:
-            image.review = _review_state(image, image.id in graded)
+            _refresh_review(image, image.id in graded)
+
+
+def _refresh_review(image: Image, is_graded: bool) -> None:
+    image.review = _review_state(image, is_graded)
+    is_queued = image.review is not None and image.kind == "photo"
+    image.queue = (image.study.patient.cohort_id or WARD) if is_queued else None
+    image.doubt = result.outcome.doubt if is_queued and (result := awaiting_review(image)) else None
 
 
 def _review_state(image: Image, is_graded: bool) -> ReviewState | None:

@@ -41,6 +41,12 @@ class FrameResult:
         return self.revision.outcome.stated_for(self.outcome).findings if self.outcome else []
 
     @property
+    def signed_findings(self) -> list[Finding]:
+        """Those that a reviewer chose or confirmed. No other is a person's label."""
+        outcome = self.revision.outcome
+        return [it for it in self.findings if outcome.review and not outcome.is_unconfirmed(it)]
+
+    @property
     def outlined(self) -> list[str]:
         return self.outcome.outlined if self.outcome else []
 

@@ -60,13 +60,10 @@ def _rows(store: Store, named: dict[int, Pseudonym], results: Results) -> Iterat
             case = (person, day, " ".join(image.site).strip(), image.study_id, image.id, int(trial))
             for revision, outcome in results(image):
                 algorithm = outcome.algorithm
-                maker = (
-                    revision.analysis_id,
-                    revision.reviewer and revision.id,
-                    algorithm.name,
-                    algorithm.version,
-                )
-                yield from ((*case, *maker, *cells, algorithm.model_name) for cells in _statements(outcome))
+                for is_unconfirmed, cells in _statements(outcome):
+                    review = revision.id if revision.reviewer and not is_unconfirmed else None
+                    maker = (revision.analysis_id, review, algorithm.name, algorithm.version)
+                    yield (*case, *maker, *cells, algorithm.model_name)
 
 
 def first_days_of(session: Session, named: dict[int, Pseudonym]) -> dict[str, datetime]:
@@ -83,13 +80,16 @@ def first_days_of(session: Session, named: dict[int, Pseudonym]) -> dict[str, da
     return first_days
 
 
-def _statements(outcome: Outcome) -> Iterator[tuple[Any, ...]]:
-    """A clip's conclusion comes before its frames'. A conclusion that states nothing still gets its row."""
+def _statements(outcome: Outcome) -> Iterator[tuple[bool, tuple[Any, ...]]]:
+    """Each row's cells, after whether it is a finding that the reviewer did not confirm.
+
+    A clip's conclusion comes before its frames'. A conclusion that states nothing still gets its row.
+    """
     parts: dict[int | None, Conclusion] = {frame.number: frame for frame in outcome.frames}
     if None not in parts and outcome.review is None:
         parts = {None: outcome, **parts}
     for frame, part in parts.items():
-        stated: list[tuple[Any, ...]] = [(it.name, it.value, it.unit) for it in part.measurements]
-        stated += [(finding.name, finding.value, None) for finding in part.findings]
-        for cells in stated or [(None, None, None)]:
-            yield (frame, part.status, *cells, part.scale_source)
+        stated: list[tuple[Any, ...]] = [(False, it.name, it.value, it.unit) for it in part.measurements]
+        stated += [(outcome.is_unconfirmed(it), it.name, it.value, None) for it in part.findings]
+        for is_unconfirmed, *cells in stated or [(False, None, None, None)]:
+            yield is_unconfirmed, (frame, part.status, *cells, part.scale_source)

@@ -9,7 +9,7 @@ from highdicom.sr import ContentItem
 from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 
-from burnnode.api import Declaration
+from burnnode.api import Declaration, Finding
 from burnnode.burn.airway import AIS, ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom import codes, sr_text
@@ -23,6 +23,7 @@ from burnnode.results.contents import Contents, Entry
 from burnnode.results.notes import Notes, Place
 from burnnode.results.opening import BRONCHOSCOPY
 
+UNCONFIRMED = codes.private("Stated by the analyzer, not confirmed by the reviewer")
 CONCLUSIONS = standard.DCM.Conclusions
 
 
@@ -141,14 +142,12 @@ def _statements(conclusion: Conclusion, outcome: Outcome, notes: list[str]) -> I
     if not conclusion.succeeded:
         reason = without_folders(str(conclusion.reason))
         yield sr_text.text(standard.DCM.Finding, f"Could not be analyzed, because: {reason}")
-    for finding in conclusion.findings:
-        value = _value(finding.name, finding.value, declaration)
-        if (words := in_prose(finding, outcome.burn_stated)) != finding.value:
-            value = value._replace(meaning=long_string(words))
-        yield sr_text.coded(codes.concept(finding.name, declaration), value)
+    yield from (_finding(it, outcome) for it in conclusion.findings if not outcome.is_unconfirmed(it))
     for it in conclusion.measurements:
         yield sr_text.number(codes.concept(it.name, declaration), it.value, codes.unit(it.unit))
     yield from sr_text.comments(notes)
+    if unconfirmed := [_finding(it, outcome) for it in conclusion.findings if outcome.is_unconfirmed(it)]:
+        yield sr_text.section(UNCONFIRMED, unconfirmed)
     for finding in conclusion.findings:
         scores = [
             sr_text.number(_value(finding.name, value, declaration), round(score, 4), codes.SCORE)
@@ -156,6 +155,13 @@ def _statements(conclusion: Conclusion, outcome: Outcome, notes: list[str]) -> I
         ]
         if scores:
             yield sr_text.section(codes.private(long_string(f"Scores: {finding.name}")), scores)
+
+
+def _finding(finding: Finding, outcome: Outcome) -> ContentItem:
+    value = _value(finding.name, finding.value, outcome.declaration)
+    if (words := in_prose(finding, outcome.burn_stated)) != finding.value:
+        value = value._replace(meaning=long_string(words))
+    return sr_text.coded(codes.concept(finding.name, outcome.declaration), value)
 
 
 def _value(name: str, value: str, declaration: Declaration) -> Code:

@@ -92,6 +92,7 @@ class Edits(_Strict):
     steps: list[Annotated[Step, Field(discriminator="tool")]] = Field([], max_length=MAX_STEPS)
     wound_label: Literal["Burn", "Wound"] | None = None
     findings: dict[str, str] = {}
+    """Those that the reviewer chose, be it the value that the analyzer gave."""
     line: Line | None = None
     spacing: tuple[float, float] | None = None
     """The PixelSpacing that the reviewer confirms. It counts only while the image states that very one."""

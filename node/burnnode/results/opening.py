@@ -97,8 +97,10 @@ def _area(frame: FrameOutcome, label: str) -> str:
 def _finding(finding: Finding, outcome: Outcome) -> str:
     words = in_prose(finding, outcome.burn_stated)
     if finding.name != BURN_DEPTH:
-        return f"{finding.name[0].lower()}{finding.name[1:]} {words}"
-    return f"depth {words}" if words == INDETERMINATE else words.replace("-", " ")
+        words = f"{finding.name[0].lower()}{finding.name[1:]} {words}"
+    else:
+        words = f"depth {words}" if words == INDETERMINATE else words.replace("-", " ")
+    return words + wording.attribution(finding, outcome)
 
 
 def _airway(outcomes: Sequence[Outcome], summaries: Mapping[str, Conclusion]) -> str:

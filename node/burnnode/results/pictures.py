@@ -1,12 +1,12 @@
 """Which pictures a result gives, and what their captions say."""
 
 from burnnode.api import Finding, Measurement, Picture, Pixels, Result, Scale
-from burnnode.burn.depths import NO_ZONE_AREA, ZONES, in_prose
+from burnnode.burn.depths import NO_ZONE_AREA, ZONES
 from burnnode.dicom.provenance import printable
 from burnnode.measure.shapes import PIXELS
 from burnnode.outcome import FrameOutcome, Framing
 from burnnode.results import overlay
-from burnnode.results.wording import nothing_found, quantity, scale_used
+from burnnode.results.wording import finding_value, nothing_found, quantity, scale_used
 
 
 def illustrate(
@@ -50,6 +50,6 @@ def _measurement(measurement: Measurement) -> str:
 
 def _finding(finding: Finding, framing: Framing) -> str:
     score = finding.scores.get(finding.value)
-    return f"{finding.name}: {in_prose(finding, framing.burn_stated)}" + (
+    return f"{finding.name}: {finding_value(finding, framing)}" + (
         "" if score is None else f" (score {score:.2f})"
     )

@@ -128,12 +128,14 @@ def _corrected(correction: Correction, before: FrameOutcome, shape: tuple[int, .
 
     earlier = start.review or Review(reviewer="", signed_at=0)
     changed = {*earlier.changed, *set_now}
+    confirmed = {*earlier.confirmed, *edits.findings} - changed
     comment = [Comment(author=correction.reviewer, text=edits.comment)] if edits.comment.strip() else []
     return result, Review(
         reviewer=correction.reviewer,
         signed_at=correction.signed_at,
         mended=earlier.mended or mended,
         changed=[finding.name for finding in result.findings if finding.name in changed],
+        confirmed=[finding.name for finding in result.findings if finding.name in confirmed],
         comments=[*correction.comments, *comment],
         zones=list(zones),
     )

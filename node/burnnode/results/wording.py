@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from burnnode.api import BURN, Measurement, Scale
+from burnnode.api import BURN, Finding, Measurement, Scale
 from burnnode.burn import cautions
 from burnnode.burn.depths import in_prose
 from burnnode.measure.shapes import PIXELS, SAME_PLANE, SQUARE_CM
@@ -10,6 +10,7 @@ from burnnode.outcome import Conclusion, FrameOutcome, Framing, Outcome, Review
 
 NOT_FOR_CARE = "Not for diagnosis or treatment."
 NOT_ANALYZED = "could not be analyzed"
+UNCONFIRMED = "the analyzer's, not confirmed"
 
 _UNITS = {"1": "", SQUARE_CM: "cm²", PIXELS: "px"}
 
@@ -36,6 +37,15 @@ def review_notes(review: Review) -> list[str]:
     return [f"Signed off by {review.reviewer}. {what}", *comments]
 
 
+def finding_value(finding: Finding, framing: Framing) -> str:
+    return in_prose(finding, framing.burn_stated) + attribution(finding, framing)
+
+
+def attribution(finding: Finding, framing: Framing) -> str:
+    """To follow a finding's value, where it could be taken for the reviewer's."""
+    return f" ({UNCONFIRMED})" if framing.is_unconfirmed(finding) else ""
+
+
 def nothing_found(frame: FrameOutcome, framing: Framing) -> list[str]:
     """The sentence, if one is due, that keeps an empty result from being read as a healthy one."""
     if not frame.succeeded or frame.outlined:
@@ -55,7 +65,7 @@ def cautions_of(outcome: Outcome) -> Iterator[str]:
 
 def in_one_line(conclusion: Conclusion, framing: Framing) -> str:
     figures = [f"{it.name} {quantity(it)}" for it in conclusion.measurements]
-    findings = [f"{it.name}: {in_prose(it, framing.burn_stated)}" for it in conclusion.findings]
+    findings = [f"{it.name}: {finding_value(it, framing)}" for it in conclusion.findings]
     return "; ".join([*figures, *findings]) or "see its own series"
 
 

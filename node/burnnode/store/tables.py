@@ -117,6 +117,7 @@ class Image(Row):
     """One photo, clip or other object, whether or not it goes to an analyzer."""
 
     __tablename__ = "images"
+    __table_args__ = (Index(None, "queue", "doubt"),)
 
     study_id: Mapped[int] = _owner("studies")
     part: Mapped[str]
@@ -127,9 +128,11 @@ class Image(Row):
     is_aside: Mapped[bool]  # a result or a rejection note, which lists leave out
     withdrawal: Mapped[str | None]  # the reason, for as long as it is withdrawn
     mark: Mapped[Mark | None]  # see `records.identifiable`
-    # `records.current.refresh` derives these two, so that lists can filter by them.
+    # `records.current.refresh` derives these four, so that lists can filter by them.
     review: Mapped[ReviewState | None] = mapped_column(index=True)
     trouble: Mapped[Trouble | None] = mapped_column(index=True)
+    queue: Mapped[int | None]  # of a photo with a result: its cohort's id, or 0 on the ward
+    doubt: Mapped[float | None]  # its place in that review queue, until it is signed off
 
     study: Mapped[Study] = relationship(back_populates="images")
     versions: Mapped[list[Version]] = relationship(back_populates="image", order_by="Version.id")

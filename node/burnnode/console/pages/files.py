@@ -1,5 +1,6 @@
 """The pictures on the pages, and downloads. Each is a view or a download in the audit trail."""
 
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Literal
@@ -29,12 +30,12 @@ def photo(
     console: ThisConsole,
     session: Reading,
     image_id: Id,
-    size: Literal["photo", "thumbnail"],
+    size: Literal["photo", "screen", "thumbnail"],
     frame: int | None = None,
 ) -> Response:
     image = found(session, Image, image_id)
     record_view(request, session, image.study)
-    draw = previews.photo if size == "photo" else previews.thumbnail
+    draw = previews.thumbnail if size == "thumbnail" else partial(previews.photo, size=size)
     try:
         return Response(
             draw(console.decoder, _source(console, image), frame),

@@ -6,8 +6,8 @@ import numpy as np
 from fastapi import APIRouter, Body, HTTPException, Request, Response
 from sqlalchemy.orm import Session
 
-from burnnode.api import BURN, BURN_DEPTH
-from burnnode.burn.depths import ZONES
+from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE
+from burnnode.burn.depths import DEPTHS, ZONES, Depth
 from burnnode.console import previews
 from burnnode.console.context import Id, Reading, SignedIn, ThisConsole, actor_of, found, page, record_view
 from burnnode.dicom.header import read_header
@@ -27,6 +27,15 @@ from burnnode.store.tables import Revision
 router = APIRouter()
 
 RUNS = "application/octet-stream"
+# Side by side on the keyboard, from shallow to deep. The digits choose a zone to draw.
+DEPTH_KEYS = {
+    DEPTHS[0]: "d",
+    DEPTHS[1]: "f",
+    Depth.SUPERFICIAL_PARTIAL: "g",
+    Depth.DEEP_PARTIAL: "h",
+    DEPTHS[2]: "j",
+    INDETERMINATE: "k",
+}
 
 
 @router.get("/revisions/{revision_id}/review")
@@ -53,6 +62,7 @@ def editor(
         start=start,
         is_wound=start.outcome.subject == BURN,
         depth=BURN_DEPTH,
+        depth_keys=DEPTH_KEYS,
         choices=allowed_values(start.outcome, start.frame),
         stated={finding.name: finding for finding in start.result.findings},
         recorded=measuring.body_of(header),
@@ -60,6 +70,7 @@ def editor(
         setup=_setup(start)
         | {
             "draftKey": f"{image.id} {frame} {opened.subject}",
+            "name": image.imported.name if image.imported else f"Image {image.id}",
             "rows": rows,
             "columns": columns,
             "spacing": down_and_across(header, "PixelSpacing"),

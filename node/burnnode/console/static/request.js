@@ -2,7 +2,7 @@
 
 const csrf = document.querySelector("meta[name=csrf]").content;
 
-export function request(url, json) {
+export function request(url, json, options) {
   const headers = { "X-CSRF-Token": csrf, "Content-Type": "application/json" };
-  return fetch(url, json ? { method: "POST", headers, body: JSON.stringify(json) } : { headers });
+  return fetch(url, json ? { method: "POST", headers, body: JSON.stringify(json), ...options } : { headers });
 }

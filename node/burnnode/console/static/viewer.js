@@ -1,6 +1,6 @@
 // <photo-viewer>: a photo with its overlay. Until it is zoomed, the wheel still scrolls the page.
 
-import { Stage } from "./zoom.js";
+import { Stage, takeViewControls } from "./zoom.js";
 
 customElements.define("photo-viewer", class extends HTMLElement {
   connectedCallback() {
@@ -15,3 +15,5 @@ customElements.define("photo-viewer", class extends HTMLElement {
     photo.decode().then(show, show);
   }
 });
+
+takeViewControls();

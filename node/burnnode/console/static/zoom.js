@@ -85,14 +85,17 @@ export class Stage {
   }
 }
 
-for (const button of document.querySelectorAll("[data-zoom]")) {
-  button.addEventListener("click", () => {
-    view.zoom = clamp(view.zoom * button.dataset.zoom, 1, MAX_ZOOM);
-    layOutAll();
-  });
+/** Makes the page's zoom buttons and overlay slider work, from a view of the whole picture. */
+export function takeViewControls() {
+  view.zoom = 1;
+  for (const button of document.querySelectorAll("[data-zoom]")) {
+    button.addEventListener("click", () => {
+      view.zoom = clamp(view.zoom * button.dataset.zoom, 1, MAX_ZOOM);
+      layOutAll();
+    });
+  }
+  const opacity = document.getElementById("opacity");
+  const applyOpacity = () => document.body.style.setProperty("--opacity", opacity.value);
+  opacity.addEventListener("input", applyOpacity);
+  applyOpacity();
 }
-
-const opacity = document.getElementById("opacity");
-const applyOpacity = () => document.body.style.setProperty("--opacity", opacity.value);
-opacity.addEventListener("input", applyOpacity);
-applyOpacity();

@@ -87,5 +87,5 @@ def is_damaged(case: Case, files: Files) -> bool:
 
 
 def _last_value(signed: Sequence[FrameResult], name: str) -> str:
-    value = {finding.name: finding.value for it in signed for finding in it.findings}.get(name, "")
+    value = {finding.name: finding.value for it in signed for finding in it.signed_findings}.get(name, "")
     return "" if value == INDETERMINATE else value

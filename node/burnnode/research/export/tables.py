@@ -10,7 +10,7 @@ from burnnode.burn.chart import REGIONS
 from burnnode.burn.depths import Depth
 from burnnode.dicom.days import parse_day
 from burnnode.records.assessments import assessments_of, studies_of, why_out_of_date
-from burnnode.records.columns import Row, beside, column_name, figures
+from burnnode.records.columns import Row, attributed_figures, beside, column_name, figures
 from burnnode.records.current import WITH_REVISIONS, current
 from burnnode.records.frames import FrameResult
 from burnnode.records.progress import is_analyzing
@@ -85,7 +85,7 @@ def _figures(revision: Revision) -> Row:
     result = FrameResult.of(revision)
     if result.outcome is None:  # a clip's conclusion, or a failure
         return figures(revision.outcome.measurements, revision.outcome.findings)
-    return figures(result.outcome.measurements, result.findings)
+    return attributed_figures(result.outcome.measurements, result.findings, revision.outcome)
 
 
 def assessment_rows(

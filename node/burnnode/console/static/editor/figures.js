@@ -31,6 +31,7 @@ export class Figures {
       row.hidden = !isZoned || !area;
       row.querySelector("dd").textContent = area ?? "";
     }
+    element("empty")?.toggleAttribute("hidden", parts.size > 0);
     element("rest").hidden = !isZoned || !parts.has(NO_ZONE);
     for (const part of document.querySelectorAll("[data-burn-only]")) part.hidden = wound !== "Burn" || (isZoned && "oneDepth" in part.dataset);
 

@@ -9,7 +9,7 @@ export const [BACKGROUND, SKIN, BURN] = [0, 1, 2]; // tissues
 
 export function fetchPart(revision, part, { frame }, query = {}) {
   const url = `/revisions/${revision}/${part}?${new URLSearchParams(frame ? { ...query, frame } : query)}`;
-  return request(url).then((response) => (response.ok ? response : Promise.reject(new Error(`${url}: ${response.status}`))));
+  return request(url).then((response) => (response.ok ? response : Promise.reject(new Error(`The node answered ${response.status} for ${url}.`))));
 }
 
 /** Whether what a step covers ends up inside the outline; undefined if it leaves the outline as it is. */

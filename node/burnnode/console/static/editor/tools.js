@@ -11,7 +11,6 @@ const TAP_SLACK = 12; // in the page's pixels
 const element = (id) => document.getElementById(id);
 const chosen = (name) => document.querySelector(`[name=${name}]:checked`)?.value;
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-const viewport = element("viewport");
 
 /** A press that comes while typing only leaves the field: a key that was meant for the tools may have gone into it. */
 function movesPicture(event) {
@@ -19,7 +18,7 @@ function movesPicture(event) {
   return event.type === "wheel" || event.button === 1 || keys.spaceHeld || tool === "pan" || (isTyping() && tool !== "line");
 }
 
-export const stageFor = ({ columns, rows }) => new Stage(viewport, columns / rows, movesPicture);
+export const stageFor = ({ columns, rows }) => new Stage(element("viewport"), columns / rows, movesPicture);
 
 export class Tools {
   gesture = null; // what one pointer is doing: its id, and how it moves and ends
@@ -27,12 +26,13 @@ export class Tools {
   /** A finished step is given to `take`. */
   constructor(stage, history, view, take) {
     Object.assign(this, { stage, history, view, take, setup: history.setup });
+    const { viewport } = stage;
     viewport.addEventListener("pointerdown", (event) => this.#press(event));
     viewport.addEventListener("pointermove", (event) => this.#move(event));
     viewport.addEventListener("pointerup", (event) => this.#release(event));
     viewport.addEventListener("pointercancel", (event) => this.gesture?.id === event.pointerId && this.abandon());
     viewport.addEventListener("pointerleave", () => {
-      element("cursor").setAttribute("r", 0);
+      viewport.querySelector("#cursor").setAttribute("r", 0);
       view.show({ pointedAt: undefined });
     });
     document.querySelector(".workspace").addEventListener("change", () => this.showOptions());
@@ -41,7 +41,7 @@ export class Tools {
 
   /** Shows what the tool can do, and falls back to the first of that if the choice is not among it. */
   showOptions() {
-    const tool = (viewport.dataset.tool = chosen("tool"));
+    const tool = (this.stage.viewport.dataset.tool = chosen("tool"));
     for (const part of document.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(tool);
     const offered = [...document.querySelectorAll("[name=effect]")].filter((input) => !input.closest("[hidden]"));
     if (offered.length && !offered.some((input) => input.checked)) offered[0].checked = true;

@@ -14,7 +14,7 @@ export class View {
   #shown = {};
 
   constructor(stage, setup, regions) {
-    Object.assign(this, { setup, regions });
+    Object.assign(this, { stage, setup, regions });
     const names = ["regions", "pointed", "tints", "outlines"];
     this.sheets = Object.fromEntries(names.map((name) => [name, new Sheet(element(name), stage)]));
     stage.viewport.addEventListener("layout", () => this.show({}));
@@ -25,7 +25,7 @@ export class View {
     Object.assign(this.#shown, changes);
     this.pending ??= requestAnimationFrame(() => {
       this.pending = null;
-      if (this.#shown.layers) this.#draw();
+      if (this.#shown.layers && this.stage.viewport.isConnected) this.#draw();
     });
   }
 
