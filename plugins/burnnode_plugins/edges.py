@@ -51,16 +51,23 @@ def refine(probability: NDArray[np.floating], pixels: bn.Pixels, reach: float = 
     margin = cv2.resize(probability.astype(np.float32) - np.float32(0.5), (columns, rows))
     radius = max(1, round(reach * grid_side))
     guide = resize(pixels, rows, columns)
-    rules = _colour_rules(margin, guide, _near_edge(margin > 0, radius), radius)
-    return _apply(rules, np.einsum("yxc,yxc->yx", rules[..., :3], guide) + rules[..., 3] > 0, pixels)
+    coefficients = _guided_coefficients(margin, guide, boundary_band(margin > 0, radius), radius)
+    return _apply(
+        coefficients,
+        np.einsum("yxc,yxc->yx", coefficients[..., :3], guide) + coefficients[..., 3] > 0,
+        pixels,
+    )
 
 
-def _near_edge(inside: bn.Mask, radius: int) -> bn.Mask:
+def boundary_band(inside: bn.Mask, radius: int) -> bn.Mask:
+    """The pixels within `radius` of the mask's boundary, on either side."""
     square = np.ones((2 * radius + 1,) * 2, np.uint8)
     return cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, square) > 0
 
 
-def _colour_rules(margin: NDArray, guide: bn.Pixels, near_edge: bn.Mask, radius: int) -> NDArray[np.float32]:
+def _guided_coefficients(
+    margin: NDArray, guide: bn.Pixels, near_edge: bn.Mask, radius: int
+) -> NDArray[np.float32]:
     """Per cell, weights for (red, green, blue, 1) whose sum is positive inside the mask."""
 
     def local_mean(values: NDArray) -> NDArray:
@@ -75,19 +82,21 @@ def _colour_rules(margin: NDArray, guide: bn.Pixels, near_edge: bn.Mask, radius:
     )
     slopes = np.linalg.solve(variance, covariance[..., None])[..., 0]
 
-    rules = np.zeros((*margin.shape, 4), np.float32)
-    rules[..., 3] = margin
-    rules[near_edge] = np.column_stack([slopes, mean_margin[near_edge] - (slopes * mean_colour).sum(axis=1)])
+    coefficients = np.zeros((*margin.shape, 4), np.float32)
+    coefficients[..., 3] = margin
+    coefficients[near_edge] = np.column_stack(
+        [slopes, mean_margin[near_edge] - (slopes * mean_colour).sum(axis=1)]
+    )
     # Keeping half of the map's own slope stops hair and glints from fraying the edge.
-    rules[..., 3] += margin
-    return rules
+    coefficients[..., 3] += margin
+    return coefficients
 
 
-def _apply(rules: NDArray[np.float32], inside: bn.Mask, pixels: bn.Pixels) -> bn.Mask:
+def _apply(coefficients: NDArray[np.float32], inside: bn.Mask, pixels: bn.Pixels) -> bn.Mask:
     """Only tiles on the outline are computed, so the time follows its length and not the photo's area."""
-    near_edge = _near_edge(inside, 1)
+    near_edge = boundary_band(inside, 1)
     rows, columns = pixels.shape[:2]
-    down, across = len(rules) / rows, rules.shape[1] / columns
+    down, across = len(coefficients) / rows, coefficients.shape[1] / columns
     grain = (2 * int(0.25 / max(down, across)) + 1,) * 2
     mask = np.zeros((rows, columns), np.bool_)
     for top, left in product(range(0, rows, TILE_SIDE), range(0, columns, TILE_SIDE)):
@@ -100,7 +109,9 @@ def _apply(rules: NDArray[np.float32], inside: bn.Mask, pixels: bn.Pixels) -> bn
             )
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             size = mask[tile].shape[::-1]
-            weights = cv2.warpAffine(rules, to_grid, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            weights = cv2.warpAffine(
+                coefficients, to_grid, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
             colour = cv2.cvtColor(cv2.blur(pixels[tile], grain), cv2.COLOR_RGB2RGBA)
             colour[..., 3] = 1
             mask[tile] = (weights * colour) @ np.ones(4, np.float32) > 0

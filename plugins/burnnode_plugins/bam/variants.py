@@ -46,7 +46,7 @@ def improved(activations: Activations, pixels: bn.Pixels) -> Outline:
     attention = activations.attention / activations.attention.max()
     attended = attention > 0.5
     body = activations.body | attended
-    near = _near_outline(attended) & body
+    near = edges.boundary_band(attended, round(BAND_WIDTH * len(attended))) & body
     if not near.any():  # the burn fills the frame
         near = attended
     bam_map = combine(activations.first_layer(), attention, near)
@@ -64,11 +64,6 @@ VARIANTS: dict[Variant, Callable[[Activations, bn.Pixels], Outline]] = {
     "paper": paper,
     "gradcam": gradcam,
 }
-
-
-def _near_outline(mask: bn.Mask) -> bn.Mask:
-    reach = np.ones((2 * round(BAND_WIDTH * len(mask)) + 1,) * 2, np.uint8)
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, reach) > 0
 
 
 def _enlarged(mask: bn.Mask, pixels: bn.Pixels) -> bn.Mask:

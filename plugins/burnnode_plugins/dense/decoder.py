@@ -1,7 +1,7 @@
 """From the backbone's features to a map of background, skin and burn.
 
-A burn is told best by how it differs from the same person's skin in the same light. So after a first
-guess, each round compares every place with the photo's own mean skin and mean burn, and guesses again.
+A burn shows best against the same person's skin in the same light. So each round compares every position
+with the mean skin and mean burn of the previous prediction, and predicts again.
 """
 
 import torch
@@ -31,7 +31,7 @@ class Decoder(nn.Module):
         self.rounds = nn.ModuleList(_Round(cells) for _ in range(ROUNDS))
 
     def forward(self, encoded: Encoded) -> list[torch.Tensor]:
-        """Each guess's logits, as (pictures, TISSUES, rows, columns)."""
+        """The logits of the first prediction and of each round, as (pictures, TISSUES, rows, columns)."""
         patches, _, colours = encoded
         kept = functional.dropout(
             self.mean.new_ones(len(patches), 1, 1, FEATURES), FEATURE_DROPOUT, self.training
@@ -40,11 +40,11 @@ class Decoder(nn.Module):
         colours = functional.linear(colours / 64 - 2, self.mean.new_tensor(OPPONENT_COLOURS)).permute(
             0, 3, 1, 2
         )
-        guesses = [self.guess(state)]
+        logits = [self.guess(state)]
         for step in self.rounds:
-            state, guess = step(state, colours, guesses[-1].detach())
-            guesses.append(guess)
-        return guesses
+            state, guess = step(state, colours, logits[-1].detach())
+            logits.append(guess)
+        return logits
 
 
 class _Block(nn.Sequential):
@@ -74,12 +74,12 @@ class _Round(nn.Module):
         self, state: torch.Tensor, colours: torch.Tensor, guess: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         shares = functional.adaptive_avg_pool2d(guess.softmax(1), (state.shape[2], state.shape[3]))
-        unlike = [(state - mean).abs() for mean in _skin_and_burn(state, shares)]
+        differences = [(state - mean).abs() for mean in _skin_and_burn(state, shares)]
         tints = [
             colours - mean for mean in _skin_and_burn(functional.avg_pool2d(colours, self.cells), shares)
         ]
         evidence = torch.cat(
-            [state, *unlike, functional.pixel_unshuffle(torch.cat([colours, *tints], 1), self.cells)], 1
+            [state, *differences, functional.pixel_unshuffle(torch.cat([colours, *tints], 1), self.cells)], 1
         )
         state = self.block(state + self.compare(evidence.contiguous(memory_format=torch.channels_last)))
         return state, self.guess(state)

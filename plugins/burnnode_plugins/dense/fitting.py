@@ -1,4 +1,4 @@
-"""Teaching the network to outline, on composites that are drawn afresh for every step."""
+"""Training the segmentation network, on composites that are drawn afresh for every step."""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from burnnode_plugins.dense.network import Network
 from burnnode_plugins.neural import hardware, loop, tissue_maps
 from burnnode_plugins.neural.augment import Augmentation
 
-Sample = Kind | Callable[[int, np.random.Generator], Traced]  # or what draws a view of a given side
+Sampler = Kind | Callable[[int, np.random.Generator], Traced]  # or what draws a view of a given side
 
 SHARES: Mapping[Kind, float] = {
     "close_up": 0.33,
@@ -30,25 +30,25 @@ SHARES: Mapping[Kind, float] = {
     "endoscopy": 0.02,
     "document": 0.007,
 }
-SELF_TRACED_SHARE = 0.14
+PSEUDO_LABEL_SHARE = 0.14
 FIRST_STAGE_SHARE = 0.15  # of the epochs
-MIN_AGREEMENT = 0.65  # Dice between the outlines of its views, for a photo to count as traced
+MIN_AGREEMENT = 0.65  # Dice between the outlines of its flips, for a pseudo-label to be used
 MAX_VIEWS_EACH = 12  # of a mask, in an epoch
 LIGHT = Augmentation(cast=0.14, tone=0.22, optics=0.2)
 BATCH_SIZE = 8
 DECODER_RATE, ADAPTER_RATE = 2e-3, 4e-4
-ADJUSTING_RATE, ADJUSTING_SHARE = 3e-4, 0.33  # of the epochs
-START_WORTH = 50  # in masked photos
-EARLIER_GUESS_WEIGHT = 0.3
+FINE_TUNING_RATE, FINE_TUNING_SHARE = 3e-4, 0.33  # of the epochs
+PRIOR_PHOTOS = 50  # in masked photos
+AUXILIARY_WEIGHT = 0.3
 TARGET_CELLS = 4  # along a patch's side
 
 
 def from_scratch(
-    training: bn.Training, network: Network, composer: Composer, untraced: Sequence[bn.Pixels], key: str
+    training: bn.Training, network: Network, composer: Composer, unmasked: Sequence[bn.Pixels], key: str
 ) -> None:
-    """Close-ups first. The network then traces the burns that have no mask, and learns from everything.
+    """Train on close-ups, pseudo-label the photos that have no mask, then train on everything.
 
-    It traces them before it has seen a healthy face or an ulcer, while it still outlines faint burns whole.
+    The pseudo-labels are made before the network has seen negatives, while it still outlines faint burns.
     """
     assert network.adapters
     epochs, count = training.options.epochs, _views_per_epoch(training, composer)
@@ -58,26 +58,26 @@ def from_scratch(
     fit = partial(_fit, training, network, composer, rates)
     with network.adapters.attached():
         fit(["close_up"] * count, first_epochs, f"Learning close-ups {key}")
-        traced = _self_traced(training, network, untraced, f"Tracing the photos without a mask {key}")
-        own = [partial(_view_of_any, composer, traced)] * round(SELF_TRACED_SHARE * count) if traced else []
+        traced = _pseudo_labelled(training, network, unmasked, f"Tracing the photos without a mask {key}")
+        own = [partial(_view_of_any, composer, traced)] * round(PSEUDO_LABEL_SHARE * count) if traced else []
         samples = [*composer.plan(SHARES, count - len(own)), *own]
         fit(samples, max(1, epochs - first_epochs), f"Learning to outline {key}")
 
 
-def adjust(training: bn.Training, network: Network, composer: Composer, key: str) -> None:
-    """Only the decoder learns, so the heads keep the features that they know.
+def fine_tune(training: bn.Training, network: Network, composer: Composer, key: str) -> None:
+    """Only the decoder learns, so the heads' inputs do not change.
 
-    It then goes part of the way back to where it began (Wortsman et al., 2022), the further the fewer the
-    photos. That keeps what these photos do not show, such as healthy faces.
+    Its weights are then interpolated with the starting ones (Wortsman et al., 2022), which count for more
+    the fewer photos there are. That keeps what these photos do not show, such as healthy faces.
     """
     start = copy.deepcopy(network.decoder)
     samples = composer.plan(SHARES, _views_per_epoch(training, composer))
-    epochs = max(1, round(ADJUSTING_SHARE * training.options.epochs))
-    rates = [(network.decoder, ADJUSTING_RATE)]
+    epochs = max(1, round(FINE_TUNING_SHARE * training.options.epochs))
+    rates = [(network.decoder, FINE_TUNING_RATE)]
     _fit(training, network, composer, rates, samples, epochs, f"Adjusting the outlines {key}")
-    trust = len(composer.burns) / (len(composer.burns) + START_WORTH)
+    weight_of_new = len(composer.burns) / (len(composer.burns) + PRIOR_PHOTOS)
     for new, old in zip(network.decoder.parameters(), start.parameters(), strict=True):
-        new.data.lerp_(old.data, 1 - trust)
+        new.data.lerp_(old.data, 1 - weight_of_new)
 
 
 def _views_per_epoch(training: bn.Training, composer: Composer) -> int:
@@ -100,17 +100,17 @@ def _fit(
     network: Network,
     composer: Composer,
     rates: Sequence[tuple[torch.nn.Module, float]],
-    samples: Sequence[Sample],
+    samples: Sequence[Sampler],
     epochs: int,
     stage: str,
 ) -> None:
-    def loss_of(batch: list[Sample], rng: np.random.Generator) -> torch.Tensor:
+    def loss_of(batch: list[Sampler], rng: np.random.Generator) -> torch.Tensor:
         grid = network.encoder.grid + int(rng.choice([-2, -1, 0, 0, 1]))
         views = [(partial(composer, it) if isinstance(it, str) else it)(PATCH * grid, rng) for it in batch]
         target = _target(views, grid)
-        guesses = network([LIGHT.relight(view.pixels, rng) for view in views])
-        *earlier, last = (tissue_maps.loss(guess, target) for guess in guesses)
-        return last + EARLIER_GUESS_WEIGHT * sum(earlier)
+        logits = network([LIGHT.relight(view.pixels, rng) for view in views])
+        *earlier, last = (tissue_maps.loss(each, target) for each in logits)
+        return last + AUXILIARY_WEIGHT * sum(earlier)
 
     groups = [{"params": part.parameters(), "lr": rate} for part, rate in rates]
     recipe = loop.Recipe(epochs, BATCH_SIZE, weight_decay=0.05)
@@ -124,25 +124,25 @@ def _target(views: Sequence[Traced], grid: int) -> torch.Tensor:
     return functional.adaptive_avg_pool2d(shares, grid * TARGET_CELLS)
 
 
-def _self_traced(
+def _pseudo_labelled(
     training: bn.Training, network: Network, photos: Sequence[bn.Pixels], stage: str
 ) -> list[Traced]:
-    masks = loop.remembered(
-        training, stage, lambda: [_trace(network, it) for it in training.progress.track(photos, stage)]
+    masks = loop.checkpointed(
+        training, stage, lambda: [_pseudo_label(network, it) for it in training.progress.track(photos, stage)]
     )
     return [Traced(it, mask.numpy()) for it, mask in zip(photos, masks, strict=True) if mask is not None]
 
 
 @torch.no_grad()
-def _trace(network: Network, pixels: bn.Pixels) -> torch.Tensor | None:
+def _pseudo_label(network: Network, pixels: bn.Pixels) -> torch.Tensor | None:
     """The mean of four views' tissues, or None if they disagree on the burn."""
     picture = edges.resize(pixels, *working_size(pixels, network.encoder.grid))
     flips = [(), (0,), (1,), (0, 1)]
-    guesses = network([np.flip(picture, axes).copy() for axes in flips])[-1].cpu()
-    guesses = torch.stack(
-        [it.flip([1 + axis for axis in axes]) for it, axes in zip(guesses, flips, strict=True)]
+    logits = network([np.flip(picture, axes).copy() for axes in flips])[-1].cpu()
+    logits = torch.stack(
+        [it.flip([1 + axis for axis in axes]) for it, axes in zip(logits, flips, strict=True)]
     )
-    scores = functional.interpolate(guesses, pixels.shape[:2], mode="bilinear").softmax(1)
+    scores = functional.interpolate(logits, pixels.shape[:2], mode="bilinear").softmax(1)
     tissues = scores.mean(0).argmax(0)
     burn, burns = tissues == bn.Tissue.BURN, scores.argmax(1) == bn.Tissue.BURN
     dices = 2 * (burns & burn).sum((1, 2)) / (burns.sum((1, 2)) + burn.sum() + 1)

@@ -1,4 +1,4 @@
-"""The encoder and the decoder together, and what they make of one picture."""
+"""The encoder and the decoder together, and their prediction for one picture."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import burnnode as bn
 from burnnode_plugins import edges
 from burnnode_plugins.dense.decoder import Decoder
 from burnnode_plugins.dense.encoder import Adapters, Encoded, Encoder, working_size
-from burnnode_plugins.dense.pose import Pose
+from burnnode_plugins.dense.orientation import Orientation
 from burnnode_plugins.neural import hardware, weights
 
 MAP_CELLS = 8  # along a patch's side
@@ -32,12 +32,12 @@ DEFAULT_SETTINGS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
-    """`probability` maps the wound and `body` any skin. `description` is what the heads judge by."""
+class Prediction:
+    """`probability` maps the wound and `body` any skin. `embedding` is the heads' input."""
 
     probability: NDArray[np.float32]
     body: NDArray[np.float32]
-    description: NDArray[np.float32]
+    embedding: NDArray[np.float32]
 
 
 class Network(nn.Module):
@@ -61,24 +61,24 @@ class Network(nn.Module):
         return self.decoder(self.encoder(pictures))
 
     @torch.no_grad()
-    def look(self, pixels: bn.Pixels, grid: int | None = None) -> Look:
+    def predict(self, pixels: bn.Pixels, grid: int | None = None) -> Prediction:
         picture = edges.resize(pixels, *working_size(pixels, grid or self.encoder.grid))
-        pose = Pose.of(picture)
-        encoded = self.encoder([pose.apply(picture)])
-        first_guess, *_, last_guess = self.decoder(encoded)
+        orientation = Orientation.of(picture)
+        encoded = self.encoder([orientation.apply(picture)])
+        first_logits, *_, last_logits = self.decoder(encoded)
         # Enlarging logits, and not probabilities, keeps an edge where it lies within its cell.
         logits = functional.interpolate(
-            last_guess, scale_factor=MAP_CELLS / self.encoder.cells, mode="bilinear"
+            last_logits, scale_factor=MAP_CELLS / self.encoder.cells, mode="bilinear"
         )
         shares = logits[0].softmax(0).cpu().numpy()
         wound, body = shares[bn.Tissue.BURN], 1 - shares[bn.Tissue.BACKGROUND]
-        return Look(pose.undo(wound), pose.undo(body), _describe(encoded, first_guess[0]))
+        return Prediction(orientation.undo(wound), orientation.undo(body), _embed(encoded, first_logits[0]))
 
 
-def _describe(encoded: Encoded, first_guess: torch.Tensor) -> NDArray[np.float32]:
+def _embed(encoded: Encoded, first_logits: torch.Tensor) -> NDArray[np.float32]:
     """The class tokens, then the mean features of the likeliest wound.
 
-    The first guess is softer than the last, and still points somewhere when a burn is faint.
+    The first prediction is softer than the last, and still points somewhere when a burn is faint.
     """
-    wound = first_guess.log_softmax(0)[bn.Tissue.BURN].flatten().softmax(0)
+    wound = first_logits.log_softmax(0)[bn.Tissue.BURN].flatten().softmax(0)
     return torch.cat([encoded.summary[0], wound @ encoded.patches[0].flatten(0, 1)]).cpu().numpy()

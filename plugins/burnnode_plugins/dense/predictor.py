@@ -1,4 +1,4 @@
-"""A trained model at work on one photo."""
+"""Inference on one photo."""
 
 from dataclasses import replace
 
@@ -7,15 +7,15 @@ import numpy as np
 import burnnode as bn
 from burnnode_plugins import edges
 from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
-from burnnode_plugins.dense.network import Look, Network
+from burnnode_plugins.dense.network import Network, Prediction
 from burnnode_plugins.dense.regions import regions
-from burnnode_plugins.dense.search import Sighting, search
+from burnnode_plugins.dense.search import Detection, search
 from burnnode_plugins.doubt import outline_doubt
 from burnnode_plugins.neural import answers
 
 NO_EDGE = "The skin may be burnt or inflamed, but no edge was found. Include healthy skin in the photo."
 
-SURE_OF_KIND = 0.9
+MIN_KIND_PROBABILITY = 0.9
 EDGE_REACH = 0.03
 
 
@@ -27,53 +27,53 @@ class Predictor:
         self.endoscopy, self.other_wound = Endoscopy.of(model), OtherWound.of(model)
 
     def __call__(self, pixels: bn.Pixels) -> bn.Result:
-        sightings = search(self.network, pixels, self.settings["zooms"], self.settings["fine_grid"])
-        result = self._judge(sightings, pixels)
+        detections = search(self.network, pixels, self.settings["zooms"], self.settings["fine_grid"])
+        result = self._classify(detections, pixels)
         outline = result.segments[0].mask if result.segments else np.zeros(pixels.shape[:2], np.bool_)
-        return replace(result, regions=regions(pixels, outline, sightings))
+        return replace(result, regions=regions(pixels, outline, detections))
 
     def kind_of(self, pixels: bn.Pixels) -> bn.Kind | None:
-        return self._kind(self.network.look(pixels))
+        return self._kind(self.network.predict(pixels))
 
-    def _judge(self, sightings: list[Sighting], pixels: bn.Pixels) -> bn.Result:
-        whole = sightings[0].look
+    def _classify(self, detections: list[Detection], pixels: bn.Pixels) -> bn.Result:
+        whole = detections[0].prediction
         if self._kind(whole) == "bronchoscopy":
             return bn.Result(notes=[answers.NO_BURN])
 
-        least = self.settings["min_presence"]
-        wounds = [it for it in sightings if it.area and self._presence(it.look) >= least]
+        threshold = self.settings["min_presence"]
+        wounds = [it for it in detections if it.area and self._presence(it.prediction) >= threshold]
         mask = _outline(wounds, pixels)
         if mask.any():
-            largest = max(wounds, key=lambda sighting: sighting.area).look
-            label = bn.WOUND if self.other_wound and self.other_wound(largest.description) else bn.BURN
+            largest = max(wounds, key=lambda detection: detection.area).prediction
+            label = bn.WOUND if self.other_wound and self.other_wound(largest.embedding) else bn.BURN
             return bn.Result([bn.Segment(label, mask)], findings=self._depth(largest), doubt=_doubt(wounds))
         presence = self._presence(whole)
         if presence < self.settings["min_presence_without_edge"]:
-            doubtful = 0.5 <= presence < least and sightings[0].area
+            doubtful = 0.5 <= presence < threshold and detections[0].area
             return bn.Result(notes=[NO_EDGE if doubtful else answers.NO_BURN])
         findings = [replace(finding, value=bn.INDETERMINATE) for finding in self._depth(whole)]
         return bn.Result(findings=findings, notes=[NO_EDGE])
 
-    def _kind(self, look: Look) -> bn.Kind | None:
-        inside = self.endoscopy(look.description) if self.endoscopy else 0.5
-        if max(inside, 1 - inside) < SURE_OF_KIND:
+    def _kind(self, prediction: Prediction) -> bn.Kind | None:
+        inside = self.endoscopy(prediction.embedding) if self.endoscopy else 0.5
+        if max(inside, 1 - inside) < MIN_KIND_PROBABILITY:
             return None
         return "bronchoscopy" if inside > 0.5 else "photo"
 
-    def _presence(self, look: Look) -> float:
+    def _presence(self, prediction: Prediction) -> float:
         assert self.presence
-        return self.presence(look.description)
+        return self.presence(prediction.embedding)
 
-    def _depth(self, look: Look) -> list[bn.Finding]:
-        return [answers.depth(self.depth(look.description[None])[0], self.settings)] if self.depth else []
+    def _depth(self, prediction: Prediction) -> list[bn.Finding]:
+        return [answers.depth(self.depth(prediction.embedding[None])[0], self.settings)] if self.depth else []
 
 
-def _doubt(wounds: list[Sighting]) -> float:
+def _doubt(wounds: list[Detection]) -> float:
     doubts = [outline_doubt(it.probability, it.probability > 0.5) for it in wounds]
     return float(np.average(doubts, weights=[it.area for it in wounds]))
 
 
-def _outline(wounds: list[Sighting], pixels: bn.Pixels) -> bn.Mask:
+def _outline(wounds: list[Detection], pixels: bn.Pixels) -> bn.Mask:
     mask = np.zeros(pixels.shape[:2], np.bool_)
     for wound in wounds:
         mask[wound.window] |= edges.refine(wound.probability, pixels[wound.window], EDGE_REACH)

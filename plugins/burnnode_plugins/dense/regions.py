@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 import burnnode as bn
-from burnnode_plugins.dense.search import Sighting
+from burnnode_plugins.dense.search import Detection
 
 BACKGROUND, SKIN, NEARLY_OUTLINED, BARELY_OUTLINED, OUTLINED = range(5)  # the bands
 CLUSTERS = {BACKGROUND: 6, SKIN: 12, NEARLY_OUTLINED: 4, BARELY_OUTLINED: 3, OUTLINED: 5}
@@ -21,7 +21,7 @@ POSSIBLE, SURE = 0.02, 0.9  # the probabilities of a wound at which bands end
 GRID_SIDE = 384
 CELLS = 64  # along the longer side, for clustering
 MIN_CELLS = 12  # for each cluster
-ROUNDS = 6
+KMEANS_ITERATIONS = 6
 COLOUR_WEIGHTS = [0.4, 1.5, 1.0]  # of L, a and b; lightness is mostly shading
 PLACE_WEIGHT, WOUND_WEIGHT = 16, 4
 SEAM = 7  # the width that is left between two clusters' cores, within which their border finds an edge
@@ -29,13 +29,13 @@ MIN_CORE, MIN_SPOT = 0.0008, 0.00005  # shares of the photo
 MAX_REGIONS = 60
 
 
-def regions(pixels: bn.Pixels, outline: bn.Mask, sightings: Sequence[Sighting]) -> bn.Regions:
+def regions(pixels: bn.Pixels, outline: bn.Mask, detections: Sequence[Detection]) -> bn.Regions:
     scale = min(1, GRID_SIDE / max(outline.shape))
     size = [max(CELLS, round(side * scale)) for side in outline.shape[::-1]]
     colours = cv2.cvtColor(cv2.blur(cv2.resize(pixels, size), (3, 3)), cv2.COLOR_RGB2Lab)
     inside = _resized(outline.view(np.uint8), size)
-    wound = _wound_map(sightings, outline.shape, size)
-    on_body = cv2.resize(sightings[0].look.body, size) > 0.5
+    wound = _wound_map(detections, outline.shape, size)
+    on_body = cv2.resize(detections[0].prediction.body, size) > 0.5
 
     bands = on_body.astype(np.uint8)
     bands[wound > POSSIBLE] = NEARLY_OUTLINED
@@ -47,14 +47,14 @@ def regions(pixels: bn.Pixels, outline: bn.Mask, sightings: Sequence[Sighting]) 
     return bn.Regions(numbers, _commonest(tissues, numbers))
 
 
-def _wound_map(sightings: Sequence[Sighting], shape: Sequence[int], size: Sequence[int]) -> NDArray:
+def _wound_map(detections: Sequence[Detection], shape: Sequence[int], size: Sequence[int]) -> NDArray:
     """The highest probability that any view gave, also where it was declined."""
     wound = np.zeros(size[::-1], np.float32)
-    for sighting in sightings:
-        spans = zip(sighting.window, shape, wound.shape, strict=True)
+    for detection in detections:
+        spans = zip(detection.window, shape, wound.shape, strict=True)
         bounds = [np.multiply(span.indices(side)[:2], cells) / side for span, side, cells in spans]
         part = wound[tuple(slice(int(start), int(np.ceil(stop))) for start, stop in bounds)]
-        np.maximum(part, cv2.resize(sighting.probability, part.shape[::-1]), out=part)
+        np.maximum(part, cv2.resize(detection.probability, part.shape[::-1]), out=part)
     return wound
 
 
@@ -62,25 +62,27 @@ def _away_from_borders(bands: NDArray, colours: NDArray, wound: NDArray) -> bn.M
     """Those between bands, and those between the clusters of one band."""
     size = bands.shape[::-1]
     cells = [max(1, round(CELLS * side / max(size))) for side in size]
-    looks = np.dstack(
+    features = np.dstack(
         [
             cv2.resize(cv2.blur(colours, (5, 5)), cells) * COLOUR_WEIGHTS,
             logit(cv2.resize(wound, cells).clip(1e-4, 0.999)) * WOUND_WEIGHT,
         ]
     )
-    away, coarse = _even(bands, 3), _resized(bands, cells)
+    away, coarse = _is_uniform(bands, 3), _resized(bands, cells)
     for band, most in CLUSTERS.items():
         if (count := min(most, int((coarse == band).sum()) // MIN_CELLS)) > 1:
-            away &= (bands != band) | _even(_resized(_clusters(looks, coarse == band, count), size), SEAM)
+            away &= (bands != band) | _is_uniform(
+                _resized(_clusters(features, coarse == band, count), size), SEAM
+            )
     return away
 
 
-def _clusters(looks: NDArray, band: bn.Mask, count: int) -> NDArray:
+def _clusters(features: NDArray, band: bn.Mask, count: int) -> NDArray:
     """By k-means, from sectors around the band's centre. A cell outside the band follows its nearest."""
     places = np.argwhere(band) - np.argwhere(band).mean(axis=0)
-    points = np.column_stack([looks[band], places * PLACE_WEIGHT / places.std()]).astype(np.float32)
+    points = np.column_stack([features[band], places * PLACE_WEIGHT / places.std()]).astype(np.float32)
     sectors = (np.arctan2(*places.T).argsort().argsort() * count // len(places)).astype(np.int32)
-    stop = (cv2.TERM_CRITERIA_COUNT, ROUNDS, 0)
+    stop = (cv2.TERM_CRITERIA_COUNT, KMEANS_ITERATIONS, 0)
     _, clusters, _ = cv2.kmeans(points, count, sectors[:, None], stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)
     _, nearest = cv2.distanceTransformWithLabels(
         (~band).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
@@ -92,7 +94,7 @@ def _cores(away_from_borders: bn.Mask, spots: NDArray) -> NDArray:
     """The larger pieces, numbered from 1. A spot that is too small to hold one is a core as a whole."""
     count, cores = cv2.connectedComponents(away_from_borders.view(np.uint8), connectivity=4)
     cores = _largest(cores, MIN_CORE)
-    _, whole = cv2.connectedComponents(_even(spots, 3).view(np.uint8), connectivity=4)
+    _, whole = cv2.connectedComponents(_is_uniform(spots, 3).view(np.uint8), connectivity=4)
     taken = np.bincount(whole[cores > 0], minlength=whole.max() + 1) > 0
     taken[0] = True
     return _largest(np.where(taken.take(np.asarray(whole, int)), cores, whole + count), MIN_SPOT)
@@ -126,7 +128,7 @@ def _commonest(tissues: NDArray, numbers: NDArray) -> list[bn.Tissue]:
     return counts[: numbers.max() + 1].argmax(axis=1).tolist()
 
 
-def _even(values: NDArray, side: int) -> bn.Mask:
+def _is_uniform(values: NDArray, side: int) -> bn.Mask:
     """Where a square of that side holds one value."""
     return cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)) == 0
 

@@ -1,4 +1,4 @@
-"""Fitting the heads, by logistic regression on descriptions of views."""
+"""Fitting the heads, by logistic regression on embeddings of views."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils import compute_sample_weight
 
+import burnnode as bn
 from burnnode_plugins.dense import heads
 from burnnode_plugins.dense.heads import Depth, Endoscopy, OtherWound, Presence
 from burnnode_plugins.dense.samples import Sample
@@ -32,11 +32,11 @@ MIN_PATIENTS = 20  # with burns and with other wounds, to tell the two apart
 
 
 def presence(samples: Sequence[Sample], seed: int) -> Presence:
-    """A wound that the search did not reach is in no view's description, so it teaches nothing."""
+    """A wound that the search did not reach is in no view's embedding, so it teaches nothing."""
     samples = [it for it in samples if it["outlined"] or not _has_wound(it)]
-    descriptions, wounded = _descriptions(samples), np.array(list(map(_has_wound, samples)))
-    typical = _centres(normalize(descriptions[wounded][heads.OF_BURN_LAST_BLOCK]), TYPICAL_BURNS, seed)
-    return Presence(*_linear(descriptions, wounded, PRESENCE_C), typical)
+    embeddings, wounded = _embeddings(samples), np.array(list(map(_has_wound, samples)))
+    typical = _centres(normalize(embeddings[wounded][heads.OF_BURN_LAST_BLOCK]), TYPICAL_BURNS, seed)
+    return Presence(*_linear(embeddings, wounded, PRESENCE_C), typical)
 
 
 def endoscopy(samples: Sequence[Sample]) -> Endoscopy | None:
@@ -50,32 +50,32 @@ def other_wound(samples: Sequence[Sample], seed: int, start: OtherWound | None) 
     other = np.array([it["content"] == "other wound" for it in samples], int)
     if _fewest_patients(samples, other, 2) < (1 if start else MIN_PATIENTS):
         return start
-    descriptions = _descriptions(samples)
+    embeddings = _embeddings(samples)
     if start:
-        mean, scale = _standardizing(descriptions)
-        logits = start.logits(descriptions)[:, None] * [0, 1]
-        change = np.diff(_change((descriptions - mean) / scale, logits, other, OTHER_WOUND_C), axis=0) / scale
+        mean, scale = _standardizing(embeddings)
+        logits = start.logits(embeddings)[:, None] * [0, 1]
+        change = np.diff(_change((embeddings - mean) / scale, logits, other, OTHER_WOUND_C), axis=0) / scale
         return OtherWound(start.weight + change, start.bias - change @ mean)
 
-    def fit(descriptions: NDArray, other: NDArray) -> OtherWound:
-        return OtherWound(*_linear(descriptions, other, OTHER_WOUND_C))
+    def fit(embeddings: NDArray, other: NDArray) -> OtherWound:
+        return OtherWound(*_linear(embeddings, other, OTHER_WOUND_C))
 
-    unseen = _cross_validated(lambda *seen: fit(*seen).logits, samples, other, seed)
-    head = fit(descriptions, other)
-    return replace(head, bias=head.bias - np.quantile(unseen[other == 0], BURNS_KEPT))
+    held_out = _cross_validated(lambda *train: fit(*train).logits, samples, other, seed)
+    head = fit(embeddings, other)
+    return replace(head, bias=head.bias - np.quantile(held_out[other == 0], BURNS_KEPT))
 
 
 def depth(samples: Sequence[Sample], depths: Sequence[str], seed: int) -> tuple[Depth, dict[str, float]]:
     """The head, and the settings for when to state its answer."""
     samples, labels = _labelled(samples, depths)
-    unseen = _cross_validated(partial(_fit_depth, seed=seed), samples, labels, seed)
-    return _fit_depth(_descriptions(samples), labels, seed), answers.depth_settings(unseen, labels)
+    held_out = _cross_validated(partial(_fit_depth, seed=seed), samples, labels, seed)
+    return _fit_depth(_embeddings(samples), labels, seed), answers.depth_settings(held_out, labels)
 
 
-def adjusted_depth(samples: Sequence[Sample], depths: Sequence[str], start: Depth) -> Depth:
+def fine_tuned_depth(samples: Sequence[Sample], depths: Sequence[str], start: Depth) -> Depth:
     samples, labels = _labelled(samples, depths)
-    descriptions, whitening = _descriptions(samples), _whitening(start.landmarks)
-    change = _change(start.nearness(descriptions) @ whitening, start(descriptions), labels, DEPTH_C)
+    embeddings, whitening = _embeddings(samples), _whitening(start.landmarks)
+    change = _change(start.nearness(embeddings) @ whitening, start(embeddings), labels, DEPTH_C)
     return replace(start, weight=start.weight + change @ whitening.T)
 
 
@@ -97,20 +97,23 @@ def _cross_validated(
     fit: Callable[[NDArray, NDArray], Callable], samples: Sequence[Sample], labels: NDArray, seed: int
 ) -> NDArray:
     """Each view's logits from a head that has not seen its patient; zero where a fold lacks a class."""
-    descriptions, classes = _descriptions(samples), labels.max() + 1
+    embeddings, classes = _embeddings(samples), labels.max() + 1
     count = min(FOLDS, _fewest_patients(samples, labels, classes))
-    folds = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-    logits = np.zeros_like(fit(descriptions, labels)(descriptions))
-    for seen, unseen in folds.split(labels, labels, [it["patient"] for it in samples]):
-        if len(set(labels[seen])) == classes:
-            logits[unseen] = fit(descriptions[seen], labels[seen])(descriptions[unseen])
+    patients = [it["patient"] for it in samples]
+    fold_of = bn.patient_folds(patients, count, labels=labels, seed=seed)
+    folds = np.array([fold_of[patient] for patient in patients])
+    logits = np.zeros_like(fit(embeddings, labels)(embeddings))
+    for fold in range(count):
+        train, held_out = folds != fold, folds == fold
+        if len(set(labels[train])) == classes:
+            logits[held_out] = fit(embeddings[train], labels[train])(embeddings[held_out])
     return logits
 
 
-def _fit_depth(descriptions: NDArray, labels: NDArray, seed: int) -> Depth:
+def _fit_depth(embeddings: NDArray, labels: NDArray, seed: int) -> Depth:
     """By Nyström's method, on cluster centres, so that the model's size does not grow with the data."""
-    mean, scale = _standardizing(descriptions[heads.OF_BURN])
-    points = (descriptions[heads.OF_BURN] - mean) / scale
+    mean, scale = _standardizing(embeddings[heads.OF_BURN])
+    points = (embeddings[heads.OF_BURN] - mean) / scale
     landmarks = _centres(points, LANDMARKS, seed)
     whitening = _whitening(landmarks)
     fitted = _regress(heads.nearness(points, landmarks) @ whitening, labels, DEPTH_C, DEPTH_BALANCE)
@@ -153,8 +156,8 @@ def _has_wound(sample: Sample) -> bool:
     return sample["content"] in ("burn", "other wound")
 
 
-def _descriptions(samples: Sequence[Sample]) -> NDArray:
-    return np.stack([it["description"] for it in samples])
+def _embeddings(samples: Sequence[Sample]) -> NDArray:
+    return np.stack([it["embedding"] for it in samples])
 
 
 def _labelled(samples: Sequence[Sample], depths: Sequence[str]) -> tuple[list[Sample], NDArray]:

@@ -1,4 +1,4 @@
-"""What the heads learn from: views of the training pictures, each described as the predictor would."""
+"""What the heads learn from: views of the training pictures, each embedded as the predictor would."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from burnnode_plugins.neural.augment import Augmentation
 
 Content = Literal["burn", "other wound", "endoscopy", "nothing"]
 
-WHOLE = Augmentation(zoom=(1, 1.25), stretch=0.15, degrees=5, cast=0.1, tone=0.15, optics=0.25)
+AUGMENTATION = Augmentation(zoom=(1, 1.25), stretch=0.15, degrees=5, cast=0.1, tone=0.15, optics=0.25)
 WITHOUT_WOUNDS: dict[Kind, float] = {"healthy_skin": 3, "healthy_face": 2, "scene": 2, "document": 0.5}
 TIGHT_VIEWS = 8  # of each burn, and half as many of its skin, which other views show too
 SIDE = 2  # of a composite, in the network's sides, which leaves detail to zoom into
@@ -41,9 +41,9 @@ class View(NamedTuple):
 
 
 class Sample(TypedDict):
-    """`description` is of the view that shows most of the wound, and `overview` of the whole picture."""
+    """`embedding` is of the view that shows most of the wound, and `overview` of the whole picture."""
 
-    description: torch.Tensor
+    embedding: torch.Tensor
     overview: torch.Tensor
     outlined: bool
     content: Content
@@ -60,8 +60,8 @@ def labelled(photos: Sequence[Photo], total: int) -> list[Source]:
     count = np.clip(round(total / max(1, len(photos))), 1, MAX_VIEWS_EACH)
 
     def views(photo: Photo, rng: np.random.Generator) -> Iterator[View]:
-        changed = [_changed(photo.picture.pixels, rng) for _ in range(count - 1)]
-        return (View(pixels, "burn", photo.example.label) for pixels in [photo.picture.pixels, *changed])
+        augmented = [_augmented(photo.picture.pixels, rng) for _ in range(count - 1)]
+        return (View(pixels, "burn", photo.example.label) for pixels in [photo.picture.pixels, *augmented])
 
     return [(photo.example.patient, partial(views, photo)) for photo in photos]
 
@@ -75,7 +75,7 @@ def burns(photos: Sequence[Photo], composer: Composer, grid: int) -> list[Source
         made = [burn, skin_tone.retoned(burn, rng), composer.of([burn])(kind, side, rng)]
         window = negatives.window_within(burn.wound, rng) if rng.random() < 0.4 else None
         made.append(burn.cropped(window) if window else framing.zoom(burn, side, rng))
-        return (View(_changed(it.pixels, rng), "burn") for it in made if it.wound.any())
+        return (View(_augmented(it.pixels, rng), "burn") for it in made if it.wound.any())
 
     traced = [(example, Traced(pixels, it)) for example, (pixels, it) in photos if it is not None]
     return [(example.patient, partial(views, burn)) for example, burn in traced]
@@ -87,9 +87,9 @@ def other_wounds(wounds: Sequence[Extra], grid: int) -> list[Source]:
     def views(wound: Extra, rng: np.random.Generator) -> Iterator[View]:
         pixels, tissues = wound
         if tissues is None:
-            yield from (View(it, "other wound") for it in (pixels, _changed(pixels, rng)))
+            yield from (View(it, "other wound") for it in (pixels, _augmented(pixels, rng)))
         elif (traced := Traced(pixels, tissues)).wound.any():
-            yield View(_changed(framing.zoom(traced, SIDE * PATCH * grid, rng).pixels, rng), "other wound")
+            yield View(_augmented(framing.zoom(traced, SIDE * PATCH * grid, rng).pixels, rng), "other wound")
 
     return [(f"other wound {number}", partial(views, wound)) for number, wound in enumerate(wounds)]
 
@@ -98,7 +98,7 @@ def without_wounds(composer: Composer, grid: int) -> list[Source]:
     def views(kind: Kind, rng: np.random.Generator) -> Iterator[View]:
         view = composer(kind, PATCH * grid, rng)
         if not view.wound.any():
-            yield View(_changed(view.pixels, rng), "endoscopy" if kind == "endoscopy" else "nothing")
+            yield View(_augmented(view.pixels, rng), "endoscopy" if kind == "endoscopy" else "nothing")
 
     kinds = composer.plan(WITHOUT_WOUNDS, 3 * len(composer.burns))
     kinds += ["endoscopy"] * (3 * len(composer.frames))
@@ -117,33 +117,33 @@ def tight_close_ups(photos: Sequence[Photo]) -> list[Source]:
             for content, window in windows.items():
                 if window:
                     crop = photo.pixels[window]
-                    yield View(_changed(crop, rng) if number else crop, content)
+                    yield View(_augmented(crop, rng) if number else crop, content)
 
     traced = [(example, Traced(pixels, it)) for example, (pixels, it) in photos if it is not None]
     return [(example.patient, partial(views, photo)) for example, photo in traced]
 
 
-def describe(training: bn.Training, network: Network, sources: Sequence[Source], stage: str) -> list[Sample]:
+def embed(training: bn.Training, network: Network, sources: Sequence[Source], stage: str) -> list[Sample]:
     def samples() -> Iterator[Sample]:
         for number, (patient, views) in enumerate(training.progress.track(sources, stage)):
             for pixels, content, label in views(loop.seeded(training, stage, number)):
-                sightings = search.search(network, pixels, zooms=min(1, network.settings["zooms"]))
-                largest = max(sightings, key=lambda sighting: sighting.area)
+                detections = search.search(network, pixels, zooms=min(1, network.settings["zooms"]))
+                largest = max(detections, key=lambda detection: detection.area)
                 yield Sample(
-                    description=torch.from_numpy(largest.look.description),
-                    overview=torch.from_numpy(sightings[0].look.description),
+                    embedding=torch.from_numpy(largest.prediction.embedding),
+                    overview=torch.from_numpy(detections[0].prediction.embedding),
                     outlined=largest.area > 0,
                     content=content,
                     label=label,
                     patient=patient,
                 )
 
-    return loop.remembered(training, stage, lambda: list(samples())) if sources else []
+    return loop.checkpointed(training, stage, lambda: list(samples())) if sources else []
 
 
-def _changed(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:
-    """Any kind of picture may be small, or have a round black frame, so that neither gives it away."""
-    view = WHOLE(pixels, working_size(pixels, int(rng.choice([8, 14, 20, 32]))), rng)
+def _augmented(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:
+    """Pictures of every class may be small or have a round black frame, so neither is a shortcut."""
+    view = AUGMENTATION(pixels, working_size(pixels, int(rng.choice([8, 14, 20, 32]))), rng)
     if rng.random() < 0.08:
         rows, columns = view.shape[:2]
         field = np.zeros((rows, columns, 1), np.uint8)

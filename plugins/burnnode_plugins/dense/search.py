@@ -1,6 +1,6 @@
-"""Find the wounds in the whole photo, then look closely at the small ones.
+"""Coarse-to-fine search: predict on the whole photo, then zoom in on the small wounds.
 
-A faint sign in the whole view proposes a place. The zoomed view confirms it or not, and gives its edges.
+Any region of low probability is a proposal. The zoomed view confirms or rejects it, and gives its edges.
 """
 
 import math
@@ -13,27 +13,26 @@ from scipy import ndimage
 
 import burnnode as bn
 from burnnode_plugins import edges
-from burnnode_plugins.dense.network import Look, Network
+from burnnode_plugins.dense.network import Network, Prediction
+from burnnode_plugins.negatives import Window
 
-Window = tuple[slice, slice]
-
-CLOSE_UP = 0.04  # the share of a photo that a wound takes up in one
-PROPOSAL = 0.01  # the probability that earns a closer look
+CLOSE_UP = 0.04  # a photo is a close-up if the wound fills this share of it
+MIN_PROPOSAL = 0.01  # the probability from which a region is zoomed in on
 CONTEXT = 1.8  # a zoomed view's side, in sides of what it is for
 MIN_WINDOW = 0.17  # of the photo's side
 MAX_WINDOW = 0.5  # of the photo's area; a larger one would show little more than the whole view
 MERGED_GROWTH = 1.8  # how far a view's area may grow to take in a neighbour
-SURE = 0.9  # a region must reach this share of its map's peak somewhere
+SEED_THRESHOLD = 0.9  # a region must reach this share of its map's peak somewhere
 WHOLE_WEIGHT = 0.7
 WHOLE = np.s_[:, :]
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """`probability` is that of a wound, and covers the window."""
 
     window: Window
-    look: Look
+    prediction: Prediction
     probability: NDArray[np.float32]
     share: float = 1.0  # the window's, of the photo
 
@@ -49,28 +48,28 @@ class _Cluster:
     regions: list[int] = field(default_factory=list)
 
 
-def search(network: Network, pixels: bn.Pixels, zooms: int, fine_grid: int | None = None) -> list[Sighting]:
+def search(network: Network, pixels: bn.Pixels, zooms: int, fine_grid: int | None = None) -> list[Detection]:
     """The whole view, without what was looked at more closely; and then each zoomed view.
 
     Unless the photo is a close-up of a wound, it is searched on the fine grid too.
     """
-    whole = network.look(pixels)
-    signs = from_afar = whole.probability
-    if fine_grid and (from_afar > 0.5).mean() < CLOSE_UP:
-        fine = network.look(pixels, fine_grid).probability
-        coarse = cv2.resize(from_afar, fine.shape[::-1])
-        signs, from_afar = np.maximum(fine, coarse), (fine + coarse) / 2
+    whole = network.predict(pixels)
+    proposals = overview = whole.probability
+    if fine_grid and (overview > 0.5).mean() < CLOSE_UP:
+        fine = network.predict(pixels, fine_grid).probability
+        coarse = cv2.resize(overview, fine.shape[::-1])
+        proposals, overview = np.maximum(fine, coarse), (fine + coarse) / 2
     shape = np.array(pixels.shape[:2])
-    regions, clusters = _clusters(signs, shape)
+    regions, clusters = _clusters(proposals, shape)
     small = [it for it in clusters if _size(it.box, shape).prod() < MAX_WINDOW * shape.prod()][:zooms]
-    zoomed = [_zoom(network, pixels, _window(cluster.box, shape), from_afar) for cluster in small]
-    rest = np.where(np.isin(regions, [it for cluster in small for it in cluster.regions]), 0, from_afar)
-    return [Sighting(WHOLE, whole, _without_strays(rest, from_afar.max())), *zoomed]
+    zoomed = [_zoom(network, pixels, _window(cluster.box, shape), overview) for cluster in small]
+    rest = np.where(np.isin(regions, [it for cluster in small for it in cluster.regions]), 0, overview)
+    return [Detection(WHOLE, whole, _without_strays(rest, overview.max())), *zoomed]
 
 
 def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray, list[_Cluster]]:
     """The numbered regions that may be wounds, and their groups that one view can hold, strongest first."""
-    regions, _ = ndimage.label(probability > PROPOSAL)
+    regions, _ = ndimage.label(probability > MIN_PROPOSAL)
     spans = ndimage.find_objects(regions)
     strengths = np.bincount(regions.ravel(), probability.ravel() ** 2)[1:]
     clusters: list[_Cluster] = []
@@ -104,21 +103,23 @@ def _window(box: NDArray, shape: NDArray) -> Window:
     return np.s_[top:bottom, left:right]
 
 
-def _zoom(network: Network, pixels: bn.Pixels, window: Window, from_afar: NDArray[np.float32]) -> Sighting:
-    """The whole view knows the surroundings, and so keeps a say that falls as the zoom grows."""
-    look = network.look(pixels[window])
+def _zoom(network: Network, pixels: bn.Pixels, window: Window, overview: NDArray[np.float32]) -> Detection:
+    """Blended with the whole view, which has the context. Its weight falls as the zoom grows."""
+    prediction = network.predict(pixels[window])
     share = pixels[window].size / pixels.size
     places = [
         (span.start + (np.arange(cells) + 0.5) * (span.stop - span.start) / cells) * coarse / side - 0.5
         for span, cells, coarse, side in zip(
-            window, look.probability.shape, from_afar.shape, pixels.shape, strict=False
+            window, prediction.probability.shape, overview.shape, pixels.shape, strict=False
         )
     ]
     columns, rows = np.meshgrid(*(it.astype(np.float32) for it in places[::-1]))
-    earlier = cv2.remap(from_afar, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    probability = look.probability + WHOLE_WEIGHT * math.sqrt(share) * (earlier - look.probability)
-    return Sighting(window, look, _without_strays(probability, probability.max()), share)
+    earlier = cv2.remap(overview, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    probability = prediction.probability + WHOLE_WEIGHT * math.sqrt(share) * (
+        earlier - prediction.probability
+    )
+    return Detection(window, prediction, _without_strays(probability, probability.max()), share)
 
 
 def _without_strays(probability: NDArray[np.float32], peak: float) -> NDArray[np.float32]:
-    return edges.without_strays(probability, probability > SURE * peak)
+    return edges.without_strays(probability, probability > SEED_THRESHOLD * peak)

@@ -50,14 +50,14 @@ def train(training: bn.Training) -> bn.Model:
         sources += samples.burns(photos, composer, grid) + samples.other_wounds(extras.other_wounds, grid)
     if not start:
         sources += samples.without_wounds(composer, grid) + samples.tight_close_ups(photos)
-    described = samples.describe(training, network, sources, f"Describing the views {key}")
+    embedded = samples.embed(training, network, sources, f"Describing the views {key}")
 
-    heads: list[Head | None] = [regression.other_wound(described, training.seed, OtherWound.of(model))]
+    heads: list[Head | None] = [regression.other_wound(embedded, training.seed, OtherWound.of(model))]
     if not start:
-        heads += [regression.presence(described, training.seed), regression.endoscopy(described)]
+        heads += [regression.presence(embedded, training.seed), regression.endoscopy(embedded)]
     model = _with(model, heads)
     if depths:
-        model = _with_depth(model, described, depths, known, training.seed)
+        model = _with_depth(model, embedded, depths, known, training.seed)
     elif not known:
         training.progress.say(training_data.NO_LABELS)
     gives_depth = bool(model.settings["depths"])
@@ -102,7 +102,7 @@ def _outlining(
     loop.seeded(training, "Starting")
     if start:
         network = Network.of(start)
-        fitting.adjust(training, network, composer, key)
+        fitting.fine_tune(training, network, composer, key)
         return bn.Model(Dense.name, start.settings, {**start.arrays, **weights.to_arrays(network)})
     settings = SETTINGS | {"backbone_checksum": backbones.checksum_of(BACKBONE)}
     network = Network(settings)
@@ -111,11 +111,11 @@ def _outlining(
 
 
 def _with_depth(
-    model: bn.Model, described: Sequence[Sample], depths: list[str], known: list[str], seed: int
+    model: bn.Model, embedded: Sequence[Sample], depths: list[str], known: list[str], seed: int
 ) -> bn.Model:
     if set(depths) <= set(known) and (start := Depth.of(model)):
-        return _with(model, [regression.adjusted_depth(described, known, start)])
-    head, settings = regression.depth(described, depths, seed)
+        return _with(model, [regression.fine_tuned_depth(embedded, known, start)])
+    head, settings = regression.depth(embedded, depths, seed)
     return _with(model, [head], depths=depths, **settings)
 
 

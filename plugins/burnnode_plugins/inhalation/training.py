@@ -55,7 +55,7 @@ def train(training: bn.Training) -> bn.Model:
 
 
 def _fit_head(encoder: encoders.Encoder, task: Task, training: bn.Training) -> _Fitted:
-    embedded = loop.remembered(
+    embedded = loop.checkpointed(
         training,
         "descriptions",
         lambda: samples.embed(encoder, task.examples, training.options.views, training),

@@ -100,7 +100,7 @@ def fit(
     network.eval()
 
 
-def remembered(training: bn.Training, stage: str, compute: Callable[[], T]) -> T:
+def checkpointed(training: bn.Training, stage: str, compute: Callable[[], T]) -> T:
     """Compute tensors, or lists and dicts of them, once: a resumed run reads them back, memory-mapped."""
     path = training.checkpoints / f"{stage}.pt"
     if not path.exists():

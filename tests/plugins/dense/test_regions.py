@@ -7,9 +7,9 @@ import burnnode as bn
 from burnnode.api import dice
 from burnnode.demo.synthetic import draw_burn
 from burnnode.results.painting import on_grid
-from burnnode_plugins.dense.network import Look
+from burnnode_plugins.dense.network import Prediction
 from burnnode_plugins.dense.regions import MAX_REGIONS, regions
-from burnnode_plugins.dense.search import WHOLE, Sighting
+from burnnode_plugins.dense.search import WHOLE, Detection
 from tests.support import hard_sets
 from tests.support.clicking import clicked, mean_dice_after
 
@@ -22,8 +22,10 @@ def close_ups(dense):
 
 def regions_without_signs(pixels, outline):
     """As if the network saw skin everywhere, and no wound."""
-    look = Look(np.zeros((8, 8), np.float32), np.ones((8, 8), np.float32), np.zeros(1, np.float32))
-    return regions(pixels, outline, [Sighting(WHOLE, look, look.probability)])
+    prediction = Prediction(
+        np.zeros((8, 8), np.float32), np.ones((8, 8), np.float32), np.zeros(1, np.float32)
+    )
+    return regions(pixels, outline, [Detection(WHOLE, prediction, prediction.probability)])
 
 
 def test_five_clicks_mend_the_close_ups(close_ups):

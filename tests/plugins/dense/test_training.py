@@ -100,7 +100,7 @@ def test_a_sites_other_wounds_move_the_starting_model_toward_them(tmp_path, dens
         PIL.Image.fromarray(example(seed, label="dusky").read_image().pixels).save(tmp_path / f"{seed}.png")
     burns = [example(seed, label="superficial") for seed in range(4, 7)]
     model = train(burns, tmp_path / "checkpoints", start=dense.model, other_wounds=tmp_path, label_views=6)
-    wound = dense.predictor.network.look(example(9, label="dusky").read_image().pixels).description
+    wound = dense.predictor.network.predict(example(9, label="dusky").read_image().pixels).embedding
     assert OtherWound.of(model).logits(wound) > OtherWound.of(dense.model).logits(wound)
 
 

@@ -49,6 +49,8 @@ def test_divergence_is_an_error_and_not_a_model(tmp_path):
         fit_line(training_in(tmp_path), learning_rate=1e30)
 
 
-def test_a_remembered_stage_is_computed_once(tmp_path):
-    first, again = (loop.remembered(training_in(tmp_path), "noise", lambda: torch.rand(3)) for _ in range(2))
+def test_a_checkpointed_stage_is_computed_once(tmp_path):
+    first, again = (
+        loop.checkpointed(training_in(tmp_path), "noise", lambda: torch.rand(3)) for _ in range(2)
+    )
     assert torch.equal(first, again)

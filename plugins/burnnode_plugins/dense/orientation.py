@@ -10,7 +10,7 @@ import burnnode as bn
 
 
 @dataclass(frozen=True)
-class Pose:
+class Orientation:
     """The flips and transposition that put the centre of brightness in one eighth of the frame."""
 
     row_step: int
