@@ -10,11 +10,9 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 from pydicom.uid import VLPhotographicImageStorage
-from sqlalchemy import select
 
 from burnnode.config import Config
 from burnnode.network import lookup
-from burnnode.store.tables import Patient
 from tests.support import dciodvfy
 from tests.support.browser import PHONE, console_page, share_sign_in
 from tests.support.console import console_node, png, signed_in
@@ -105,6 +103,7 @@ def test_phone_files_photos_under_the_order_and_loses_nothing_when_refused(ward,
     expect(phone.get_by_role("alert")).to_contain_text("does not answer")
     button.tap()
     phone.wait_for_url("**/patients/*")  # the photos make two studies
+    expect(phone.locator("#healing")).to_contain_text("Left hand")  # with no reload
 
     ward.pacs.wait_for(3, PatientID="W-100", Modality="SEG")
     photos = ward.pacs.wait_for(3, PatientID="W-100", SOPClassUID=VLPhotographicImageStorage)
@@ -125,9 +124,9 @@ def test_phone_files_photos_under_the_order_and_loses_nothing_when_refused(ward,
         assert dciodvfy.errors(path) == []
     assert not re.search("W-100|yamada|A1001", ward.node.log)
 
-    with ward.node.store() as store, store.reading() as session:
-        row = session.scalar(select(Patient.id).filter_by(identifier="W-100"))
-    phone.goto(f"/add-photos?patient={row}")
+    assert "PACS owns" not in ward.client.get(f"/studies/{min(ward.client.listed(q='W-100'))}").text
+
+    phone.get_by_role("main").get_by_role("link", name="Add photos").tap()
     expect(phone.locator(".identity")).to_contain_text("Testyamada, Taro 試験 太郎")
     phone.get_by_label("Take a photo").set_input_files(paths[0])
     expect(phone.get_by_label("Taken on")).to_have_value(date.today().isoformat())

@@ -214,6 +214,7 @@ def test_results_open_in_ohif(ward, admitted, tmp_path):
         held(ward, "A-1", it) for it in (Series.ASSESSMENT, Series.SUMMARY_CAPTURE, Series.SUMMARY_DOC)
     )
     seg, outlines = held(ward, "A-1", Series.MASK, len(SITES) + 1), held(ward, "A-1", Series.OUTLINE, 2)
+    assert "mask Left forearm S1 I1" in seg.SeriesDescription
     photo_uid = seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence[0].ReferencedSOPInstanceUID
     seg.save_as(tmp_path / "seg.dcm")
     masks = read_masks(tmp_path / "seg.dcm")

@@ -149,6 +149,16 @@ def test_review_takes_the_charts_height_and_weight_and_gives_them_no_new_date(no
     assert open_chart(node.client)["height_on"] != "2024-01-09"
 
 
+def test_chart_ticks_every_view_of_a_sites_last_day_and_tells_of_more_to_come(node):
+    photo(node, StudyDate="20240103")
+    photo(node, StudyDate="20240103")
+    photo(node, BodyPartExamined="")
+    assert sorted(open_chart(node.client)["cited"]) == ["2", "3", "4"]
+    assert "being analyzed" not in node.client.get("/patients/1/chart").text
+    node.receive(photo_object(picture()))
+    assert "being analyzed" in node.client.get("/patients/1/chart").text
+
+
 def test_review_or_birth_date_puts_it_out_of_date(node):
     assert "Out of date" not in signed(node)
     stale = open_chart(node.client)

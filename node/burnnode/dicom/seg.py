@@ -16,6 +16,7 @@ from burnnode.config import SegGeometry
 from burnnode.dicom import codes
 from burnnode.dicom.attributes import text
 from burnnode.dicom.provenance import Provenance, Series, person_name, save
+from burnnode.dicom.site import Site
 from burnnode.dicom.source import Source
 from burnnode.dicom.spacing import mean_spacing, nominal_spacing
 from burnnode.measure import shapes
@@ -98,7 +99,7 @@ def _empty_seg(
     """A frame of one pixel per segment. highdicom would copy full-size masks several times over."""
     labels = [description.segment_label for description in descriptions]
     contents = ", ".join(labels) if len(labels) <= 2 else f"{labels[0]} and {len(labels) - 1} more"
-    title = f"mask{part} {source.short_name} ({contents})"
+    title = f"mask{part} {Site.of(source.header).words} {source.short_name} ({contents})"
     seg = hd.seg.Segmentation(
         [_placed_stand_in(source)],
         np.ones((1, 1, 1, len(labels)), np.uint8),

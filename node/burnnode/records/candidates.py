@@ -25,6 +25,10 @@ IS_REAL = (Patient.only_in_study == "") & (
 )
 
 
+def is_real(session: Session, patient_id: int) -> bool:
+    return bool(session.scalar(select(Patient.id).where(Patient.id == patient_id, IS_REAL)))
+
+
 class Likeness(StrEnum):
     SAME_ID = "same id"
     SAME_PERSON = "same person"

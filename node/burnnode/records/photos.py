@@ -18,10 +18,7 @@ def photo_results(session: Session, patient: Patient) -> list[FrameResult]:
 
 
 def newest_of_each_site(results: list[FrameResult]) -> list[FrameResult]:
-    """From `photo_results`. Photos without a site may each show another, so all of the last day count."""
+    """From `photo_results`: all of each site's last day, as they may show it from different sides."""
     images = {it: it.revision.image for it in results}
-    newest = {image.site: it for it, image in images.items() if image.part}.values()
-    last_day = max((image.taken[:8] for image in images.values()), default="")
-    return [
-        it for it, image in images.items() if it in newest or (not image.part and image.taken[:8] == last_day)
-    ]
+    last_day = {image.site: image.taken[:8] for image in images.values()}
+    return [it for it, image in images.items() if image.taken[:8] == last_day[image.site]]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
-from sqlalchemy import select
 
 from burnnode.console.context import (
     MAX_ID,
@@ -50,7 +49,7 @@ def form(
     chosen = problem = None
     if patient:
         chosen = found(session, Patient, patient).demographics
-        if not session.scalar(select(Patient.id).where(Patient.id == patient, candidates.IS_REAL)):
+        if not candidates.is_real(session, patient):
             chosen, problem = (
                 None,
                 "that is a test, a cohort's patient, a placeholder or an emptied record. Look the patient up",

@@ -32,7 +32,7 @@ from burnnode.console.context import (
     record_view,
     redirect,
 )
-from burnnode.records import BadValue, ChangeRefused, assessments
+from burnnode.records import BadValue, ChangeRefused, assessments, progress
 from burnnode.records.particulars import born_on, last_known, other_birth_dates
 from burnnode.records.photos import newest_of_each_site, photo_results
 from burnnode.records.signing import Signing, sign
@@ -148,6 +148,7 @@ def _editor(
         problem=refusal,
         photos=photos[::-1],
         cited=cited,
+        is_incomplete=any(progress.is_analyzing(it.images) for it in studies),
         regions_shown=lambda image: [
             key for key, it in REGIONS.items() if may_show(image.part, image.side, it)
         ],

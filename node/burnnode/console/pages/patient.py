@@ -13,7 +13,7 @@ from burnnode.console.context import Id, Reading, ThisConsole, found, page, reco
 from burnnode.console.curve import Curve, Point
 from burnnode.dicom.days import parse_day
 from burnnode.dicom.site import Site
-from burnnode.records import assessments
+from burnnode.records import assessments, candidates
 from burnnode.records.frames import FrameResult
 from burnnode.records.photos import photo_results
 from burnnode.records.progress import with_progress
@@ -44,6 +44,8 @@ def show_patient(request: Request, console: ThisConsole, session: Reading, patie
         patient=patient,
         studies=studies,
         progress=progress,
+        is_busy=any(it.state.is_busy for it in progress.values()),
+        can_add_photos=candidates.is_real(session, patient_id),
         grades=grades,
         assessments=signed,
         # A plugin for other skin images gets no chart.

@@ -34,6 +34,7 @@ from burnnode.records.identifiable import why_identifiable
 from burnnode.records.publication import last_report, problems, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
+from burnnode.records.versions import is_reissued
 from burnnode.results import wording
 from burnnode.results.overlay import Colour
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Trouble
@@ -100,9 +101,8 @@ def show_study(
         waiting=[it.analyzer for it in shown.analyses if it.status is AnalysisStatus.WAITING],
         sign_offs=_sign_offs(study, shown),
         summaries=_summaries(study, images),
-        is_reissued=any(
-            it.role is Role.REISSUED_PHOTO for it in shown.files if it.digest == shown.version.digest
-        ),
+        is_reissued=is_reissued(shown.version)
+        and not is_reissued(shown.versions[0]),  # an added photo has no original
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
         conflicts=progress.CONFLICTS,
         damage_remedy=REMEDY,

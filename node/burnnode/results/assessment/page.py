@@ -110,6 +110,8 @@ def _regions(sheet: Sheet, assessment: Assessment, top: float) -> float:
     for index, (region, percents) in enumerate(regions.items()):
         x, y = LEFT + pitch * (index // rows), top + 4.2 + 3.1 * (index % rows)
         share = "" if age is None else f": {wording.figure(wording.region_tbsa(region, percents, age))}"
+        if percents.keys() == {Depth.SUPERFICIAL}:
+            share = ": superficial"
         sheet.text(x, y, region.name + share, 7, pitch - 3)
     return top + 3.1 * rows + 7.5
 
