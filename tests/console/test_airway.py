@@ -51,6 +51,7 @@ def test_grade_signs_the_examination_off_and_exports_with_its_scale(site, review
     page = reviewer.settled_page(exam.study)
     assert "Inhalation injury: AIS 0 (none)" in page
     assert "To review" not in page
+    assert page.partition('id="results"')[2].count("Not graded automatically") == 1
     assert [(row["label"], row["scale"]) for row in exported(site, tmp_path, exam)] == [("0", "ais")]
 
 

@@ -18,7 +18,6 @@ from tests.support.console import REVIEWER, console_node, png, signed_in
 from tests.support.editor import drag
 from tests.support.moody import picture
 from tests.support.objects import photo_object
-from tests.support.orthanc import Orthanc
 from tests.support.ports import free_port
 
 ADULT = {"PatientID": "A-1", "PatientName": "Testadult^Ada", "PatientBirthDate": "19780507"}
@@ -28,12 +27,11 @@ SIZE = 240, 320  # the burn is the 60 rows and 80 columns from (8, 8)
 
 
 @pytest.fixture(scope="module")
-def ward(tmp_path_factory):
-    with Orthanc() as pacs:
-        pacs.add_modality("burnnode", "BURNNODE", free_port())
-        tables = {"destinations": [pacs.peer | {"name": "pacs"}], "worklist": pacs.peer}
-        with console_node(tmp_path_factory.mktemp("ward"), **tables) as node, signed_in(node) as client:
-            yield SimpleNamespace(pacs=pacs, node=node, client=client)
+def ward(tmp_path_factory, orthanc):
+    orthanc.add_modality("burnnode", "BURNNODE", free_port())
+    tables = {"destinations": [orthanc.peer | {"name": "pacs"}], "worklist": orthanc.peer}
+    with console_node(tmp_path_factory.mktemp("ward"), **tables) as node, signed_in(node) as client:
+        yield SimpleNamespace(pacs=orthanc, node=node, client=client)
 
 
 def press(page, name, role="button"):

@@ -128,6 +128,11 @@ def test_a_picture_is_not_mirrored():
     assert pixels[[99, 99, -99, -99], [99, -99, 99, -99], 0].tolist() == [255, 0, 0, 0]
 
 
+def test_a_superficial_region_is_not_listed_as_unburnt(tmp_path):
+    chart = Chart(burnt={"neck-front": {Depth.SUPERFICIAL: 100}})
+    assert "Neck, front: superficial" in sign(tmp_path / "out", Assessment(chart=chart, age_years=30))[1]
+
+
 def test_a_name_in_several_scripts_is_set_whole(signed):
     assert "Иванов, Ελένη / 山田, 张 / محمد" in signed[1]
 

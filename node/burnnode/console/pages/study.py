@@ -101,8 +101,8 @@ def show_study(
         waiting=[it.analyzer for it in shown.analyses if it.status is AnalysisStatus.WAITING],
         sign_offs=_sign_offs(study, shown),
         summaries=_summaries(study, images),
-        is_reissued=is_reissued(shown.version)
-        and not is_reissued(shown.versions[0]),  # an added photo has no original
+        is_reissued=is_reissued(shown.version),
+        was_added_here=is_reissued(shown.versions[0]),
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
         conflicts=progress.CONFLICTS,
         damage_remedy=REMEDY,
