@@ -47,6 +47,7 @@ def click_regions(page):
     for count, place in enumerate(CLICKS, 1):
         page.mouse.click(*on_screen(page, *place))
         page.wait_for_function(f"() => clicks.length === {count}")
+        assert page.locator("#undo").is_enabled()
         page.keyboard.press("Control+z")
     page.keyboard.press("b")
     return page.evaluate("clicks")
