@@ -3,15 +3,12 @@
 import pickle
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Self
 
-import cv2
-
-from burnnode.api import Picture, Pixels, Regions, Scale, Segment
+from burnnode.api import Picture, Regions, Scale, Segment
 from burnnode.config import SegGeometry
 from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.capture import write_capture
@@ -19,6 +16,7 @@ from burnnode.dicom.provenance import Provenance
 from burnnode.dicom.seg import write_segs
 from burnnode.dicom.source import Source
 from burnnode.dicom.sr_outline import Outlined, write_outlines
+from burnnode.imaging.png import write_png
 from burnnode.measure import shapes
 from burnnode.outcome import Facts, OutputFile, Role
 from burnnode.results import overlay
@@ -28,7 +26,7 @@ MAX_OUTLINES = 8  # per frame; each costs milliseconds to encode, and more would
 
 @dataclass
 class ResultFiles:
-    """Use as a context manager: PNGs are compressed in a thread, and are whole only on leaving it."""
+    """Use as a context manager."""
 
     folder: Path
     source: Source
@@ -40,15 +38,12 @@ class ResultFiles:
     def __enter__(self) -> Self:
         self.written: list[OutputFile] = []
         self._picture_number = _number_before_pictures(self.source, self.facts)
-        self._thread = ThreadPoolExecutor(1)
-        self._compressing: Future[None] | None = None
         self._shelf = TemporaryFile(dir=self.folder)
         self._shelved: list[int] = []
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._shelf, self._thread:
-            self._finish_png()
+        self._shelf.close()
 
     def write_masks(self, frame: int | None, segments: Sequence[Segment], scale: Scale | None) -> None:
         source = replace(self.source, frame=frame)
@@ -66,7 +61,7 @@ class ResultFiles:
 
     def write_regions(self, frame: int | None, regions: Regions) -> None:
         path = self._path("regions.png", frame)
-        path.write_bytes(cv2.imencode(".png", regions.numbers)[1].data)
+        write_png(regions.numbers.astype("uint8"), path)
         self._note(path, Role.REGIONS, frame)
 
     def write_pictures(self, frame: int | None, pictures: Sequence[Picture]) -> None:
@@ -75,8 +70,7 @@ class ResultFiles:
             words = re.findall("[a-z0-9]+", picture.label.lower())
             stem = "-".join(["picture", str(index), *words]) if index else "overlay"
             dicom, png = self._path(f"{stem}.dcm", frame), self._path(f"{stem}.png", frame)
-            self._finish_png()
-            self._compressing = self._thread.submit(_write_png, picture.pixels, png)
+            write_png(picture.pixels, png)
             self._picture_number += 1
             source = replace(self.source, frame=frame)
             write_capture(picture, self._picture_number, source, self.provenance, dicom)
@@ -94,7 +88,6 @@ class ResultFiles:
             self.write_pictures(*pickle.load(self._shelf))
 
     def discard(self) -> None:
-        self._finish_png()
         while self.written:
             (self.folder / self.written.pop().name).unlink()
 
@@ -104,16 +97,8 @@ class ResultFiles:
     def _note(self, path: Path, role: Role, frame: int | None, label: str = "") -> None:
         self.written.append(OutputFile(name=path.name, role=role, frame=frame, label=label))
 
-    def _finish_png(self) -> None:
-        if self._compressing:
-            self._compressing.result()
-
 
 def _number_before_pictures(source: Source, facts: Facts) -> int:
     """A study's pictures sort by image, then by result: 30102 is image 3, result 2, picture 2."""
     place = facts.place or whole_number(source.header, "InstanceNumber")
     return 10_000 * (place % 100_000) + 100 * facts.earlier_results
-
-
-def _write_png(pixels: Pixels, path: Path) -> None:
-    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].data)
