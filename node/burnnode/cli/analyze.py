@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -5,9 +6,11 @@ import typer
 
 from burnnode.cli import arguments, terminal
 from burnnode.escaping import to_json
+from burnnode.runner.spawning import head_start
 
 
 def analyze(
+    context: typer.Context,
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="DICOM, photo or video files, or folders of them.")
     ],
@@ -27,6 +30,9 @@ def analyze(
     config: arguments.ConfigFile = None,
 ) -> None:
     """Analyze files, without a PACS: the same results that a node returns."""
+    is_one_file = len(paths) == 1 and not os.path.isdir(paths[0])  # noqa: PTH112 - this never raises
+    context.with_resource(head_start(1 if is_one_file else 2))
+
     from burnnode.api import Unavailable
     from burnnode.batch.overview import write_overview
     from burnnode.batch.run import open_batch

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +13,7 @@ from pydantic import TypeAdapter
 
 from burnnode.escaping import escaped
 from burnnode.runner.messages import Answer, Request
+from burnnode.runner.spawning import spawn
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -85,14 +85,7 @@ class ChildProcess:
         if self._process and self._process.poll() is not None:
             self._reap(self._process)
         if self._process is None:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "burnnode.runner.child"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,
-                # Idle OpenMP threads otherwise spin on the cores that the other workers need.
-                env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
-            )
+            self._process = spawn()
         return self._process
 
     def _reap(self, process: subprocess.Popen[bytes]) -> str:
