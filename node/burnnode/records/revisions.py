@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pydicom.filereader import read_file_meta_info
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from burnnode.api import BURN
-from burnnode.dicom.attributes import indexable
-from burnnode.dicom.header import read_header
 from burnnode.outcome import Facts, Outcome, OutputFile
 from burnnode.records.audit import audit
 from burnnode.records.current import WITH_REVISIONS, current_of
@@ -75,7 +74,7 @@ def keep_files(files: Files, folder: Path, outputs: Sequence[OutputFile]) -> lis
     kept = []
     for output in outputs:
         path = folder / output.name
-        uid = indexable(read_header(path), "SOPInstanceUID") if output.role.is_dicom else None
+        uid = str(read_file_meta_info(path).MediaStorageSOPInstanceUID) if output.role.is_dicom else None
         kept.append(ResultFile(**output.model_dump(), sop_instance_uid=uid, digest=files.keep(path)))
     return kept
 

@@ -39,11 +39,8 @@ class Files:
         return self.path(digest)
 
     def damage_of(self, digest: str) -> str | None:
-        path = self.path(digest)
         try:
-            status = path.stat()
-            unchanged = status.st_ino, status.st_size, status.st_ctime_ns, time.monotonic() // TRUSTED_SECONDS
-            return None if _recent_digest(path, unchanged) == digest else "its stored file is damaged"
+            return None if _recent_digest(self.path(digest)) == digest else "its stored file is damaged"
         except FileNotFoundError:
             return "its stored file is missing"
         except OSError as error:
@@ -70,6 +67,7 @@ class Files:
             target.parent.mkdir(exist_ok=True)
             sync(self._root)
         spooled.replace(target)
+        _recent_digest(target, known=digest)
         syncing = start_sync(target.parent)
         yield digest
         syncing.result()
@@ -90,9 +88,16 @@ def _digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@lru_cache(maxsize=4096)
-def _recent_digest(path: Path, _unchanged: object) -> str:
-    return _digest_of(path)
+def _recent_digest(path: Path, known: str | None = None) -> str:
+    status, digests = path.stat(), _digests_in(time.monotonic() // TRUSTED_SECONDS)
+    unchanged = path, status.st_ino, status.st_size, status.st_ctime_ns
+    digests[unchanged] = known or digests.get(unchanged) or _digest_of(path)
+    return digests[unchanged]
+
+
+@lru_cache(maxsize=1)
+def _digests_in(_period: float) -> dict[object, str]:
+    return {}
 
 
 def start_sync(path: Path) -> Future[None]:
