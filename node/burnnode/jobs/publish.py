@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -124,17 +125,20 @@ def _write(
     files: Files, pool: AnalyzerPool, plans: Sequence[PlannedNote | PlannedReport], key: str
 ) -> list[_Document]:
     """Nothing is kept until all is written, or a failure would leave files that no erasure knows of."""
-    written = []
+
+    def write(number: int) -> None:
+        plan, it = plans[number], written[number]
+        if isinstance(plan, PlannedReport):
+            _write_report(files, pool, plan, it, f"{key} {number}")
+        else:
+            rejected = [files.path(digest) for digest in plan.digests]
+            it.problem = pool.rejection_note(rejected, plan.rejection, f"{key} {number}", it.path)
+
     with ExitStack() as scratch:
-        for number, plan in enumerate(plans):
-            role = plan.role if isinstance(plan, PlannedReport) else Role.REJECTION_NOTE
-            it = _Document(role, scratch.enter_context(files.scratch()) / _FILE_NAMES[role])
-            if isinstance(plan, PlannedReport):
-                _write_report(files, pool, plan, it, f"{key} {number}")
-            else:
-                rejected = [files.path(digest) for digest in plan.digests]
-                it.problem = pool.rejection_note(rejected, plan.rejection, f"{key} {number}", it.path)
-            written.append(it)
+        roles = [plan.role if isinstance(plan, PlannedReport) else Role.REJECTION_NOTE for plan in plans]
+        written = [_Document(it, scratch.enter_context(files.scratch()) / _FILE_NAMES[it]) for it in roles]
+        with ThreadPoolExecutor(pool.config.node.workers) as threads:
+            list(threads.map(write, range(len(plans))))
         for it in written:
             if not it.problem:
                 [it.file] = keep_files(files, it.path.parent, [OutputFile(name=it.path.name, role=it.role)])
