@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 GATHER_SECONDS = 0.03
 BUSY_SECONDS = 0.2
 IDLE_SECONDS = 1.0
+BATCH_DELIVERIES_SECONDS = 0.5  # while analyses wait; an association for each photo would slow them
 TIDY_SECONDS = 300
 MEND_SECONDS = 3
 CLOCK_STEP_SECONDS = 2
@@ -55,6 +56,7 @@ class Scheduler:
         self._tidy_at = self._mend_at = 0.0
         self._booted_at = time.time() - time.monotonic()
         self._turns: dict[Job, int] = {}
+        self._submitted_at: dict[str, float] = {}  # by queue
         self._passing: int | None = None
         self._retention = config.retention
         queues = {
@@ -118,6 +120,7 @@ class Scheduler:
             if label(job) not in unfinished:
                 self._engine.submit(job, self._turns.get(job))
                 self._submitted.add(job)
+                self._submitted_at[job[0]] = now
         for queue in {queue for queue, _ in due}:
             self._engine.wake(queue)
         next_due = min((at for at in times.values() if at > now), default=math.inf)
@@ -139,7 +142,9 @@ class Scheduler:
                 times["publish", study_id] = quiet_at
             for name in self._destinations:
                 if (at := next_attempt(session, name)) is not None:
-                    times[f"deliver:{name}", name] = at
+                    queue = f"deliver:{name}"
+                    gathered_at = self._submitted_at.get(queue, 0) + BATCH_DELIVERIES_SECONDS
+                    times[queue, name] = max(at, gathered_at) if turns else at
         times["tidy", 0] = self._tidy_at
         return times
 
@@ -151,6 +156,7 @@ class Scheduler:
     def _forget_waits(self) -> None:
         """Times that were set before a restart, or before the clock stepped back, may lie far ahead."""
         self._backoff.clear()
+        self._submitted_at.clear()
         self._tidy_at = self._mend_at = 0.0
         quiet_at = time.time() + self._quiet_seconds
         with self._store.writing_rows() as connection:
