@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 import burnnode as bn
@@ -59,7 +58,7 @@ class Presence(Linear):
 
     def __call__(self, description: NDArray) -> float:
         """The probability of a wound. No set of negatives covers the world, so what is like none gets 0."""
-        likeness = 1 - cdist([description[OF_BURN_LAST_BLOCK]], self.typical_burns, "cosine").min()
+        likeness = (_unit(self.typical_burns) @ _unit(description[OF_BURN_LAST_BLOCK])).max()
         return float(expit(self.logits(description))) if likeness >= MIN_LIKENESS else 0.0
 
 
@@ -82,4 +81,10 @@ class Depth(Head):
 
 
 def nearness(points: NDArray, landmarks: NDArray) -> NDArray:
-    return np.exp(-cdist(points, landmarks, "sqeuclidean") / 2)
+    """A Gaussian of each distance. scipy's `cdist` would add a tenth of a second to every start."""
+    a, b = points.astype(np.float64), landmarks.astype(np.float64)
+    return np.exp(a @ b.T - (np.vecdot(a, a)[:, None] + np.vecdot(b, b)) / 2)
+
+
+def _unit(vectors: NDArray) -> NDArray:
+    return vectors / np.linalg.norm(vectors.astype(np.float64), axis=-1, keepdims=True)

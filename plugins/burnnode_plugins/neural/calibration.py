@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 import burnnode as bn
@@ -18,6 +17,8 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
 
     `logits` has shape (examples, classes), and must come from examples that the model did not train on.
     """
+    from scipy.optimize import minimize_scalar  # slow to import, and only training needs it
+
     logits = np.asarray(logits, np.float64)
     count, classes = logits.shape
     # Platt's soft targets: a few examples that are all right do not prove certainty.
