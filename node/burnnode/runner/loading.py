@@ -24,9 +24,9 @@ class LoadingPool(ChildPool):
     def __init__(
         self, config: Config, options: Mapping[str, Any] | None = None, jobs: int | None = None
     ) -> None:
-        """`options` go to every analyzer, on top of the config's. `jobs` caps the number of children."""
+        """`options` go to every analyzer, on top of the config's. A batch gives its number of `jobs`."""
         super().__init__(config.node.workers if jobs is None else min(jobs, config.node.workers))
-        self.config = config
+        self.config, self._is_batch = config, jobs is not None
         self._options = dict(options or {})
         self._problems: dict[str, str | None] = {}
         self._loading = threading.Lock()

@@ -157,7 +157,9 @@ class AnalyzerPool(LoadingPool):
                 return self._without_result(choice.listing.name, "refused", reason)
             source = out / WRAPPED_PHOTO
         geometry = self.config.node.seg_geometry
-        return child.call(self._seconds, tasks.analyze, choice, source, kind, out, key, facts, geometry)
+        # Threads change a score's last digits, so a batch's share must not depend on timing.
+        jobs = len(self._children) - (0 if self._is_batch else self._idle.qsize())
+        return child.call(self._seconds, tasks.analyze, choice, source, kind, out, key, facts, geometry, jobs)
 
     def _without_result(self, name: str, status: Status, reason: str) -> Outcome:
         listing = self.listings.get(name)

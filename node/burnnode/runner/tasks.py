@@ -146,12 +146,22 @@ def kind_of(choice: Choice, source: Path) -> Kind | None:
 
 
 def analyze(
-    choice: Choice, source: Path, kind: Kind, out: Path, key: str, facts: Facts | None, geometry: SegGeometry
+    choice: Choice,
+    source: Path,
+    kind: Kind,
+    out: Path,
+    key: str,
+    facts: Facts | None,
+    geometry: SegGeometry,
+    jobs_at_once: int = 1,
 ) -> Outcome:
+    from burnnode.runner.cores import shared_by
     from burnnode.runner.pipeline import analyze_object
 
     _require_readable(source)
-    return analyze_object(source, _analyzer(choice), kind, out, key, facts, geometry)
+    analyzer = _analyzer(choice)
+    with shared_by(jobs_at_once):
+        return analyze_object(source, analyzer, kind, out, key, facts, geometry)
 
 
 def summarize(choice: Choice, outcomes: list[Outcome]) -> Conclusion | None:

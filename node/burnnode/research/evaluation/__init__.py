@@ -65,7 +65,7 @@ def score(
         progress.say("Some masks are suspect. Give --out for a sheet of them as they were read.")
 
     def run(given: Mapping[str, Any], description: str) -> list[Case]:
-        with AnalyzerPool(config, given) as pool:
+        with AnalyzerPool(config, given, jobs=max(1, len(references))) as pool:
             cases = run_cases(pool, name, references, plan.megapixels)
             return list(progress.track(cases, description, len(references)))
 
