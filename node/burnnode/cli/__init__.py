@@ -1,5 +1,7 @@
 """The `burnnode` command. Each command imports what is heavy inside its function, so `--help` stays quick."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated, cast
@@ -53,6 +55,7 @@ def _global_options(
     ] = False,
 ) -> None:
     cast(TextIOWrapper, sys.stdout).reconfigure(errors=ESCAPE)  # as standard error already does
+    atexit.register(gc.freeze)  # Python's last collections would add 0.15 s to a command
 
 
 for command in (

@@ -16,6 +16,7 @@ from burnnode.api import Unavailable
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.runner import tasks
 from burnnode.runner.messages import Answer, Request
+from burnnode.runner.spawning import AHEAD
 
 
 @cache
@@ -49,6 +50,8 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=read_until_parent_ends, daemon=True).start()
+    if AHEAD in sys.argv:  # the parent is still importing
+        tasks.prepare()
     while True:
         request = Request.from_line(inbox.get())
         # This watchdog needs no GIL, so it also ends an orphan that hangs in native code.

@@ -4,16 +4,23 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+
+AHEAD = "--ahead"
 
 _ahead: list[subprocess.Popen[bytes]] = []
 
 
 def spawn() -> subprocess.Popen[bytes]:
-    with suppress(IndexError):
+    try:
         return _ahead.pop()
+    except IndexError:
+        return _new_child()
+
+
+def _new_child(*arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "burnnode.runner.child"],
+        [sys.executable, "-P", "-m", "burnnode.runner.child", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,
@@ -25,7 +32,7 @@ def spawn() -> subprocess.Popen[bytes]:
 @contextmanager
 def head_start(children: int) -> Iterator[None]:
     """Start the next children now, so that they do their imports while the caller does its own."""
-    _ahead.extend([spawn() for _ in range(children)])
+    _ahead.extend(_new_child(AHEAD) for _ in range(children))
     try:
         yield
     finally:

@@ -8,6 +8,8 @@ import gc
 import hashlib
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from burnnode.api import BURN, Analyzer, Declaration, Kind, Pixels, Unavailable
@@ -29,27 +31,40 @@ from burnnode.runner.messages import Choice, Glance, Listing
 _loaded: dict[bytes, Analyzer] = {}
 
 
-def _analyzer(choice: Choice) -> Analyzer:
-    from burnnode.dicom.provenance import load_standard
+@contextmanager
+def _lasting() -> Iterator[None]:
+    """Importing torch makes half a million lasting objects, which every collection would search again."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
+
+def prepare() -> None:
+    """Load what the results of any analyzer need."""
+    with _lasting():
+        from burnnode.dicom.provenance import load_standard
+
+        load_standard()
+
+
+def _analyzer(choice: Choice) -> Analyzer:
     key = choice.to_line()
     if key not in _loaded:
         classes = {offered.name: offered for offered in plugins.analyzers_of(choice.listing.plugin)}
-        # Importing torch makes half a million lasting objects, which every collection would search again.
-        gc.disable()
+        prepare()
         try:
-            analyzer = plugins.start_analyzer(classes[choice.listing.name], choice.options)
+            with _lasting():
+                analyzer = plugins.start_analyzer(classes[choice.listing.name], choice.options)
             if choice.is_burn_analyzer and analyzer.declaration == Declaration():
                 analyzer.declaration = Declaration(segments=[BURN])
             _loaded[key] = analyzer
-            load_standard()
-            gc.freeze()
         except Unavailable:
             raise
         except Exception as error:
             raise Unavailable(calls.located(error, classes[choice.listing.name])) from error
-        finally:
-            gc.enable()
     return _loaded[key]
 
 
