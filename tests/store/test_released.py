@@ -123,6 +123,12 @@ def test_lists_curve_and_pages_show_what_stood(opened):
         assert all(client.get(path).ok for path in re.findall(r'"(/(?:files|revisions)/[^"]+)"', page.text))
 
 
+def test_review_queue_offers_the_stored_photos(opened):
+    _, _, client = opened
+    answer = client.post("/queue/next", json={"tab": "a"}, headers={"X-CSRF-Token": client.csrf}).json()
+    assert {client.get(it["editor"]).status_code for it in answer["next"]} == {200}
+
+
 def test_stored_account_keeps_all_its_rights(opened):
     _, _, client = opened
     assert [client.get(path).status_code for path in ("/measurements.csv", "/accounts")] == [200, 200]
