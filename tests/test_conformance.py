@@ -15,10 +15,11 @@ from tests.support.console import analyzed, console_node, signed_in
 from tests.support.moody import picture
 from tests.support.requirements import ROOT
 
+STATEMENT = (ROOT / "docs/conformance.md").read_text()
+
 
 def table_under(heading):
-    statement = (ROOT / "docs/conformance.md").read_text()
-    section = re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", statement, re.M | re.S)[1]
+    section = re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", STATEMENT, re.M | re.S)[1]
     rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("| ")]
     return {row[0].strip("`"): row[1].strip("`") for row in rows[1:]}
 
@@ -29,8 +30,8 @@ def named(uids):
 
 def test_classes_and_syntaxes_are_those_of_the_code():
     assert table_under("Classes that are analyzed") == named(PHOTO_CLASSES | ENDOSCOPIC_CLASSES)
-    decoded = [*TRANSFER_SYNTAXES, *uid.MPEGTransferSyntaxes]
-    assert table_under("Transfer syntaxes that are decoded") == named(decoded)
+    assert table_under("Transfer syntaxes that are decoded") == named(TRANSFER_SYNTAXES)
+    assert f"from `{min(uid.MPEGTransferSyntaxes)}` to `{max(uid.MPEGTransferSyntaxes)}`" in STATEMENT
     assert table_under("Query and retrieve") == named(
         [query.FIND, query.MOVE, query.GET, lookup.WORKLIST_FIND]
     )
