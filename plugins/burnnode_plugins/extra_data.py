@@ -36,9 +36,12 @@ class ExtraOptions(bn.Options):
     faces: Sources = ()
     """Portraits of healthy people, centred, against a pale wall. Burns are pasted on some."""
     endoscopy: Sources = ()
-    """Views from inside the body."""
+    """Views from inside the body. `dense` needs them to tell endoscopy from photos in routing."""
     other_wounds: Sources = ()
-    """Wounds that are not burns. A manifest's `mask` column may outline them, in white on black."""
+    """Wounds that are not burns. A manifest's `mask` column may outline them, in white on black.
+
+    `dense` needs 20 of them and 20 burn patients to learn `Wound`. `bam` and `tensor` use those with a mask.
+    """
 
 
 class Extra(NamedTuple):

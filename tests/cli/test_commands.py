@@ -106,6 +106,15 @@ def test_example_plugin_installs_and_runs_from_python(tmp_path):
     assert "redness 1.0 (photo) Outlines whatever" in listed
 
 
+def test_analyzers_shows_the_settings_of_a_named_one():
+    analysis, training = burnnode("analyzers", "tensor").stdout.split("With --option in train:")
+    assert "variant = ours (one of ours, paper)" in analysis
+    assert "fill_holes = False\n      Count whatever a burn encloses" in analysis
+    assert ("rank = 12" in training, "study" in training) == (True, False)
+    misspelt = burnnode("analyzers", "tnesor")
+    assert (misspelt.returncode, "no analyzer is named 'tnesor'" in misspelt.stderr) == (1, True)
+
+
 def test_demo_shows_where_its_results_are(tmp_path):
     run = burnnode("demo", cwd=tmp_path)
     assert run.returncode == 0, run.stderr

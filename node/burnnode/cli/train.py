@@ -36,7 +36,7 @@ def train(
 ) -> None:
     """Train an analyzer on your own images.
 
-    Each analyzer's MODEL_CARD.md has a table of its settings for --option; docs/training.md links to them.
+    `burnnode analyzers NAME` lists an analyzer's settings for --option.
     """
     from burnnode.api import CannotTrain, Unavailable
     from burnnode.research.fine_tuning import compare_with_start

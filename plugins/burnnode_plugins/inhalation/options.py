@@ -29,13 +29,16 @@ class TrainingOptions(bn.Options):
     variant: Literal["ordinal", "paper"] = "ordinal"
     """The last layer: one that uses the order of the grades, or the paper's softmax."""
     backbone: str | None = None
-    """One of the paper's networks, or a timm name."""
+    """A timm name, or the paper's vgg16, vgg19, squeezenet, resnet18, resnet50, googlenet, cnn13 or cnn25.
+
+    By default vit_small_patch14_dinov2.lvd142m, or googlenet with `variant=paper`.
+    """
     views: int = Field(8, ge=1, le=64)
     """Of each image: itself, and rotated and scaled copies. 1 turns augmentation off."""
     fine_tune: bool = False
-    """Train every layer, by the paper's recipe, and not only the last."""
+    """Train every layer, by the paper's recipe, and not only the last. cnn13 and cnn25 always do."""
     learning_rate: PositiveFloat = 3e-4
-    """This and the next four are Table 1's, and set the paper's recipe."""
+    """This and the next four settings apply to the paper's recipe; see its Table 1."""
     drop_period: PositiveInt = 10
     drop_factor: PositiveFloat = 0.1
     epochs: PositiveInt = 20

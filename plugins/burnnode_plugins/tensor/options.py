@@ -37,4 +37,4 @@ class TrainingOptions(ExtraOptions):
     rank: PositiveInt = 12
     """Tucker components that the improved variant keeps in each mode."""
     extend: Literal["shipped"] | DirectoryPath | None = None
-    """A model whose reference centres the masked photos join. Nothing else in it is learnt anew."""
+    """`shipped` or a model's folder. The masked photos only join its reference centres for variant=paper."""
