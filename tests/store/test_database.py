@@ -29,3 +29,12 @@ def test_only_the_owner_reads_the_folder(settings):
     settings.data_dir.mkdir(mode=0o755)
     with Store(settings):
         assert settings.data_dir.stat().st_mode & 0o077 == 0
+
+
+def test_starting_node_clears_leftovers_but_not_a_running_commands_scratch(settings):
+    with Store(settings) as command, command.files.scratch() as scratch, Store(settings) as node:
+        (node.files.spool / "left").mkdir()
+        for path in (scratch / "photo", node.files.spool / "half", node.files.spool / "left/half"):
+            path.touch()
+        with node.claimed():
+            assert set(node.files.spool.rglob("*")) == {scratch, scratch / "photo"}

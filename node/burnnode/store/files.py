@@ -1,5 +1,6 @@
 """Files named by their content, so no UID ever becomes a path and a repeated write changes nothing."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -7,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,13 +75,29 @@ class Files:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        with TemporaryDirectory(dir=self.spool) as folder:
+        with TemporaryDirectory(dir=self.spool) as folder, _held(Path(folder)):
             yield Path(folder)
 
     def clear_spool(self) -> None:
-        """Remove what a killed node left half written."""
-        shutil.rmtree(self.spool, ignore_errors=True)
-        self.spool.mkdir(0o700, exist_ok=True)
+        """Remove what a killed process left half written. A running command keeps its scratch folder."""
+        for path in self.spool.iterdir():
+            with suppress(OSError):
+                if path.is_dir():
+                    with _held(path):
+                        shutil.rmtree(path)
+                else:
+                    path.unlink()
+
+
+@contextmanager
+def _held(folder: Path) -> Iterator[None]:
+    """Raises `BlockingIOError` if it is held already. The hold ends with the process, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _digest_of(path: Path) -> str:
