@@ -15,6 +15,7 @@ from burnnode.records import candidates, changes
 from burnnode.records.cohorts import remove_cohort, tallies
 from burnnode.records.erasure import Request, erase
 from burnnode.records.moves import Move, move
+from burnnode.records.progress import latest_studies
 from burnnode.records.retention import remove_expired
 from burnnode.records.retry import send_missing
 from burnnode.store.states import ReviewState
@@ -144,6 +145,7 @@ def test_nothing_of_a_cohort_is_delivered_offered_or_expired_whatever_is_done_to
     with node.store.reading() as session:
         first = session.get(Analysis, next(iter(due_analyses(session, 9))))
         assert first.image.study.is_live
+        assert [it.cohort for it in latest_studies(session, 9)] == [None, "pilot", "pilot"]
     node.work()
     live = count(node, Delivery)
 

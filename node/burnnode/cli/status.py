@@ -42,6 +42,7 @@ def status(
     for study in studies:
         received = f"{datetime.fromtimestamp(study.received_at):%Y-%m-%d %H:%M:%S}"
         line = f"{study.id:<8}{received:<21}{study.images:<8}{study.state:<12}{', '.join(study.analyzers)}"
+        line += f" (cohort {study.cohort})" if study.cohort else ""
         show(line, style="red" if study.is_problem else STATE_STYLES.get(study.state))
         for remark in study.remarks:
             show(f"{'':<8}{remark}")

@@ -45,7 +45,7 @@ def queue_at_once(session: Session, image: Image, destinations: Sequence[AnyDest
     What follows a correction waits, as the rejection notes must arrive before it.
     """
     study = image.study
-    namesakes = select(Study.id).where(Study.uid == study.uid, Study.id != study.id).limit(1)
+    namesakes = select(Study.id).where(Study.uid == study.uid, Study.id != study.id, Study.is_live).limit(1)
     if (
         not study.is_live
         or len(image.versions) > 1

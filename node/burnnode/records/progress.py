@@ -53,6 +53,7 @@ class StudyProgress(BaseModel):
 
     id: int
     uid: str
+    cohort: str | None
     received_at: float
     images: int
     analyzers: list[str]
@@ -137,6 +138,7 @@ def _progress(study: Study, is_problem: bool) -> StudyProgress:
     return StudyProgress(
         id=study.id,
         uid=study.uid,
+        cohort=study.patient.cohort.name if study.patient.cohort else None,
         received_at=study.created_at,
         images=len(images),
         analyzers=sorted({it.analyzer for image in images for it in image.analyses if it.analyzer}),
