@@ -7,11 +7,15 @@ import pytest
 from sqlalchemy import select
 
 from burnnode.config import Retention
+from burnnode.records.changes import restore
 from burnnode.records.erasure import Request, erase
+from burnnode.records.pseudonyms import pseudonyms
 from burnnode.records.retention import remove_expired
 from burnnode.records.retry import requeue, send_missing
+from burnnode.research.export.tables import assessment_rows
+from burnnode.store.account_tables import Account
 from burnnode.store.assessment_tables import SignedAssessment
-from burnnode.store.tables import AirwayGrade, AuditEvent, Delivery, ResultFile, Study
+from burnnode.store.tables import AirwayGrade, AuditEvent, Delivery, Patient, ResultFile, Study
 from tests.support.archive import words_of
 from tests.support.charts import form_of, open_chart, sign_chart
 from tests.support.console import DAB, Case, calibrated, png
@@ -164,6 +168,7 @@ def test_review_or_birth_date_puts_it_out_of_date(node):
     stale = open_chart(node.client)
     assert node.client.sign_off(FIRST, steps=[DAB]).ok
     assert "the result of image 1 has changed" in patient_page(node)
+    assert "out-of-date.pdf" in node.client.get("/assessments/1.pdf").headers["Content-Disposition"]
     assert "A photo has changed meanwhile" in sign_chart(node.client, {}, form=stale).text
     assert "Out of date" not in signed(node).partition("Earlier")[0]
 
@@ -191,6 +196,49 @@ def test_photo_of_another_patient_is_taken_back_with_the_summary_that_shows_it(n
     assert not [it for it in rows(node, ResultFile) if it.role.startswith(("summary", "assessment"))]
     assert "17.88% TBSA" in patient_page(node)
     assert "a photo has been removed" in patient_page(node)
+
+
+def test_grade_is_set_against_the_statement_and_takes_the_documents_along_when_it_lapses(node):
+    photo(node, StudyDate="20240101")
+    with node.store.writing() as session:
+        session.add(AirwayGrade(study_id=2, grade=2, reviewer="Test Reviewer", image_ids=[2]))
+    assert "No, despite AIS 2" in signed(node, CHILD | {"inhalation": "no"})
+    assert "No, despite AIS 2" in words_of(documents(node.pacs.received)[0])
+
+    assert node.client.submit("/images/2/withdraw", reason="Another patient's").ok
+    node.work()
+    assert not documents(unrejected(node.pacs.received))
+    restore(node.store, [2], "test")
+    assert "Out of date" in patient_page(node)
+
+
+def test_assessment_does_not_stay_in_a_study_that_goes_to_another_patient(node):
+    signed(node, CHILD | {"cited": []})
+    (corrected := copy.deepcopy(node.first)).PatientID = "TEST-2"
+    node.receive(corrected)
+    node.work()
+    assert len(documents(node.pacs.received)) == 3
+    assert not documents(unrejected(node.pacs.received))
+    named = pseudonyms(node.store)
+    with node.store.reading() as session:
+        assert assessment_rows(session, node.store.files, named, None) == []
+
+
+def test_uploader_neither_downloads_it_nor_corrects_the_birth_date(node):
+    def birth_date_after_adding_a_photo(role, key):
+        with node.store.writing() as session:
+            session.scalar(select(Account)).role = role
+        who = {"patient_id": "TEST-1", "name": str(node.first.PatientName), "birth_date": "1990-01-02"}
+        what = {"part": "HAND", "side": "L", "taken": "2024-01-03", "form_key": key * 32}
+        photos = [("photos", ("a.png", png(picture())))]
+        assert node.client.submit("/add-photos", photos, confirmed=1, despite_warning=1, **who | what).ok
+        return [it.birth_date for it in rows(node, Patient)]
+
+    assert sign_chart(node.client, CHILD).ok
+    assert birth_date_after_adding_a_photo("uploader", "a") == ["20190102"]
+    served = {it.role for it in rows(node, ResultFile) if node.client.get(f"/files/{it.id}").ok}
+    assert served == {"preview"}
+    assert birth_date_after_adding_a_photo("reviewer", "b") == ["19900102"]
 
 
 def test_withdrawn_assessment_is_rejected_and_gives_no_total(node):
@@ -238,3 +286,6 @@ def test_assessment_of_a_test_upload_is_never_delivered(node):
     assert "13% TBSA" in sign_chart(node.client, {"age": "30", "trunk-back.unknown": "100"}, patient=2).text
     node.work()
     assert not documents(node.pacs.received)
+    named = pseudonyms(node.store)
+    with node.store.reading() as session:
+        assert [it["trial"] for it in assessment_rows(session, node.store.files, named, None)] == [1]

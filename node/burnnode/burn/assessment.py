@@ -48,6 +48,11 @@ class Assessment(BaseModel):
         return {} if self.age_years is None else self.chart.by_depth(self.age_years)
 
     @property
+    def differs_from_grade(self) -> bool:
+        """That can be right: a bronchoscopy shows neither poisoning nor the smallest airways."""
+        return self.ais_grade is not None and self.inhalation_injury is (self.ais_grade == 0)
+
+    @property
     def revised_baux(self) -> float | None:
         """Osler et al., 2010. It fits children poorly, so they have none."""
         if self.age_years is None or self.age_years < ADULT_YEARS or self.inhalation_injury is None:

@@ -7,7 +7,7 @@ from typing import Any
 from burnnode.burn.airway import ais_words
 from burnnode.burn.depths import in_prose
 from burnnode.dicom.days import day_in_words, parse_day
-from burnnode.results.assessment.wording import figure
+from burnnode.results.assessment.wording import figure, inhalation
 from burnnode.results.wording import finding_value, number, quantity
 
 
@@ -29,6 +29,7 @@ def sentence(words: object) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day_in_words,
     "rounded": figure,
+    "inhalation": inhalation,
     **{
         write.__name__: write
         for write in (ais_words, finding_value, in_prose, iso_day, moment, number, quantity, sentence)

@@ -38,12 +38,16 @@ class Photo:
 
 @dataclass(frozen=True)
 class Addition:
-    """`key` is the same in each attempt to send one form."""
+    """`key` is the same in each attempt to send one form.
+
+    With `corrects_patient`, the birth date and sex that were confirmed replace those on record.
+    """
 
     key: str
     patient: Demographics
     order: Order
     photos: Sequence[Photo]
+    corrects_patient: bool
 
 
 def add_photos(
@@ -59,7 +63,8 @@ def add_photos(
             studies = _added_before(session, addition, uids)
             wrapped = _wrapped(session, store, decoder, addition, uids, set(uids) - set(studies))
         if wrapped:
-            studies |= zip(wrapped, intake.receive_own(list(wrapped.values()), origin), strict=True)
+            arrived = intake.receive_own(list(wrapped.values()), origin, addition.corrects_patient)
+            studies |= zip(wrapped, arrived, strict=True)
     return [studies[uid] for uid in uids], bool(wrapped)
 
 

@@ -68,7 +68,7 @@ class Intake:
             self._wake()
         return recorded
 
-    def receive_own(self, made: Sequence[Path], origin: Origin) -> list[int]:
+    def receive_own(self, made: Sequence[Path], origin: Origin, corrects_patient: bool) -> list[int]:
         """Record new images that the node has made, all or none, and give the study of each."""
         arrivals = []
         for path in made:
@@ -77,7 +77,7 @@ class Intake:
             digest, sender = self._store.files.keep(path), (origin.calling_ae, origin.address)
             arrivals.append(Arrival(header, digest, route, *sender, False, Urgency.PERSON_WAITING))
         with self._store.recording([it.digest for it in arrivals]) as session:
-            recorded = [add_own_image(session, it) for it in arrivals]
+            recorded = [add_own_image(session, it, corrects_patient) for it in arrivals]
         for it in recorded:
             log.info("study %d, image %s from %s: %s", it.study_id, it.image_id, origin.calling_ae, it.what)
         self._wake()

@@ -133,14 +133,15 @@ def add_image(
     return Recorded(study, image, ", ".join(route.analyzers) or "kept without analysis")
 
 
-def add_own_image(session: Session, arrival: Arrival) -> Recorded:
+def add_own_image(session: Session, arrival: Arrival, corrects_patient: bool) -> Recorded:
     """No destination has seen an image that the node has made, so it goes out with its results."""
     recorded = add_image(session.connection(), arrival, time.time())
     ids = {"study_id": recorded.study_id, "image_id": recorded.image_id, "sop_instance_uid": arrival.uid}
     session.add(ResultFile(role=Role.REISSUED_PHOTO, name="source.dcm", digest=arrival.digest, **ids))
     study = session.get_one(Study, recorded.study_id)
     study.unpublished_change = new_key()
-    _correct_patient(study.patient, arrival.patient)  # a person has just confirmed them
+    if corrects_patient:
+        _correct_patient(study.patient, arrival.patient)
     return recorded
 
 

@@ -63,7 +63,9 @@ def why_out_of_date(assessment: SignedAssessment, studies: Sequence[Study], file
         "the study in which it is filed has gone to another patient": not assessment.study.images,
         "its stored files are damaged": any(files.damage_of(it.digest) for it in assessment.files),
     }
-    return [*dict.fromkeys(_photo_changes(assessment)), *(words for words, is_so in changes.items() if is_so)]
+    reasons = [*dict.fromkeys(_photo_changes(assessment)), *(it for it, is_so in changes.items() if is_so)]
+    # Restoring an image brings its airway grade back, but not the documents that went with it.
+    return reasons or ([] if pdf_of(assessment) else ["something that it rests on was withdrawn for a time"])
 
 
 def _photo_changes(assessment: SignedAssessment) -> Iterator[str]:

@@ -56,6 +56,9 @@ def replace_version(session: Session, image: Image, new: Version) -> None:
     refresh(image)
     if new.study is not old.study:
         refresh_grade(old.study)
+        if not old.study.images:  # in an archive, that study may now be the other patient's
+            for filed in session.scalars(select(SignedAssessment).filter_by(study_id=old.study.id)).all():
+                retract_assessment(session, filed, Rejection.PATIENT_SAFETY)
 
 
 def _reject_misnamed_pictures(image: Image) -> None:
@@ -76,8 +79,10 @@ def retract(session: Session, image: Image, rejection: Rejection, reason: str) -
     was_sent = any(delivery.file in made_here for delivery in cancel_deliveries(session, files))
     if was_sent or any(it.notice for it in image.versions if it.study is image.study):
         image.version.notice = reason
-    showing = select(SignedAssessment).join(CitedPhoto).join(Revision).where(Revision.image_id == image.id)
-    for assessment in session.scalars(showing).all():
+    showing = select(CitedPhoto.assessment_id).join(Revision).where(Revision.image_id == image.id)
+    grades = [it.id for it in image.study.airway_grades if image.id in it.image_ids]
+    resting_on_it = SignedAssessment.id.in_(showing) | SignedAssessment.airway_grade_id.in_(grades)
+    for assessment in session.scalars(select(SignedAssessment).where(resting_on_it)).all():
         retract_assessment(session, assessment, rejection)
 
 

@@ -12,6 +12,7 @@ from burnnode.console.context import (
     MAX_ID,
     Console,
     Reading,
+    SignedIn,
     ThisConsole,
     address_of,
     found,
@@ -30,6 +31,7 @@ from burnnode.network import lookup
 from burnnode.network.listener import Origin
 from burnnode.records import BadValue, ChangeRefused, candidates
 from burnnode.records.moves import CONSOLE_AE
+from burnnode.store.account_tables import AccountRole
 from burnnode.store.tables import Patient, Study
 
 router = APIRouter()
@@ -86,6 +88,7 @@ def send(
     request: Request,
     console: ThisConsole,
     session: Reading,
+    account: SignedIn,
     patient: IdentifiedPatient,
     order: StatedOrder,
     photos: list[UploadFile],
@@ -122,7 +125,7 @@ def send(
             _described(_saved(photo, folder / str(number)), number, patient, *typed)
             for number, (photo, *typed) in enumerate(zip(photos, part, side, taken, strict=True), start=1)
         ]
-        addition = Addition(form_key, patient, order, described)
+        addition = Addition(form_key, patient, order, described, account.may_act_as(AccountRole.REVIEWER))
         ids, is_new = add_photos(addition, console.store, console.decoder, console.intake, origin)
     studies = [found(session, Study, it) for it in dict.fromkeys(ids)]
     for study in studies if is_new else []:

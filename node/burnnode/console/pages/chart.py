@@ -94,7 +94,9 @@ def download(request: Request, console: ThisConsole, session: Reading, assessmen
         raise HTTPException(410, "That assessment, or a photo on it, has been withdrawn.")
     path = console.store.files.checked(pdf.digest)
     record(request, "downloaded", assessment.study, f"assessment {assessment.id}")
-    return FileResponse(path, media_type="application/pdf", filename=f"assessment-{assessment.id}.pdf")
+    studies = assessments.studies_of(session, assessment.study.patient)
+    state = "-out-of-date" if assessments.why_out_of_date(assessment, studies, console.store.files) else ""
+    return FileResponse(path, media_type="application/pdf", filename=f"assessment-{assessment.id}{state}.pdf")
 
 
 @router.post("/assessments/{assessment_id}/withdraw")

@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse
 from burnnode.console import previews, roles
 from burnnode.console.context import Console, Id, Reading, ThisConsole, found, record, record_view, redirect
 from burnnode.dicom.unreadable import UnreadableImage
+from burnnode.outcome import Role
 from burnnode.records.damage import inspect
 from burnnode.records.frames import FrameResult
 from burnnode.records.pseudonyms import pseudonyms
@@ -80,12 +81,12 @@ def result_file(request: Request, console: ThisConsole, session: Reading, file_i
         raise HTTPException(410, "That result has been withdrawn.")
     study, path = file.study, console.store.files.checked(file.digest)
     name = f"study-{study.id}-{file.id}-{file.name}"
-    if not file.role.is_dicom:
+    if file.role is Role.PREVIEW:
         record_view(request, session, study)
         return FileResponse(path, filename=name, content_disposition_type="inline")
     roles.require(request, AccountRole.REVIEWER)
     record(request, "downloaded", study, f"file {file.id}, {file.name}")
-    return FileResponse(path, media_type=DICOM, filename=name)
+    return FileResponse(path, media_type=DICOM if file.role.is_dicom else None, filename=name)
 
 
 @router.get("/measurements.csv")

@@ -59,6 +59,7 @@ function show() {
   element("last-shaded").textContent = `${nameOf(selected)}: ${filled(selected)}% of this region`;
   element("column").textContent = years === null ? "" : `Age: ${setup.columns[column]}`;
   const inhalation = fields.inhalation.value;
+  element("against-grade").hidden = !inhalation || inhalation !== element("against-grade").dataset.answer;
   element("baux").textContent = hasTotal && inhalation && years >= setup.adultYears
     ? `Revised Baux score: ${figure(years + tbsa + (inhalation === "yes") * setup.bauxInhalation)}`
     : "An adult has a revised Baux score once this is stated.";

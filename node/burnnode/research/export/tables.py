@@ -99,6 +99,8 @@ def assessment_rows(
     for patient in session.scalars(patients.order_by(Patient.id)).all():
         studies = studies_of(session, patient)
         person = next((named[it.id].person for it in studies if it.id in named), None)
+        if person is None:  # all the images have gone to somebody else
+            continue
         signed = [it for it in assessments_of(session, patient) if it.withdrawal is None]
         for it in reversed(signed):
             about = {
@@ -106,8 +108,8 @@ def assessment_rows(
                 "assessment": it.id,
                 "latest": int(it is signed[0]),
                 "out_of_date": int(bool(why_out_of_date(it, studies, files))),
-                **({"injured_on": it.stated.injured_on} if cohort_id else {}),
-                "injury_day": _days(first_days.get(person or ""), it.stated.injured_on),
+                **({"injured_on": it.stated.injured_on} if cohort_id else {"trial": int(it.study.trial)}),
+                "injury_day": _days(first_days.get(person), it.stated.injured_on),
             }
             rows.append(about | _stated(it))
     return rows

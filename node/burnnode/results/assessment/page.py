@@ -80,7 +80,7 @@ def _facts(contents: AssessmentContents) -> Iterator[tuple[str, str]]:
     yield "Age at the injury", _age(it.age_years)
     yield "Height", _measured(it.height, "cm")
     yield "Weight", _measured(it.weight, "kg")
-    yield "Inhalation injury", wording.INHALATION[it.inhalation_injury]
+    yield "Inhalation injury", wording.inhalation(it)
     yield "Airway grade", "Not graded" if it.ais_grade is None else ais_words(it.ais_grade)
     if it.ais_grade is not None and contents.airway_signer:
         yield "Graded by", contents.airway_signer

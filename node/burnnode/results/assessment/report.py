@@ -62,7 +62,7 @@ def _conclusions(contents: AssessmentContents) -> Iterator[ContentItem]:
         yield sr_text.coded(codes.private(AIRWAY_GRADE), codes.private(ais_words(assessment.ais_grade)))
         if contents.airway_signer:
             yield sr_text.text(codes.private("Graded by"), contents.airway_signer)
-    yield sr_text.text(codes.private("Inhalation injury"), wording.INHALATION[assessment.inhalation_injury])
+    yield sr_text.text(codes.private("Inhalation injury"), wording.inhalation(assessment))
     if assessment.revised_baux is not None:
         yield _number(codes.private(wording.BAUX), assessment.revised_baux, POINTS)
     yield sr_text.text(codes.private("Signed by"), contents.signer)

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from burnnode.burn.assessment import Assessment
 from burnnode.burn.cause import LABELS
 from burnnode.burn.chart import REGIONS, Chart, Region
 from burnnode.burn.depths import Depth
@@ -17,7 +18,11 @@ METHOD = "From the signed Lund-Browder chart, without superficial burns."
 NO_TOTAL = "No total, because the age at the injury is not known."
 PHOTO_AREAS = "Areas in photos are not added, and are no part of the %TBSA."
 BAUX = "Revised Baux score"
-INHALATION = {True: "Yes", False: "No", None: "Not stated"}
+
+
+def inhalation(assessment: Assessment) -> str:
+    stated = {True: "Yes", False: "No", None: "Not stated"}[assessment.inhalation_injury]
+    return f"{stated}, despite AIS {assessment.ais_grade}" if assessment.differs_from_grade else stated
 
 
 def figure(value: float) -> str:
