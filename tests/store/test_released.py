@@ -34,7 +34,7 @@ from tests.support.waiting import wait_until
 SAMPLES = sorted(Path(__file__).with_name("released").iterdir())
 MENDED, ERASED, CLIP = 1, 2, 3  # the numbers of studies, and of their images
 # Objects that waited for the PACS. From format 2 on, a report that was replaced meanwhile is not sent.
-HELD_UP = {"format-1.tar.xz": 8, "format-2.tar.xz": 7}
+HELD_UP = {"format-1.tar.xz": 8, "format-2.tar.xz": 7, "format-3.tar.xz": 6}
 
 
 def copy_to_postgres(folder, url):
@@ -77,6 +77,7 @@ def opened(request, tmp_path_factory):
         node = stack.enter_context(
             console_node(folder, node=database, destinations=[pacs.destination], analyzers=analyzers)
         )
+        node.sample = sample.name
         node.owed = {"TEST-calm": HELD_UP[sample.name], "TEST-gated": 4, "TEST-chatter": 4}
         wait_until(lambda: len(pacs.received) >= sum(node.owed.values()), explain=lambda: node.log)
         node.pending = list(pacs.received)
@@ -129,6 +130,21 @@ def test_review_queue_offers_the_stored_photos(opened):
     assert {client.get(it["editor"]).status_code for it in answer["next"]} == {200}
 
 
+def test_stored_assessment_and_cohort_are_there(opened):
+    node, _, client = opened
+    is_stored = node.sample >= "format-3"
+    assert ("1% TBSA" in client.get("/patients/2").text) == is_stored
+    assert client.get("/assessments/1.pdf").content.startswith(b"%PDF") == is_stored
+    assert ("past: 1 patient, 1 image" in node.command("cohorts", "list").stdout) == is_stored
+
+
+def test_stored_reviews_keep_the_findings_that_they_accepted(opened):
+    node, _, _ = opened
+    with node.store() as store, store.reading() as session:
+        first = session.scalar(select(Revision).where(Revision.reviewer == "Test Colleague")).outcome
+    assert [first.is_unconfirmed(finding) for finding in first.findings] == [False]
+
+
 def test_stored_account_keeps_all_its_rights(opened):
     _, _, client = opened
     assert [client.get(path).status_code for path in ("/measurements.csv", "/accounts")] == [200, 200]
@@ -177,7 +193,7 @@ def test_stored_results_are_withdrawn_and_their_patient_is_erased(opened):
     assert not [path for path in files if b"TEST-assigned" in path.read_bytes()]
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda it: it.name)
+@pytest.mark.parametrize("sample", SAMPLES[:2], ids=lambda it: it.name)  # later ones have that report
 def test_stored_outlines_are_drawn_in_the_studys_outline_report(tmp_path, sample):
     with tarfile.open(sample) as archive:
         archive.extractall(tmp_path, filter="data")

@@ -12,6 +12,7 @@ import numpy as np
 
 from burnnode_plugins import tensor
 from tests.support.archive import Archive
+from tests.support.charts import sign_chart
 from tests.support.console import (
     DAB,
     ERASE_ALL,
@@ -47,10 +48,9 @@ def review(node):
 
     mended = analyzed(node, plain(), "PATCHWORK", StudyDate="20240301", **HAND)
     edits = {"steps": [{"tool": "cluster", "region": 1, "tissue": 2}], "line": LINE, "tissues_checked": True}
-    colleague.sign_off(mended, comment="Looks clean", **edits).raise_for_status()
+    accepted = {"Burn depth": "superficial"}
+    colleague.sign_off(mended, comment="Looks clean", findings=accepted, **edits).raise_for_status()
     edits["findings"] = {"Burn depth": "full-thickness"}
-    if sys.argv[1] == "1":  # its editor filled in the last comment
-        edits["comment"] = "Looks clean"
     reviewer.sign_off(mended, after=reviewer.last_review(mended), **edits).raise_for_status()
     erased = analyzed(node, plain(), StudyDate="20240311", IssuerOfPatientID="PACS", **HAND)
     reviewer.sign_off(erased, steps=[ERASE_ALL], line=LINE).raise_for_status()
@@ -61,6 +61,9 @@ def review(node):
     wait_until(lambda: "Delivered</span>" in reviewer.get(assigned.removeprefix(home)).text)
     analyzed(node, plain("raise"), states=["failed"], PatientID="TEST-failed")
     analyzed(node, plain("decline"), states=["delivered", "failed"], PatientID="TEST-refused")
+    chart = {"age": "30", "left-hand-front.full-thickness": "80"}
+    sign_chart(reviewer, chart, patient=2).raise_for_status()
+    node.wait_for(clip.source, "delivered")
     return reviewer
 
 
@@ -78,6 +81,9 @@ with TemporaryDirectory() as name:
         reviewer.sign_off(undelivered, steps=[DAB]).raise_for_status()
         node.wait_for(undelivered.source, "delivering")
         node.command("export", "--out", "export").check_returncode()
+        (folder / "case-1.png").write_bytes(png(plain()))
+        node.command("import", "case-1.png", "--cohort", "past").check_returncode()
+        wait_until(lambda: "1 analyzed" in node.command("cohorts", "list").stdout)
         node.push(photo_object(plain("gated"), PatientID="TEST-gated"))
         wait_until((folder / "waiting").exists)
         node.push(photo_object(plain("chatter"), PatientID="TEST-chatter"))

@@ -23,7 +23,7 @@ _RESULTS = sa.text(
         COALESCE(revisions.analysis_id, 0) DESC"""
 ).columns(outcome=sa.JSON)
 _REVISIONS = sa.table(
-    "revisions", *map(sa.column, ("id", "subject", "reviewer")), sa.column("outcome", sa.JSON)
+    "revisions", *map(sa.column, ("id", "reviewer")), sa.column("outcome", sa.JSON)
 )
 
 
@@ -32,7 +32,7 @@ def upgrade() -> None:
     op.add_column("images", sa.Column("doubt", sa.Double()))
     _fill_queues(op.get_bind())
     op.create_index("ix_images_queue_doubt", "images", ["queue", "doubt"])
-    _confirm_sole_findings(op.get_bind())
+    _confirm_stored_findings(op.get_bind())
 
 
 def _fill_queues(connection: sa.Connection) -> None:
@@ -46,15 +46,11 @@ def _fill_queues(connection: sa.Connection) -> None:
         connection.execute(update, list(places.values()))
 
 
-def _confirm_sole_findings(connection: sa.Connection) -> None:
-    """The editor used to send the analyzer's values whether or not anybody had looked at them.
-
-    So an unchanged one counts only where there was no outline to sign, as with an airway's grade.
-    """
+def _confirm_stored_findings(connection: sa.Connection) -> None:
+    """The earlier editor showed each finding in a picker, so signing accepted it, and it stays a label."""
     table = _REVISIONS.c
-    reviews = sa.select(table.id, table.outcome).where(table.reviewer.is_not(None), table.subject != BURN)
+    reviews = sa.select(table.id, table.outcome).where(table.reviewer.is_not(None))
     for review_id, outcome in connection.execute(reviews).all():
-        if not any(frame["outlined"] for frame in outcome["frames"]):
-            review, names = outcome["review"], [finding["name"] for finding in outcome["findings"]]
-            review["confirmed"] = [name for name in names if name not in review["changed"]]
-            connection.execute(sa.update(_REVISIONS).where(table.id == review_id).values(outcome=outcome))
+        review, names = outcome["review"], [finding["name"] for finding in outcome["findings"]]
+        review["confirmed"] = [name for name in names if name not in review["changed"]]
+        connection.execute(sa.update(_REVISIONS).where(table.id == review_id).values(outcome=outcome))
