@@ -6,8 +6,8 @@ local WANTED = { XC = true, DMS = true, ES = true, OT = true }
 
 function OnStoredInstance(instanceId, tags, metadata, origin)
   -- What the node itself has delivered does not go back to it.
-  local isFromNode = origin['RemoteAet'] == 'BURNNODE' or tags['Manufacturer'] == 'burnnode'
-  if WANTED[tags['Modality']] and not isFromNode then
+  local isResult = tags['Manufacturer'] == 'burnnode' and (tags['ImageType'] or ''):find('^DERIVED')
+  if WANTED[tags['Modality']] and origin['RemoteAet'] ~= 'BURNNODE' and not isResult then
     SendToModality(instanceId, 'burnnode')
   end
 end

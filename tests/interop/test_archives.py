@@ -6,8 +6,11 @@ import pytest
 from pydicom import dcmread
 
 from burnnode.config import WebDestination
+from burnnode.dicom.visit import Visit
+from burnnode.imaging.wrapping import wrap_photo
 from burnnode.network.receipts import Unreachable
 from burnnode.network.stow import post_files
+from tests.support.console import png
 from tests.support.moody import picture
 from tests.support.node import Node, burnnode
 from tests.support.objects import photo_object, save
@@ -53,7 +56,8 @@ def test_orthanc_forwards_a_photo_by_itself_and_none_of_its_results(tmp_path):
         Node(tmp_path, destinations=[pacs.peer | {"name": "pacs", "with_photos": True}]) as node,
     ):
         pacs.add_modality("burnnode", "BURNNODE", node.port)
-        for source in (photo_object(picture()), photo_object(picture())):
+        (tmp_path / "photo.png").write_bytes(png(picture()))
+        for source in (photo_object(picture()), wrap_photo(tmp_path / "photo.png", Visit.for_test())):
             pacs.upload(save(source, tmp_path / "photo.dcm"))
             pacs.wait_for(5, StudyInstanceUID=source.StudyInstanceUID)
         assert node.log.count(" from PACS") == 2

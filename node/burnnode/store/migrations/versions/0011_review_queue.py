@@ -22,9 +22,7 @@ _RESULTS = sa.text(
     ORDER BY images.id, revisions.subject <> :burn, revisions.subject, revisions.rank,
         COALESCE(revisions.analysis_id, 0) DESC"""
 ).columns(outcome=sa.JSON)
-_REVISIONS = sa.table(
-    "revisions", *map(sa.column, ("id", "reviewer")), sa.column("outcome", sa.JSON)
-)
+_REVISIONS = sa.table("revisions", *map(sa.column, ("id", "reviewer")), sa.column("outcome", sa.JSON))
 
 
 def upgrade() -> None:
