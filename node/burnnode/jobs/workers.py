@@ -27,7 +27,7 @@ BEATS_PER_SILENCE = 5
 def analysis_queue(store: Store, pool: AnalyzerPool, serve_it: bool = True) -> Queue:
     return Queue(
         partial(analyze_image, store, pool) if serve_it else None,
-        pool.config.node.workers + 1,  # one job is always ready for the next child that is free
+        2 * pool.config.node.workers,  # each child has a job ready while its last one is being recorded
         0.1 if store.is_shared else 2.0,
     )
 
