@@ -17,7 +17,7 @@ from burnnode.imaging.pixels import read_frame
 from burnnode.records.pseudonyms import Pseudonym
 from burnnode.research.deidentified import export_dicom
 from burnnode.research.deidentified.disguise import Disguise
-from burnnode.research.export import ExportError
+from burnnode.research.exporting import ExportError
 from burnnode.store.tables import Image
 from tests.support import dciodvfy
 from tests.support.airway import on_screen

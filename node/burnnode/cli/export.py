@@ -22,7 +22,8 @@ def export(
     """Write reviewed cases as a manifest for `train`, and all measurements as CSV."""
     from burnnode.dicom.unreadable import UnreadableImage
     from burnnode.records import ChangeRefused
-    from burnnode.research.export import TABLES, ExportError, export_reviews
+    from burnnode.research.export import TABLES, export_reviews
+    from burnnode.research.exporting import ExportError
 
     with (
         open_store(config) as store,

@@ -1,15 +1,15 @@
 """What every page is given: the node's parts, the signed-in person, and the ways to answer."""
 
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Form, HTTPException, Path, Request
+from fastapi import Depends, Form, HTTPException, Path, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -18,7 +18,7 @@ from burnnode.console import formats
 from burnnode.console.attempts import Attempts
 from burnnode.console.claims import Claims
 from burnnode.intake.receiver import Intake
-from burnnode.network.spool import MB
+from burnnode.network.spool import is_disk_full
 from burnnode.runner.decoder import Decoder
 from burnnode.runner.pool import AnalyzerPool
 from burnnode.store.account_tables import Account
@@ -65,7 +65,7 @@ class Console:
         return sorted(name for name, listing in self.pool.listings.items() if not listing.problem)
 
     def has_room(self) -> bool:
-        return shutil.disk_usage(self.store.folder).free >= self.config.node.min_free_mb * MB
+        return not is_disk_full(self.store.folder, self.config.node)
 
 
 def _console(request: Request) -> Console:
@@ -85,6 +85,8 @@ ThisConsole = Annotated[Console, Depends(_console)]
 SignedIn = Annotated[Account, Depends(_account)]
 Reading = Annotated[Session, Depends(_reading)]
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
+QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
+BodyId = Annotated[int, Field(ge=1, le=MAX_ID)]
 Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
 
 

@@ -9,6 +9,7 @@ from pydicom import Dataset
 from burnnode.dicom.attributes import indexable
 
 KEYWORDS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate", "PatientSex")
+SEXES = ("F", "M", "O")
 
 
 class Demographics(NamedTuple):

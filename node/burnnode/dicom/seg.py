@@ -1,7 +1,7 @@
 """Masks as DICOM Segmentations that viewers lay on a photo."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import highdicom as hd
@@ -66,6 +66,11 @@ def read_masks(path: Path) -> dict[str, Mask]:
         labels[groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber]: frame
         for groups, frame in zip(seg.PerFrameFunctionalGroupsSequence, frames, strict=True)
     }
+
+
+def read_all_masks(paths: Iterable[Path]) -> dict[str, Mask]:
+    """The masks in the files that one `write_segs` wrote."""
+    return {label: mask for path in paths for label, mask in read_masks(path).items()}
 
 
 def _describe(

@@ -15,6 +15,7 @@ from pydicom.valuerep import DA, TM, validate_value
 
 from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import lossy_compression, read_header
+from burnnode.dicom.patient import SEXES
 from burnnode.dicom.site import Site
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 
@@ -111,7 +112,7 @@ class Source:
         identity = self.copy_of(*_COPIED_IF_PRESENT)
         values = {keyword: text(self.header, keyword) for keyword in _ALWAYS_PRESENT}
         sex = values["PatientSex"].upper()
-        values["PatientSex"] = sex if sex in ("M", "F", "O") else ""
+        values["PatientSex"] = sex if sex in SEXES else ""
         for keyword, representation in ("PatientBirthDate", DA), ("StudyDate", DA), ("StudyTime", TM):
             values[keyword] = _valid(representation, values[keyword])
         identity.update(_dataset(values))

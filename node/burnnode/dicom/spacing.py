@@ -21,6 +21,11 @@ def down_and_across(header: Dataset, keyword: str) -> Spacing | None:
     return (down, across) if 0 < down < math.inf and 0 < across < math.inf else None
 
 
+def is_calibrated(header: Dataset) -> bool:
+    """Converters fill PixelSpacing from a print resolution or with 1\\1, so alone it means nothing."""
+    return text(header, "PixelSpacingCalibrationType") in ("GEOMETRY", "FIDUCIAL")
+
+
 def nominal_spacing(header: Dataset) -> Spacing:
     """What viewers lay the photo out by. It gives a pixel's shape, and is no scale."""
     return next(filter(None, (down_and_across(header, keyword) for keyword in _STATEMENTS)), (1.0, 1.0))

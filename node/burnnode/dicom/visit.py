@@ -13,10 +13,8 @@ from pydicom.dataset import Dataset, FileMetaDataset
 from burnnode.api import Kind
 from burnnode.dicom.days import has_begun, parse_day
 from burnnode.dicom.header import MANUFACTURER
-from burnnode.dicom.patient import Demographics
+from burnnode.dicom.patient import SEXES, Demographics
 from burnnode.dicom.site import Site
-
-SEXES = ("F", "M", "O")
 
 
 class Order(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 from pydicom import Dataset, uid
+from pydicom.encaps import encapsulate
 
 from burnnode.api import Pixels
 from burnnode.dicom.unreadable import UnreadableImage
@@ -172,6 +173,12 @@ def describe_jpeg(dataset: Dataset, rows: int, columns: int) -> None:
     dataset.PhotometricInterpretation = "YBR_FULL_422"  # whatever the subsampling: PS3.3 C.8.12.1.1.1
     dataset.Rows, dataset.Columns = rows, columns
     dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"
+
+
+def set_jpeg(dataset: Dataset, stream: bytes, rows: int, columns: int) -> None:
+    describe_jpeg(dataset, rows, columns)
+    dataset.add_new("PixelData", "OB", encapsulate([stream]))
+    dataset["PixelData"].is_undefined_length = True
 
 
 def _is_harmless_surplus(message: str, stream: bytes, has_end_marker: bool) -> bool:

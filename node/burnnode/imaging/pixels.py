@@ -10,10 +10,10 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 
 from burnnode.api import Image, Kind, Scale
-from burnnode.dicom.attributes import text, whole_number
+from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import UNDEFINED_LENGTH, open_object, require_whole, transfer_syntax
 from burnnode.dicom.parser import PIXEL_DATA, Bulk
-from burnnode.dicom.spacing import down_and_across, nominal_spacing
+from burnnode.dicom.spacing import down_and_across, is_calibrated, nominal_spacing
 from burnnode.dicom.unreadable import UnreadableImage, refusing
 from burnnode.imaging.fragments import Fragments
 from burnnode.imaging.limits import MAX_FRAMES, evenly_spread
@@ -93,10 +93,7 @@ def _video_frames(header: Dataset, bulk: Bulk, kind: Kind) -> Iterator[Frame]:
 
 
 def _calibrated_scale(header: Dataset) -> Scale | None:
-    """Converters fill PixelSpacing from a print resolution or with 1\\1, so alone it means nothing."""
-    if text(header, "PixelSpacingCalibrationType") not in ("GEOMETRY", "FIDUCIAL"):
-        return None
-    if not (spacing := down_and_across(header, "PixelSpacing")):
+    if not (is_calibrated(header) and (spacing := down_and_across(header, "PixelSpacing"))):
         return None
     return Scale(np.diag([*spacing[::-1], 1.0]), "calibrated pixel spacing")
 

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from pydicom import uid
 from pydicom.dataset import Dataset
-from pydicom.encaps import encapsulate
 
 from burnnode.api import Kind
 from burnnode.dicom.unreadable import open_file, refusing
 from burnnode.dicom.visit import Visit, describe
 from burnnode.imaging.containers import Container, is_video
-from burnnode.imaging.jpeg import BASELINE, compress, describe_jpeg
+from burnnode.imaging.jpeg import BASELINE, compress, set_jpeg
 from burnnode.imaging.photo import Photo, is_photo
 
 QUALITY = 95  # of a photo that has to be compressed again
@@ -45,7 +44,7 @@ def wrap_photo(path: Path, visit: Visit, number: int = 1, kind: Kind = "photo") 
             return dataset
         pixels = photo.decode()
         if photo.is_lossy:
-            _set_stream(dataset, compress(pixels, QUALITY, "444"), *pixels.shape[:2])
+            set_jpeg(dataset, compress(pixels, QUALITY, "444"), *pixels.shape[:2])
         else:
             dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
             dataset.PhotometricInterpretation, dataset.LossyImageCompression = "RGB", "00"
@@ -63,13 +62,7 @@ def _keep_stream(dataset: Dataset, photo: Photo) -> bool:
         return False
     if not (stream := jpeg.without_metadata()):
         return False
-    _set_stream(dataset, stream, jpeg.rows, jpeg.columns)
+    set_jpeg(dataset, stream, jpeg.rows, jpeg.columns)
     if profile := jpeg.profile:
         dataset.ICCProfile = profile
     return True
-
-
-def _set_stream(dataset: Dataset, stream: bytes, rows: int, columns: int) -> None:
-    describe_jpeg(dataset, rows, columns)
-    dataset.add_new("PixelData", "OB", encapsulate([stream]))
-    dataset["PixelData"].is_undefined_length = True

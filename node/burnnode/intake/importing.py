@@ -22,7 +22,7 @@ from burnnode.dicom.visit import Visit
 from burnnode.imaging.containers import is_video
 from burnnode.intake.pixels import fingerprint
 from burnnode.intake.receiver import require_acceptable
-from burnnode.network.spool import MB, NoRoom
+from burnnode.network.spool import NoRoom, is_disk_full
 from burnnode.records import ChangeRefused
 from burnnode.records.arrivals import Arrival, add_image
 from burnnode.records.cohorts import Listing, open_cohort, relist
@@ -114,7 +114,7 @@ class Import:
                     yield self._add(case, str(content), made) if made else self._relist(case, str(content))
 
     def _write(self, case: Case, content: str, out: Path, number: int) -> None:
-        if shutil.disk_usage(out.parent).free < self._pool.config.node.min_free_mb * MB:
+        if is_disk_full(out.parent, self._pool.config.node):
             raise ChangeRefused("the node's disk is nearly full; free some space, then import again")
         if is_dicom(case.path):
             _copy(case.path, out, case.listing.patient)

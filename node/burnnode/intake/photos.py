@@ -1,6 +1,5 @@
 """Photos that a person adds to a patient: their studies and series, and what a second attempt does."""
 
-import hashlib
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +23,7 @@ from burnnode.records import BadValue, ChangeRefused
 from burnnode.records.patients import may_be_one
 from burnnode.runner.decoder import Decoder
 from burnnode.store.database import Store
+from burnnode.store.files import digest_of
 from burnnode.store.tables import Study, Version
 
 _adding = threading.Lock()
@@ -54,7 +54,9 @@ def add_photos(
     addition: Addition, store: Store, decoder: Decoder, intake: Intake, origin: Origin
 ) -> tuple[list[int], bool]:
     """All of them or none. Gives each photo's study, and whether any was new. Raises `ChangeRefused`."""
-    uids: list[str] = [generate_uid(entropy_srcs=[addition.key, _digest(it.path)]) for it in addition.photos]
+    uids: list[str] = [
+        generate_uid(entropy_srcs=[addition.key, digest_of(it.path)]) for it in addition.photos
+    ]
     for number, uid in enumerate(uids, start=1):
         if (first := uids.index(uid) + 1) != number:
             raise BadValue(f"photos {first} and {number} are the same file; remove one")
@@ -66,11 +68,6 @@ def add_photos(
             arrived = intake.receive_own(list(wrapped.values()), origin, addition.corrects_patient)
             studies |= zip(wrapped, arrived, strict=True)
     return [studies[uid] for uid in uids], bool(wrapped)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _added_before(session: Session, addition: Addition, uids: Sequence[str]) -> dict[str, int]:

@@ -68,6 +68,11 @@ def area(mask: Mask, scale: Scale | None, corner: tuple[int, int] = (0, 0)) -> A
     return Area(float(f"{abs(np.linalg.det(scale.to_mm) * runs.sum()) / 100:.4g}"), SQUARE_CM)
 
 
+def scale_within(mask: Mask, scale: Scale | None) -> Scale | None:
+    """The scale for the parts of a mask. They have the whole mask's unit, so that they add up."""
+    return replace(scale, covariance=None) if scale and area(mask, scale).unit == SQUARE_CM else None
+
+
 def area_error(scale: Scale, point: NDArray[np.float64]) -> float:
     """The relative standard error of an area at (column, row, 1). It grows with distance from a marker."""
     if scale.covariance is None:
@@ -96,7 +101,7 @@ def line_scale(line: Line, aspect: float) -> Scale:
 
 def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:
     """The largest regions, largest first and without specks. They have the unit of the whole mask."""
-    scale = replace(scale, covariance=None) if scale and area(mask, scale).unit == SQUARE_CM else None
+    scale = scale_within(mask, scale)
     contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     sizes = np.array([cv2.contourArea(contour) for contour in contours])
     largest = np.argsort(-sizes, kind="stable")[:limit]

@@ -13,9 +13,9 @@ from pynetdicom import build_context
 from burnnode.config import Config, Destination, Peer, Worklist
 from burnnode.dicom.attributes import items, text
 from burnnode.dicom.days import parse_day
-from burnnode.dicom.patient import KEYWORDS, Demographics
+from burnnode.dicom.patient import KEYWORDS, SEXES, Demographics
 from burnnode.dicom.spelling import slips, typed_words
-from burnnode.dicom.visit import SEXES, Order, is_birth_date
+from burnnode.dicom.visit import Order, is_birth_date
 from burnnode.network.query import FIND, identifier_of, meaning_of, require
 from burnnode.network.receipts import Unreachable
 from burnnode.network.sender import association_with

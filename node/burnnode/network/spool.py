@@ -17,6 +17,10 @@ class NoRoom(Exception):
     """The object is past a limit, or the disk is too full for it."""
 
 
+def is_disk_full(folder: Path, settings: NodeSettings) -> bool:
+    return shutil.disk_usage(folder).free < settings.min_free_mb * MB
+
+
 class SpoolFile:
     """Stands in for pynetdicom's temporary file, and never raises while data arrives.
 
@@ -73,7 +77,7 @@ class SpoolFile:
             self._refuse(f"it is past the limit of {self._settings.max_object_mb} MB")
         elif self._size >= self._next_check:
             self._next_check = self._size + CHECK_DISK_EVERY
-            if shutil.disk_usage(self._folder).free < self._settings.min_free_mb * MB:
+            if is_disk_full(self._folder, self._settings):
                 self._refuse(f"under {self._settings.min_free_mb} MB of disk is free; send it again later")
         return self._refusal is None
 

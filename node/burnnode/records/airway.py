@@ -27,6 +27,12 @@ def key_frames(image: Image) -> list[FrameResult]:
     return [FrameResult(result, frame) for frame in drawn]
 
 
+def graded_frames(image: Image) -> list[tuple[int | None, AirwayGrade]]:
+    """The key frames that the clinician saw when they gave the examination's standing grade."""
+    graded = airway_grade(image.study)
+    return [(it.frame, graded) for it in key_frames(image)] if graded and image.id in graded.image_ids else []
+
+
 def sign_grade(
     session: Session,
     study: Study,

@@ -68,6 +68,11 @@ def current_of(image: Image, subject: str) -> Current:
     return next((it for it in current(image) if it.subject == subject), Current(subject, {}, [], []))
 
 
+def signed_reviews(image: Image) -> list[Revision]:
+    """The sign-offs that stand, of every subject and frame."""
+    return [review for it in current(image) for review in it.signed.values()]
+
+
 def left_behind(image: Image) -> list[Revision]:
     """The last review of each subject and frame, where that is of a version that has been replaced."""
     last = {(it.subject, it.frame): it for it in image.revisions if it.reviewer}

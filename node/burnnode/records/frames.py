@@ -10,7 +10,7 @@ from burnnode.api import BURN, Finding, Mask
 from burnnode.burn.cause import LABELS
 from burnnode.dicom.attributes import whole_number
 from burnnode.dicom.header import read_header
-from burnnode.dicom.seg import read_masks
+from burnnode.dicom.seg import read_all_masks
 from burnnode.outcome import FrameOutcome, Role
 from burnnode.results.measuring import wound_cm2
 from burnnode.results.painting import on_grid, read_regions
@@ -81,4 +81,4 @@ class FrameResult:
         return on_grid(read_regions(self.paths(files, Role.REGIONS)[0]), self.shape(files))
 
     def masks(self, files: Files) -> dict[str, Mask]:
-        return {label: mask for seg in self.paths(files, Role.SEG) for label, mask in read_masks(seg).items()}
+        return read_all_masks(self.paths(files, Role.SEG))

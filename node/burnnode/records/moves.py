@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from pydicom.uid import generate_uid
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from burnnode.dicom.days import has_begun
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.reissue import Placement, reissue
 from burnnode.dicom.site import Site
@@ -77,7 +78,7 @@ def taken_on(image: Image, day: date | None) -> str:
     """The time of day is kept only with its own day."""
     if day is None or (digits := f"{day:%Y%m%d}") == image.taken[:8]:
         return image.taken
-    if not date(1900, 1, 1) <= day <= date.today() + timedelta(days=1):  # a browser's day may be ahead
+    if day.year < 1900 or not has_begun(day):
         raise BadValue("give the day on which the photo was taken: today, or an earlier one")
     return digits
 

@@ -12,7 +12,7 @@ from burnnode.dicom.days import has_begun, parse_day
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.source import Source
 from burnnode.records.assessments import current_assessment
-from burnnode.records.current import current
+from burnnode.records.current import signed_reviews
 from burnnode.results.measuring import body_of
 from burnnode.store.assessment_tables import SignedAssessment
 from burnnode.store.files import Files
@@ -78,7 +78,7 @@ def _stated_in(
     if images := _standing(study):
         yield body_of(_last_header(study, files)), images[-1], images[-1].created_at
     for image in images:
-        for review in (review for it in current(image) for review in it.signed.values()):
+        for review in signed_reviews(image):
             edits = review.edits or {}
             charts = [it.stated for it in signed if it.created_at < review.created_at]
             height = _unless_charted(edits.get("height_cm"), [it.height for it in charts])

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from burnnode.burn.assessment import Assessment, checked
 from burnnode.outcome import Role
-from burnnode.records import BadValue, ChangeRefused
+from burnnode.records import ChangeRefused, validating
 from burnnode.records.assessments import audit, current_assessment, latest_grade, studies_of
 from burnnode.records.frames import FrameResult
 from burnnode.records.particulars import born_on
@@ -100,10 +100,8 @@ def _plan(session: Session, signing: Signing) -> _Plan | None:
     grade = latest_grade(studies)
     if (grade and grade.id) != signing.airway_grade_id:
         raise ChangeRefused("the airway grade has changed meanwhile. Check it below, and sign again")
-    try:
+    with validating():
         assessment = checked(signing.typed, born_on(patient))
-    except ValueError as error:
-        raise BadValue(str(error)) from None
     assessment = assessment.model_copy(update={"ais_grade": grade and grade.grade})
     photos = _cited(session, patient, signing)
     last = current_assessment(session, patient)

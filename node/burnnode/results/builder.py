@@ -10,10 +10,10 @@ from burnnode.dicom.days import time_taken
 from burnnode.dicom.site import Site
 from burnnode.dicom.source import Source
 from burnnode.imaging.pixels import Frame
+from burnnode.measure.shapes import scale_within
 from burnnode.outcome import Conclusion, Facts, FrameOutcome, Framing, Outcome
 from burnnode.results.files import ResultFiles
 from burnnode.results.judging import judge_frame
-from burnnode.results.measuring import scale_within
 
 
 def open_source(path: Path, facts: Facts | None) -> tuple[Source, Facts]:

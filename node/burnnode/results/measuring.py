@@ -1,7 +1,6 @@
 """What the node itself states about a result: areas, lengths and the share of body surface."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 import numpy as np
 from pydicom import Dataset
@@ -34,7 +33,7 @@ def measured(
     """Each outlined segment's area comes first among the measurements. `zones` divide the burn."""
     masks = {segment.label: segment.mask for segment in result.segments}
     areas = {
-        label: shapes.area(mask, scale_within(masks[BURN], scale) if label in zones else scale)
+        label: shapes.area(mask, shapes.scale_within(masks[BURN], scale) if label in zones else scale)
         for label, mask in masks.items()
         if mask.any()
     }
@@ -87,16 +86,10 @@ def no_burn(scale: Scale | None) -> Measurement:
     return Measurement(area_name(BURN), 0, shapes.SQUARE_CM if scale else shapes.PIXELS)
 
 
-def scale_within(burn: Mask, scale: Scale | None) -> Scale | None:
-    """A burn's parts have its unit, so that they add up."""
-    is_real = shapes.area(burn, scale).unit == shapes.SQUARE_CM
-    return replace(scale, covariance=None) if scale and is_real else None
-
-
 def _in_no_zone(masks: Mapping[str, Mask], zones: Collection[str], scale: Scale | None) -> list[Measurement]:
     if not zones or not (rest := masks[BURN] & ~np.any([masks[label] for label in zones], axis=0)).any():
         return []
-    area = shapes.area(rest, scale_within(masks[BURN], scale))
+    area = shapes.area(rest, shapes.scale_within(masks[BURN], scale))
     return [Measurement(NO_ZONE_AREA, area.value, area.unit)]
 
 

@@ -12,7 +12,7 @@ from burnnode.burn.body_surface import Body
 from burnnode.burn.depths import ZONES, depth_of
 from burnnode.config import SegGeometry
 from burnnode.dicom.provenance import Provenance
-from burnnode.dicom.seg import read_masks
+from burnnode.dicom.seg import read_all_masks
 from burnnode.dicom.spacing import down_and_across
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.pixels import read_frame
@@ -146,7 +146,7 @@ def _painted(
 ) -> tuple[Result, bool, Layer | None]:
     """The outlines and regions after the steps, whether an outline has changed, and the wound's layer."""
     start, edits, wound = correction.start, correction.edits, wound_label(before)
-    masks = {label: mask for seg in correction.segs for label, mask in read_masks(seg).items()}
+    masks = read_all_masks(correction.segs)
     layers = {
         label: layer_of(masks, label, zones_of(start) if label == wound else ())
         if label in masks

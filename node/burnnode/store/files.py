@@ -61,7 +61,7 @@ class Files:
     @contextmanager
     def keeping(self, spooled: Path, syncing: Future[None]) -> Iterator[str]:
         """`keep`, for a caller that can work while the disk does. The file is safe only on leaving."""
-        digest = _digest_of(spooled)
+        digest = digest_of(spooled)
         syncing.result()
         target = self.path(digest)
         if not target.parent.exists():
@@ -100,7 +100,7 @@ def _held(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _digest_of(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -108,7 +108,7 @@ def _digest_of(path: Path) -> str:
 def _recent_digest(path: Path, known: str | None = None) -> str:
     status, digests = path.stat(), _digests_in(time.monotonic() // TRUSTED_SECONDS)
     unchanged = path, status.st_ino, status.st_size, status.st_ctime_ns
-    digests[unchanged] = known or digests.get(unchanged) or _digest_of(path)
+    digests[unchanged] = known or digests.get(unchanged) or digest_of(path)
     return digests[unchanged]
 
 

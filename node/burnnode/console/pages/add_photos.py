@@ -6,11 +6,11 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from burnnode.console.context import (
-    MAX_ID,
     Console,
+    QueryId,
     Reading,
     SignedIn,
     ThisConsole,
@@ -29,7 +29,7 @@ from burnnode.dicom.visit import require_day_taken, require_valid_order
 from burnnode.intake.photos import Addition, Photo, add_photos
 from burnnode.network import lookup
 from burnnode.network.listener import Origin
-from burnnode.records import BadValue, ChangeRefused, candidates
+from burnnode.records import BadValue, ChangeRefused, candidates, validating
 from burnnode.records.moves import CONSOLE_AE
 from burnnode.store.account_tables import AccountRole
 from burnnode.store.tables import Patient, Study
@@ -46,7 +46,7 @@ def form(
     request: Request,
     console: ThisConsole,
     session: Reading,
-    patient: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    patient: QueryId = None,
 ) -> Response:
     chosen = problem = None
     if patient:
@@ -114,10 +114,8 @@ def send(
             "another patient here has this id, or this name and birth date. Nothing was sent. "
             "Read the warning above"
         )
-    try:
+    with validating():
         require_valid_order(order)
-    except ValueError as error:
-        raise BadValue(error) from None
     _require_room(console)
     origin = Origin(CONSOLE_AE, console.config.node.ae_title, address_of(request))
     with console.store.files.scratch() as folder:
@@ -136,14 +134,12 @@ def send(
 
 
 def _described(path: Path, number: int, patient: Demographics, part: str, side: str, taken: str) -> Photo:
-    try:
+    with validating(f"photo {number}: "):
         return Photo(
             path,
             Site.typed(part, side),
             require_day_taken(date.fromisoformat(taken) if taken else None, patient),
         )
-    except ValueError as error:
-        raise BadValue(f"photo {number}: {error}") from None
 
 
 def _saved(photo: UploadFile, path: Path) -> Path:

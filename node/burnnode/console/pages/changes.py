@@ -3,14 +3,13 @@
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 
 from burnnode.console.context import Console, Id, Reading, Text, ThisConsole, actor_of, found, page, redirect
-from burnnode.console.formats import sentence
 from burnnode.console.pages.choose_patient import StatedPatient, Ticked, checked
 from burnnode.dicom.site import Site
 from burnnode.dicom.visit import Order
-from burnnode.records import changes
+from burnnode.records import changes, validating
 from burnnode.records.moves import Move, move
 from burnnode.store.tables import Image, Version
 
@@ -20,10 +19,8 @@ Day = Annotated[date | None, Form()]
 
 
 def _site(part: Text = "", side: Text = "") -> Site:
-    try:
+    with validating():
         return Site.typed(part, side)
-    except ValueError as error:
-        raise HTTPException(422, sentence(error)) from None
 
 
 TypedSite = Annotated[Site, Depends(_site)]

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request, Response
 from fastapi.responses import FileResponse
-from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -18,7 +17,7 @@ from burnnode.burn.depths import Depth
 from burnnode.burn.photo_sites import may_show
 from burnnode.console import chart_form
 from burnnode.console.context import (
-    MAX_ID,
+    BodyId,
     Console,
     Id,
     Reading,
@@ -44,7 +43,6 @@ from burnnode.store.tables import Patient, Revision
 router = APIRouter()
 
 Shown = Annotated[int | None, Form()]
-FormId = Annotated[int, Field(ge=1, le=MAX_ID)]
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -63,7 +61,7 @@ def sign_chart(
     account: SignedIn,
     patient_id: Id,
     fields: Annotated[dict[str, str], Depends(_fields)],
-    cited: Annotated[list[FormId], Form(default_factory=list)],
+    cited: Annotated[list[BodyId], Form(default_factory=list)],
     after: Shown = None,
     grade: Shown = None,
     birth_date: Text = "",

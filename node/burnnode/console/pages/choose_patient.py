@@ -13,7 +13,7 @@ from burnnode.console.context import Console, Reading, Text, ThisConsole, page, 
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.visit import Order, require_fits_dicom
 from burnnode.network import lookup
-from burnnode.records import BadValue, candidates
+from burnnode.records import BadValue, candidates, validating
 from burnnode.records.patients import identifies
 
 router = APIRouter()
@@ -33,10 +33,8 @@ def _patient(
     """`name` is a source's, as DICOM writes it. A person types its two parts."""
     name = name or f"{family_name.strip()}^{given_name.strip()}".rstrip("^")
     patient = Demographics(patient_id.strip(), issuer.strip(), name, birth_date.replace("-", ""), sex)
-    try:
+    with validating():
         require_fits_dicom(patient)
-    except ValueError as error:
-        raise BadValue(error) from None
     return patient
 
 

@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from burnnode.console.context import MAX_ID, Reading, SignedIn, ThisConsole, found, page
+from burnnode.console.context import BodyId, QueryId, Reading, SignedIn, ThisConsole, found, page
 from burnnode.records.review_queue import ReviewQueue
 from burnnode.store.cohort_tables import Cohort
 
@@ -17,8 +17,7 @@ router = APIRouter()
 AHEAD = 3  # photos that a page may load before it shows them
 MAX_IDS = 10_000
 
-CohortId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
-ImageIds = Annotated[set[Annotated[int, Field(ge=1, le=MAX_ID)]], Field(max_length=MAX_IDS)]
+ImageIds = Annotated[set[BodyId], Field(max_length=MAX_IDS)]
 
 
 class Place(BaseModel):
@@ -30,7 +29,7 @@ class Place(BaseModel):
 
 
 @router.get("/queue")
-def queue(request: Request, session: Reading, cohort: CohortId = None) -> Response:
+def queue(request: Request, session: Reading, cohort: QueryId = None) -> Response:
     cohorts = session.scalars(select(Cohort).order_by(Cohort.name)).all()
     unfinished = {it.id for it in cohorts if ReviewQueue(session, it.id).has_due()}
     return page(
@@ -40,7 +39,7 @@ def queue(request: Request, session: Reading, cohort: CohortId = None) -> Respon
 
 @router.post("/queue/next")
 def next_photos(
-    console: ThisConsole, session: Reading, account: SignedIn, place: Place, cohort: CohortId = None
+    console: ThisConsole, session: Reading, account: SignedIn, place: Place, cohort: QueryId = None
 ) -> dict[str, Any]:
     """Claims them, with those that the tab has open, and gives up its other claims."""
     queue = _queue(session, cohort)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import ColumnElement, Text, cast, select, true
 from sqlalchemy.orm import selectinload
 
-from burnnode.console.context import MAX_ID, NO_NUL, Reading, ThisConsole, found, page
+from burnnode.console.context import MAX_ID, NO_NUL, QueryId, Reading, ThisConsole, found, page
 from burnnode.console.search import matching
 from burnnode.records.cohorts import cohorts_with_images
 from burnnode.records.progress import is_problem, with_progress
@@ -29,7 +29,7 @@ def studies(
     q: Annotated[str, Query(max_length=200, pattern=NO_NUL)] = "",
     show: Show = "all",
     before: Annotated[int, Query(ge=1, le=MAX_ID)] = MAX_ID,
-    cohort: Annotated[int | None, Query(ge=1, le=MAX_ID)] = None,
+    cohort: QueryId = None,
 ) -> Response:
     analyzers = {*console.config.node.burn_analyzers, *(console.pool.listings if q and console.pool else ())}
     chosen, matches = None if cohort is None else found(session, Cohort, cohort), matching(q, analyzers)

@@ -3,8 +3,6 @@
 No stored object is cleaned. Each is written anew, so that only what this package names can be in it.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,12 +10,11 @@ from sqlalchemy.orm import selectinload
 
 from burnnode.api import Progress
 from burnnode.dicom.provenance import load_standard
-from burnnode.records.cohorts import cohort_named, tallies
 from burnnode.records.current import WITH_REVISIONS
 from burnnode.records.pseudonyms import keyed_hash, pseudonyms
 from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.study import StudyWriter
-from burnnode.research.export import MAX_THREADS, begin_export
+from burnnode.research.exporting import begin_export, choose_cohort, writer_threads
 from burnnode.store.database import Store
 from burnnode.store.tables import Image, Revision, Study
 
@@ -41,9 +38,8 @@ class Deidentified:
 
 def export_dicom(store: Store, out: Path, progress: Progress, cohort_name: str | None = None) -> Deidentified:
     """Fill the new or empty folder `out`. Raises `ChangeRefused` if there is no such cohort."""
-    with store.reading() as session:
-        cohort = None if cohort_name is None else cohort_named(session, cohort_name)
-        total = Deidentified([it.name for it in tallies(session) if not cohort or it.id != cohort.id])
+    cohort, others = choose_cohort(store, cohort_name)
+    total = Deidentified(others)
     begin_export(store, out, f"cohort {cohort.name}, de-identified" if cohort else "de-identified DICOM")
     load_standard()
     keyed, named = keyed_hash(store, cohort), pseudonyms(store, cohort)
@@ -57,7 +53,7 @@ def export_dicom(store: Store, out: Path, progress: Progress, cohort_name: str |
         writer.write()
         return writer
 
-    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
+    with writer_threads() as threads:
         for it in filter(None, progress.track(threads.map(write, sorted(named)), "Exporting", len(named))):
             total.photos += it.photos
             total.unstated += it.unstated

@@ -11,7 +11,7 @@ from burnnode.dicom.attributes import text, whole_number
 from burnnode.dicom.header import read_header
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.site import DEFINED_PARTS, Site
-from burnnode.dicom.spacing import down_and_across, nominal_spacing
+from burnnode.dicom.spacing import down_and_across, is_calibrated, nominal_spacing
 from burnnode.dicom.visit import Visit, describe
 from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.pixel_data import set_aspect, set_pixels
@@ -64,9 +64,8 @@ def _set_spacing(photo: Dataset, header: Dataset) -> None:
     for keyword in ("PixelSpacing", "ImagerPixelSpacing"):
         if spacing := down_and_across(header, keyword):
             setattr(photo, keyword, [DSfloat(step, auto_format=True) for step in spacing])
-    calibration = text(header, "PixelSpacingCalibrationType")
-    if "PixelSpacing" in photo and calibration in ("GEOMETRY", "FIDUCIAL"):
-        photo.PixelSpacingCalibrationType = calibration
+    if "PixelSpacing" in photo and is_calibrated(header):
+        photo.PixelSpacingCalibrationType = text(header, "PixelSpacingCalibrationType")
         photo.PixelSpacingCalibrationDescription = "As in the original"
     down, across = nominal_spacing(header)
     if down != across:

@@ -9,12 +9,12 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
-from pydicom.encaps import encapsulate, get_frame
+from pydicom.encaps import get_frame
 
 from burnnode.api import Kind
 from burnnode.dicom.header import lossy_compression, open_object, transfer_syntax
 from burnnode.dicom.unreadable import UnreadableImage, refusing
-from burnnode.imaging.jpeg import BASELINE, Jpeg, describe_jpeg
+from burnnode.imaging.jpeg import BASELINE, Jpeg, set_jpeg
 from burnnode.imaging.pixels import read_frame
 from burnnode.imaging.profiles import without_words
 from burnnode.imaging.samples import RGB
@@ -66,9 +66,7 @@ def _keep_jpeg(photo: Dataset, stills: Stills, index: int) -> bool:
     ).without_metadata()
     if not (stream and _is_all_picture(stream) and _keep_profile(photo, stills.profile or jpeg.profile)):
         return False
-    describe_jpeg(photo, jpeg.rows, jpeg.columns)
-    photo.add_new("PixelData", "OB", encapsulate([stream]))
-    photo["PixelData"].is_undefined_length = True
+    set_jpeg(photo, stream, jpeg.rows, jpeg.columns)
     return True
 
 

@@ -15,7 +15,7 @@ from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.measure.shapes import Area
 from burnnode.outcome import Facts, FrameOutcome, Outcome, Role
 from burnnode.records.airway import key_frames
-from burnnode.records.current import airway_grade, current
+from burnnode.records.current import airway_grade, signed_reviews
 from burnnode.records.frames import FrameResult
 from burnnode.records.identifiable import Identifiable, why_identifiable
 from burnnode.research.deidentified.disguise import Disguise
@@ -143,7 +143,7 @@ class StudyWriter:
 def _signed_frames(image: Image) -> dict[int | None, list[_Signed]]:
     """The frames with a review of their own, and the key frames that a clinician saw on grading."""
     frames: dict[int | None, list[_Signed]] = {}
-    for review in (review for it in current(image) for review in it.signed.values()):
+    for review in signed_reviews(image):
         signed = _Signed(review.outcome, ("review", review.id), FrameResult.of(review))
         frames.setdefault(review.frame, []).append(signed)
     if grade := _grade_on(image):

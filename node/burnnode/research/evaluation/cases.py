@@ -15,7 +15,7 @@ from burnnode.api import BURN, WOUND, Finding, Mask, Tissue, Unavailable
 from burnnode.batch.analyzed import Analyzed
 from burnnode.batch.inputs import OUTCOME_FILE, find_inputs
 from burnnode.batch.run import Batch
-from burnnode.dicom.seg import read_masks
+from burnnode.dicom.seg import read_all_masks
 from burnnode.outcome import Algorithm, Outcome, Status
 from burnnode.research import metrics
 from burnnode.research.evaluation.references import Reference
@@ -112,7 +112,7 @@ def _compare_masks(case: Case, analyzed: Analyzed, is_about_burn: bool, megapixe
 def _outline(analyzed: Analyzed, is_about_burn: bool) -> tuple[str, Mask] | None:
     """Burn and Wound together, or else the only segment. An empty Burn is in no SEG."""
     segs = [path for path in analyzed.outputs if path.match("seg*.dcm")]
-    masks = {label: mask for path in segs for label, mask in read_masks(path).items()}
+    masks = read_all_masks(segs)
     if labels := [label for label in (BURN, WOUND) if label in masks]:
         return labels[0], np.any([masks[label] for label in labels], axis=0)
     if not masks or is_about_burn:

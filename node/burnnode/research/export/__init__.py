@@ -3,16 +3,12 @@
 Of the ward, only pixels, masks, labels, figures and pseudonyms leave. A cohort leaves only when it is named.
 """
 
-import getpass
-import os
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
 from burnnode.api import Progress
-from burnnode.records.cohorts import cohort_named, cohorts_with_images
 from burnnode.records.columns import write_table
 from burnnode.records.identifiable import why_identifiable
 from burnnode.records.pseudonyms import Pseudonym, identities, pseudonyms
@@ -21,8 +17,8 @@ from burnnode.research.export import tables
 from burnnode.research.export.cases import Case, is_damaged, reviewed_cases
 from burnnode.research.export.manifests import write_manifest
 from burnnode.research.export.pictures import write_pictures
+from burnnode.research.exporting import begin_export, choose_cohort, writer_threads
 from burnnode.store.database import Store
-from burnnode.store.tables import AuditEvent
 
 RESULTS, ASSESSMENTS = "results.csv", "assessments.csv"
 MEASUREMENTS, REVISIONS = "measurements.csv", "revisions.csv"
@@ -32,11 +28,6 @@ TABLES = {
     MEASUREMENTS: "the measurements and findings that stand",
     REVISIONS: "those of every analyzer and review",
 }
-MAX_THREADS = 4  # each holds a photo twice over
-
-
-class ExportError(Exception):
-    """The message says what to do instead."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +48,8 @@ class Exported:
 
 def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str | None = None) -> Exported:
     """Fill the new or empty folder `out`. Raises `ChangeRefused` if there is no such cohort."""
-    with store.reading() as session:
-        cohort = None if cohort_name is None else cohort_named(session, cohort_name)
-        cohort_id = cohort.id if cohort else None
-        others = [it.name for it in cohorts_with_images(session) if it.id != cohort_id]
+    cohort, others = choose_cohort(store, cohort_name)
+    cohort_id = cohort.id if cohort else None
     begin_export(store, out, f"cohort {cohort.name}, with its ids" if cohort else "reviews and measurements")
     cases = reviewed_cases(store, cohort_id)
     named = identities(store, cohort) if cohort else pseudonyms(store)
@@ -72,7 +61,7 @@ def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str
     waiting = _write_tables(store, named, cohort_id, out)
 
     manifests: defaultdict[Path, list[tuple[Case, dict[str, str]]]] = defaultdict(list)
-    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
+    with writer_threads() as threads:
         written = threads.map(lambda case: write_pictures(case, store.files, out), cases)
         for case, paths in zip(cases, progress.track(written, "Exporting", len(cases)), strict=True):
             if paths:
@@ -81,14 +70,6 @@ def export_reviews(store: Store, out: Path, progress: Progress, cohort_name: str
         write_manifest(path, listed, named)
     counts = {path: len(listed) for path, listed in manifests.items()}
     return Exported(counts, len(cases) - sum(counts.values()), damaged, identifiable, waiting, others)
-
-
-def begin_export(store: Store, out: Path, what: str) -> None:
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if any(out.iterdir()):
-        raise ExportError(f"{out} is not empty; give a new folder, so that no older case stays among these")
-    with store.writing() as session:
-        session.add(AuditEvent(action="exported", actor=getpass.getuser(), detail=what))
 
 
 def _write_tables(store: Store, named: dict[int, Pseudonym], cohort_id: int | None, out: Path) -> int:

@@ -10,8 +10,8 @@ from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND
 from burnnode.burn.airway import AIRWAY_GRADE, AIS_SCALE, scale_of
 from burnnode.burn.depths import training_label
 from burnnode.outcome import Role
-from burnnode.records.airway import key_frames
-from burnnode.records.current import WITH_REVISIONS, airway_grade, current
+from burnnode.records.airway import graded_frames
+from burnnode.records.current import WITH_REVISIONS, signed_reviews
 from burnnode.records.frames import FrameResult
 from burnnode.store.database import Store
 from burnnode.store.files import Files
@@ -38,7 +38,7 @@ def reviewed_cases(store: Store, cohort_id: int | None) -> list[Case]:
     """A cohort's, or the ward's."""
     cases = [case for case in _signed(store, cohort_id) if case.outline or case.label]
     signed = {(case.image.id, case.frame) for case in cases}  # a frame's own grade outranks the examination's
-    return cases + [it for it in _graded_frames(store, cohort_id) if (it.image.id, it.frame) not in signed]
+    return cases + [it for it in _airway_graded(store, cohort_id) if (it.image.id, it.frame) not in signed]
 
 
 def _signed(store: Store, cohort_id: int | None) -> Iterator[Case]:
@@ -52,9 +52,7 @@ def _signed(store: Store, cohort_id: int | None) -> Iterator[Case]:
     with store.reading() as session:
         images = session.scalars(reviewed.options(*WITH_REVISIONS, whole, selectinload(Image.imported))).all()
     for image in images:
-        reviews = sorted(
-            (review for it in current(image) for review in it.signed.values()), key=lambda it: it.id
-        )
+        reviews = sorted(signed_reviews(image), key=lambda it: it.id)
         for frame in dict.fromkeys(review.frame for review in reviews):
             signed = [FrameResult.of(review) for review in reviews if review.frame == frame]
             outline = next((it for it in signed if it.revision.subject == BURN), None)
@@ -68,17 +66,15 @@ def _signed(store: Store, cohort_id: int | None) -> Iterator[Case]:
                 yield Case(PHOTOS, image, frame, outline, training_label(_last_value(signed, BURN_DEPTH)))
 
 
-def _graded_frames(store: Store, cohort_id: int | None) -> Iterator[Case]:
-    """The key frames that a clinician saw when they graded the examination."""
+def _airway_graded(store: Store, cohort_id: int | None) -> Iterator[Case]:
     studies = select(Study).where(Study.airway_grades.any(), of_cohort(Study, cohort_id)).order_by(Study.id)
     with store.reading() as session:
         for study in session.scalars(
             studies.options(selectinload(Study.images).selectinload(Image.imported))
         ).all():
-            if graded := airway_grade(study):
-                for image in (it for it in study.images if it.id in graded.image_ids):
-                    for key in key_frames(image):
-                        yield Case(AIRWAY, image, key.frame, None, str(graded.grade), AIS_SCALE)
+            for image in study.images:
+                for frame, graded in graded_frames(image):
+                    yield Case(AIRWAY, image, frame, None, str(graded.grade), AIS_SCALE)
 
 
 def is_damaged(case: Case, files: Files) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from burnnode.api import Pixels, Segment
 from burnnode.burn.cause import LABELS
-from burnnode.dicom.seg import read_masks
+from burnnode.dicom.seg import read_all_masks
 from burnnode.dicom.site import Site
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.imaging.pixels import read_frame
@@ -84,7 +84,7 @@ def _picture(photo: CitedPhoto, side: int) -> Pixels | None:
         frame = read_frame(photo.source, photo.frame)
     except UnreadableImage:
         return None
-    segments = [Segment(label, mask) for seg in photo.segs for label, mask in read_masks(seg).items()]
+    segments = [Segment(label, mask) for label, mask in read_all_masks(photo.segs).items()]
     picture = overlay.fitted(frame.image.pixels, side, side, frame.aspect)
     # Printed in grey, an outline is as light as skin, so it gets a dark rim.
     outline = overlay.with_segments(np.zeros_like(picture), [it for it in segments if it.label in LABELS])
