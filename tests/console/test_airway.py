@@ -8,7 +8,7 @@ import pytest
 from pydicom import dcmread, uid
 
 from burnnode.records.pseudonyms import keyed_hash, pseudonyms
-from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 from burnnode.research.deidentified.study import StudyWriter
 from burnnode.store.tables import Study
 from tests.support import dciodvfy
@@ -58,8 +58,8 @@ def test_grade_signs_the_examination_off_and_exports_with_its_scale(site, review
 def test_graded_frames_are_exported_as_dicom_with_the_grade(site, reviewer, exam, tmp_path):
     assert grade(reviewer, exam, 2).ok
     with site.store() as store, store.reading() as session:
-        disguise = Disguise(keyed_hash(store), pseudonyms(store)[exam.study])
-        StudyWriter(session.get(Study, exam.study), disguise, store.files, tmp_path).write()
+        pseudonymizer = Pseudonymizer(keyed_hash(store), pseudonyms(store)[exam.study])
+        StudyWriter(session.get(Study, exam.study), pseudonymizer, store.files, tmp_path).write()
 
     [report] = map(dcmread, tmp_path.rglob("report.dcm"))
     assert lines_of(report)[1] == "Bronchoscopy: inhalation injury AIS 2 (moderate); signed off by a reviewer"

@@ -68,7 +68,7 @@ def queue(site, reviewer, tmp_path_factory):
         (folder / name).write_bytes(png(pixels))
     site.command("import", folder, "--cohort", "Queued", "--analyzer", "hesitant").check_returncode()
     queue = Queue(site, reviewer)
-    wait_until(lambda: not queue.ask("waiting")["counts"]["analyzed"])
+    wait_until(lambda: not queue.ask("waiting")["counts"]["analyzing"])
     queue.leave("waiting")
     return queue
 
@@ -76,7 +76,7 @@ def queue(site, reviewer, tmp_path_factory):
 def test_two_reviewers_share_the_photos_out_and_failed_ones_are_listed(queue):
     assert (queue.names("first"), queue.names("second")) == (ORDER[:3], ORDER[3:])
     answer = queue.ask("second")
-    assert answer["counts"] == {"due": 5, "signed": 0, "analyzed": 0, "failed": 1, "taken": 3}
+    assert answer["counts"] == {"due": 5, "signed": 0, "analyzing": 0, "failed": 1, "taken": 3}
     assert [Path(it["name"]).name for it in answer["failed"]] == ["failed.png"]
 
     assert queue.names("first", open=[queue.images["b.png"]], skipped=[queue.images["empty.png"]]) == [

@@ -12,7 +12,7 @@ from burnnode.dicom.patient import Demographics
 from burnnode.dicom.site import Site
 from burnnode.jobs.analyze import due_analyses
 from burnnode.records import candidates, changes
-from burnnode.records.cohorts import remove_cohort, tallies
+from burnnode.records.cohorts import cohort_counts, remove_cohort
 from burnnode.records.erasure import Request, erase
 from burnnode.records.moves import Move, move
 from burnnode.records.progress import latest_studies
@@ -133,7 +133,7 @@ def test_an_object_that_is_also_live_is_two_images_that_never_touch(node, folder
         remove_cohort(node.store, cohort, "tester", dry_run=False)
     node.store.purge()
     with node.store.reading() as session:
-        assert not tallies(session)
+        assert not cohort_counts(session)
         assert session.scalar(select(AuditEvent.reason).filter_by(action="withdrawn"))
         assert not any(map(node.store.files.damage_of, session.scalars(select(Version.digest))))
     assert not node.files_with("a.dcm")

@@ -16,7 +16,7 @@ from burnnode.dicom.seg import read_masks
 from burnnode.imaging.pixels import read_frame
 from burnnode.records.pseudonyms import Pseudonym
 from burnnode.research.deidentified import export_dicom
-from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 from burnnode.research.exporting import ExportError
 from burnnode.store.tables import Image
 from tests.support import dciodvfy
@@ -212,14 +212,14 @@ def test_one_patients_dates_move_together(exported):
 
 
 def test_shift_and_uids_depend_on_the_secret_and_the_patient():
-    def disguise(secret, name):
-        return Disguise(
+    def pseudonymizer(secret, name):
+        return Pseudonymizer(
             lambda *words: sha256(repr([secret, words]).encode()).hexdigest(), Pseudonym(name, name)
         )
 
-    disguises = [disguise(secret, name) for secret in "ab" for name in "xy"]
-    assert len({it.shifted(DAY) for it in disguises}) == len({it.uid(1) for it in disguises}) == 4
-    assert [disguises[0].shifted(it) for it in ("19700101", "00010101", "20231399", "")] == [""] * 4
+    variants = [pseudonymizer(secret, name) for secret in "ab" for name in "xy"]
+    assert len({it.shifted(DAY) for it in variants}) == len({it.uid(1) for it in variants}) == 4
+    assert [variants[0].shifted(it) for it in ("19700101", "00010101", "20231399", "")] == [""] * 4
 
 
 def test_second_export_by_the_command_has_the_same_bytes(node, exported, tmp_path):

@@ -15,7 +15,7 @@ from burnnode.imaging.profiles import CODED_PRIMARIES, SRGB_CURVE, make_profile
 from burnnode.research.case_list import find_cases
 from burnnode.research.export import export_reviews
 from burnnode.research.manifest import ManifestError, read_manifest
-from burnnode.research.typed_days import Order, parse
+from burnnode.research.typed_days import DateOrder, parse
 from tests.support.charts import sign_chart
 from tests.support.cohorts import imported, write_photos
 from tests.support.console import Case
@@ -99,7 +99,7 @@ def test_train_reads_the_very_pixels_and_the_case_lists_split(folder):
     ],
 )
 def test_date_is_read_however_it_is_spelt(typed):
-    assert parse(typed, Order.DMY) == date(2021, 4, 3)
+    assert parse(typed, DateOrder.DMY) == date(2021, 4, 3)
 
 
 def listed(tmp_path, rows, order=None):
@@ -116,7 +116,7 @@ def test_open_order_of_day_and_month_is_refused_with_its_cause(tmp_path, second,
     rows = f"file,date\nann/IMG_1.png,03/04/2021\nbob/IMG_1.png,{second}\n"
     with pytest.raises(ManifestError, match=message):
         listed(tmp_path, rows)
-    assert listed(tmp_path, rows, Order.MDY)[0][0].listing.day == date(2021, 3, 4)
+    assert listed(tmp_path, rows, DateOrder.MDY)[0][0].case_row.day == date(2021, 3, 4)
 
 
 def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
@@ -126,7 +126,9 @@ def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
         "C:\\Photos\\ann\\IMG_1.png,unknown,03/04/2021,,\nIMG_1.png,8,,,\nann/IMG_2.png,9,,,\n"
         "bob/IMG_2.png,9,soon,,\nbob/IMG_2.png,9,,hand,up\n",
     )
-    assert [(it.path.parent.name, it.listing.patient, it.listing.day, it.listing.site) for it in cases] == [
+    assert [
+        (it.path.parent.name, it.case_row.patient, it.case_row.day, it.case_row.site) for it in cases
+    ] == [
         ("bob", "7", date(2021, 4, 14), Site("UPPERARM", "R")),
         ("ann", "", date(2021, 3, 4), Site()),
     ]
@@ -145,4 +147,4 @@ def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
 )
 def test_site_in_free_text_does_not_keep_its_photo_out(tmp_path, typed, site):
     [case], _ = listed(tmp_path, f"image;site\nIMG_2.png;{typed}\n")
-    assert case.listing.site == site
+    assert case.case_row.site == site

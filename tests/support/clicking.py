@@ -4,7 +4,7 @@ import numpy as np
 
 import burnnode as bn
 from burnnode.api import dice
-from burnnode.results.edits import Edits, Move
+from burnnode.results.edits import Edits, RegionClick
 from burnnode.results.painting import along_outline, replay
 
 
@@ -24,7 +24,7 @@ def clicked(result, traced, clicks):
             break
         is_burn, region = np.unravel_index(dices.argmax(), dices.shape)
         outlined[region], right[region] = sizes[is_burn, region], overlaps[is_burn, region]
-        steps.append(Move(tool="cluster", region=region, tissue=int(bn.Tissue.SKIN + is_burn)))
+        steps.append(RegionClick(tool="cluster", region=region, tissue=int(bn.Tissue.SKIN + is_burn)))
     return replay(Edits(steps=steps), {bn.BURN: start.view(np.uint8)}, bn.BURN, numbers)[bn.BURN] > 0
 
 

@@ -34,7 +34,7 @@ def import_(
     from burnnode.records import ChangeRefused
     from burnnode.research.case_list import find_cases
     from burnnode.research.manifest import ManifestError
-    from burnnode.research.typed_days import Order
+    from burnnode.research.typed_days import DateOrder
     from burnnode.runner.pool import AnalyzerPool
     from burnnode.store.database import Store, StoreError
 
@@ -44,7 +44,7 @@ def import_(
     if not (given or manifest):
         terminal.fail("give the photos or their folder, or a --manifest that lists them")
     with terminal.failing_on(ManifestError):
-        cases, left_out = find_cases(given, manifest, Order(dates) if dates else None)
+        cases, left_out = find_cases(given, manifest, DateOrder(dates) if dates else None)
     if not (cases or left_out):
         terminal.fail(f"there is no photo or DICOM file in {' or '.join(map(str, given))}")
     analyzers = list(dict.fromkeys(name.lower() for name in analyzer or []))
@@ -78,10 +78,10 @@ def import_(
 @cohorts.command("list")
 def list_(config: arguments.ConfigFile = None) -> None:
     """Show each cohort, and how many of its images are analyzed and signed off."""
-    from burnnode.records.cohorts import tallies
+    from burnnode.records.cohorts import cohort_counts
 
     with open_store(config) as store, store.reading() as session:
-        found = tallies(session)
+        found = cohort_counts(session)
     for it in found:
         terminal.stdout.print(
             f"{it.name}: {terminal.counted(it.patients, 'patient')}, {terminal.counted(it.images, 'image')}, "

@@ -16,7 +16,7 @@ def time_taken(header: Dataset) -> str:
     return ""
 
 
-def believable(iso_time: str) -> datetime | None:
+def plausible_time(iso_time: str) -> datetime | None:
     """None for a clock that was never set, which shows the start of an epoch, or one that is days ahead."""
     try:
         time = datetime.fromisoformat(iso_time)

@@ -23,7 +23,7 @@ def typed_words(text: str) -> list[str]:
     return re.findall(r"[^\s,^]+", text)
 
 
-def slips(typed: str) -> Iterator[tuple[str, ...]]:
+def typos(typed: str) -> Iterator[tuple[str, ...]]:
     """What was meant, if one character is wrong, missing, extra or swapped with the next.
 
     Each is literal pieces, with any one character between them.
@@ -38,10 +38,10 @@ def slips(typed: str) -> Iterator[tuple[str, ...]]:
             yield (before + rest[1] + rest[0] + rest[2:],)
 
 
-def is_slip(typed: str, other: str) -> bool:
-    """Whether the two differ, but only by one slip, by case or by leading zeros."""
+def is_typo(typed: str, other: str) -> bool:
+    """Whether the two differ, but only by one typo, by case or by leading zeros."""
     if typed == other or not other:
         return False
     typed, other = typed.lower(), other.lower()
-    patterns = "|".join(".".join(map(re.escape, pieces)) for pieces in slips(typed))
+    patterns = "|".join(".".join(map(re.escape, pieces)) for pieces in typos(typed))
     return typed.lstrip("0") == other.lstrip("0") or bool(re.fullmatch(patterns, other))

@@ -7,7 +7,7 @@ from typing import BinaryIO, Self
 
 from pymediainfo import MediaInfo
 
-from burnnode.dicom.days import believable
+from burnnode.dicom.days import plausible_time
 from burnnode.dicom.header import is_dicom
 from burnnode.imaging.photo import is_photo
 
@@ -49,5 +49,5 @@ def is_video(path: Path) -> bool:
 
 def _local_time(stated: str) -> datetime | None:
     """A time in UTC says nothing of where the camera was, so this machine's zone is taken."""
-    time = believable(stated.replace(" UTC", "Z"))
+    time = plausible_time(stated.replace(" UTC", "Z"))
     return time.astimezone() if time and "UTC" in stated else time

@@ -8,7 +8,7 @@ from typing import Any, Self
 import PIL.Image
 from PIL.ExifTags import IFD, Base
 
-from burnnode.dicom.days import believable
+from burnnode.dicom.days import plausible_time
 from burnnode.imaging.profiles import named_profile
 
 TIMES = [  # the last is when the file was changed, which some cameras alone write
@@ -55,6 +55,6 @@ class Exif:
         for time_tag, zone_tag in TIMES:
             time, zone = (str(self.tags.get(tag, "")).strip(" \0") for tag in (time_tag, zone_tag))
             day = time[:10].replace(":", "-").replace("/", "-")
-            if taken := believable(day + time[10:] + zone) or believable(day + time[10:]):
+            if taken := plausible_time(day + time[10:] + zone) or plausible_time(day + time[10:]):
                 return taken
         return None

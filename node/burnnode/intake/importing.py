@@ -25,7 +25,7 @@ from burnnode.intake.receiver import require_acceptable
 from burnnode.network.spool import NoRoom, is_disk_full
 from burnnode.records import ChangeRefused
 from burnnode.records.arrivals import Arrival, add_image
-from burnnode.records.cohorts import Listing, open_cohort, relist
+from burnnode.records.cohorts import CaseRow, open_cohort, relist
 from burnnode.records.turns import Urgency
 from burnnode.routing import AIRWAY_ANALYZER, OWN_RESULT
 from burnnode.runner.pool import AnalyzerPool
@@ -36,7 +36,7 @@ from burnnode.store.files import Damaged
 
 IMPORT_AE = "IMPORT"
 NO_PATIENT = "UNKNOWN"  # a placeholder, so it joins no two studies
-UNLISTED = Listing("", None, Site(), {})
+NO_ROW = CaseRow("", None, Site(), {})
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Case:
 
     path: Path
     name: str
-    listing: Listing = UNLISTED
+    case_row: CaseRow = NO_ROW
 
 
 class ImportStatus(StrEnum):
@@ -83,7 +83,7 @@ class Import:
         for case, content in zip(cases, prints, strict=True):  # among copies, the known name keeps its place
             if isinstance(content, str) and (content not in firsts or case.name == names.get(content)):
                 firsts[content] = case
-        self._sites = list(dict.fromkeys(case.listing.site for case in cases))
+        self._sites = list(dict.fromkeys(case.case_row.site for case in cases))
 
         def prepare(index: int) -> Imported | Path | None:
             case, content = cases[index], prints[index]
@@ -92,7 +92,7 @@ class Import:
             if (first := firsts[content]) is not case:
                 status = (
                     ImportStatus.SKIPPED
-                    if first.listing.stated == case.listing.stated
+                    if first.case_row.stated == case.case_row.stated
                     else ImportStatus.REFUSED
                 )
                 return Imported(case.name, status, f"it is the same picture as {first.name}")
@@ -117,18 +117,18 @@ class Import:
         if is_disk_full(out.parent, self._pool.config.node):
             raise ChangeRefused("the node's disk is nearly full; free some space, then import again")
         if is_dicom(case.path):
-            _copy(case.path, out, case.listing.patient)
+            _copy(case.path, out, case.case_row.patient)
             return
         accepts: list[Kind] = (
             self._pool.listings[self._analyzers[0]].accepts if self._analyzers else ["photo"]
         )
-        day = case.listing.day
+        day = case.case_row.day
         if is_video(case.path):
             if not self._analyzers:
                 raise UnreadableImage(f"it is a video; for a bronchoscopy, give --analyzer {AIRWAY_ANALYZER}")
-        elif day is None and (taken := self._pool.glance(case.path).taken):
+        elif day is None and (taken := self._pool.photo_info(case.path).taken):
             day = taken.date()
-        patient, site = case.listing.patient, case.listing.site
+        patient, site = case.case_row.patient, case.case_row.site
         study = [self.cohort.key, *([patient, str(day)] if patient else [content])]
         visit = Visit(
             Demographics(patient or NO_PATIENT),
@@ -156,18 +156,18 @@ class Import:
                 ImportStatus.SKIPPED if route.reason == OWN_RESULT else ImportStatus.REFUSED,
                 route.reason,
             )
-        digest, listing = self._store.files.keep(path), case.listing
+        digest, case_row = self._store.files.keep(path), case.case_row
         arrival = Arrival(
             header, digest, route, IMPORT_AE, self._actor, False, Urgency.COHORT, self.cohort.id
         )
-        arrival.image |= {key: value for key, value in listing.site._asdict().items() if value}
-        if listing.day and not str(arrival.image["taken"]).startswith(day := f"{listing.day:%Y%m%d}"):
+        arrival.image |= {key: value for key, value in case_row.site._asdict().items() if value}
+        if case_row.day and not str(arrival.image["taken"]).startswith(day := f"{case_row.day:%Y%m%d}"):
             arrival.image["taken"] = day
         own = {"cohort_id": self.cohort.id, "fingerprint": content}
         said = {
-            "stated": listing.stated,
-            "columns": listing.columns,
-            "record_number": listing.record_number,
+            "stated": case_row.stated,
+            "columns": case_row.columns,
+            "record_number": case_row.record_number,
             "id_in_file": indexable(read_header(case.path), "PatientID") if is_dicom(case.path) else "",
         }
         with self._store.recording([digest]) as session:
@@ -184,8 +184,8 @@ class Import:
 
     def _relist(self, case: Case, content: str) -> Imported:
         try:
-            changed = case.listing is not UNLISTED and relist(
-                self._store, self._known[content].id, case.name, case.listing, self._actor
+            changed = case.case_row is not NO_ROW and relist(
+                self._store, self._known[content].id, case.name, case.case_row, self._actor
             )
         except (ChangeRefused, Damaged) as error:
             return Imported(case.name, ImportStatus.REFUSED, str(error))

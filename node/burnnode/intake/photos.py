@@ -94,7 +94,7 @@ def _wrapped(
     wrapped, times = {}, {}
     try:
         for uid, photo in photos.items():
-            times[uid] = decoder.glance(photo.path).taken
+            times[uid] = decoder.photo_info(photo.path).taken
         for day in sorted({photo.day for photo in photos.values()}):
             that_day = {uid: photo for uid, photo in photos.items() if photo.day == day}
             visit, held = _visit(session, store, addition, day, [times[uid] for uid in that_day])

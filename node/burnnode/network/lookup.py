@@ -14,7 +14,7 @@ from burnnode.config import Config, Destination, Peer, Worklist
 from burnnode.dicom.attributes import items, text
 from burnnode.dicom.days import parse_day
 from burnnode.dicom.patient import KEYWORDS, SEXES, Demographics
-from burnnode.dicom.spelling import slips, typed_words
+from burnnode.dicom.spelling import typed_words, typos
 from burnnode.dicom.visit import Order, is_birth_date
 from burnnode.network.query import FIND, identifier_of, meaning_of, require
 from burnnode.network.receipts import Unreachable
@@ -78,8 +78,8 @@ def by_likeness(patient: Demographics) -> list[Query]:
     return [{"PatientID": _literal(patient.patient_id)}, *(same_person or _by_name(family_name))]
 
 
-def by_slips(patient_id: str) -> list[Query]:
-    patterns = dict.fromkeys("?".join(map(_literal, pieces)) for pieces in slips(patient_id))
+def by_typos(patient_id: str) -> list[Query]:
+    patterns = dict.fromkeys("?".join(map(_literal, pieces)) for pieces in typos(patient_id))
     return [{"PatientID": it} for it in patterns if it.strip("? ") and len(it) <= 64]
 
 

@@ -27,10 +27,10 @@ def key_frames(image: Image) -> list[FrameResult]:
     return [FrameResult(result, frame) for frame in drawn]
 
 
-def graded_frames(image: Image) -> list[tuple[int | None, AirwayGrade]]:
-    """The key frames that the clinician saw when they gave the examination's standing grade."""
-    graded = airway_grade(image.study)
-    return [(it.frame, graded) for it in key_frames(image)] if graded and image.id in graded.image_ids else []
+def grade_on(image: Image) -> AirwayGrade | None:
+    """The examination's standing grade, if the clinician saw this image when they gave it."""
+    grade = airway_grade(image.study)
+    return grade if grade and image.id in grade.image_ids else None
 
 
 def sign_grade(

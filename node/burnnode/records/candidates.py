@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.orm import Session
 
 from burnnode.dicom.patient import Demographics
-from burnnode.dicom.spelling import folded, is_slip, slips, typed_words
+from burnnode.dicom.spelling import folded, is_typo, typed_words, typos
 from burnnode.dicom.visit import Order
 from burnnode.network.lookup import ON_WORKLIST, PatientEntry
 from burnnode.records.patients import identifies, may_be_one
@@ -29,7 +29,7 @@ def is_real(session: Session, patient_id: int) -> bool:
     return bool(session.scalar(select(Patient.id).where(Patient.id == patient_id, IS_REAL)))
 
 
-class Likeness(StrEnum):
+class MatchKind(StrEnum):
     SAME_ID = "same id"
     SAME_PERSON = "same person"
     NEAR_ID = "near id"
@@ -47,11 +47,11 @@ class Comparison:
     """`chosen` has the gaps filled that its sources can fill. With no source, it is a new patient."""
 
     chosen: Candidate
-    others: list[tuple[Likeness, Candidate]]
+    others: list[tuple[MatchKind, Candidate]]
 
     @property
     def is_in_doubt(self) -> bool:
-        return any(likeness is not Likeness.NEAR_ID for likeness, _ in self.others)
+        return any(kind is not MatchKind.NEAR_ID for kind, _ in self.others)
 
 
 def known_by_words(session: Session, typed: str) -> list[PatientEntry]:
@@ -65,8 +65,8 @@ def known_by_words(session: Session, typed: str) -> list[PatientEntry]:
 def known_like(session: Session, patient: Demographics) -> list[PatientEntry]:
     """More than `compare` will keep."""
     typed, lowered = patient.patient_id.lower(), func.lower(Patient.identifier)
-    patterns = {"_".join(re.sub(r"[/%_]", r"/\g<0>", it) for it in pieces) for pieces in slips(typed)}
-    # One slip leaves the start or the end as it is, which is quicker to rule out than all the patterns.
+    patterns = {"_".join(re.sub(r"[/%_]", r"/\g<0>", it) for it in pieces) for pieces in typos(typed)}
+    # One typo leaves the start or the end as it is, which is quicker to rule out than all the patterns.
     half = len(typed) // 2
     ends = (typed[: max(half - 1, 0)], typed[half + 1 :])
     is_near = or_(*(Patient.search_text.contains(folded(it), autoescape=True) for it in ends)) & or_(
@@ -95,7 +95,7 @@ def fitting(typed: str, entries: Iterable[PatientEntry]) -> list[Candidate]:
 
 
 def near(typed: str, entries: Iterable[PatientEntry]) -> list[Candidate]:
-    return gathered(it for it in entries if is_slip(typed, it.patient.patient_id))
+    return gathered(it for it in entries if is_typo(typed, it.patient.patient_id))
 
 
 def compare(patient: Demographics, entries: Sequence[PatientEntry]) -> Comparison:
@@ -108,9 +108,9 @@ def compare(patient: Demographics, entries: Sequence[PatientEntry]) -> Compariso
     chosen = Candidate(patient, match.sources, match.orders) if match else Candidate(patient)
     others = [
         (kind, it)
-        for kind in Likeness
+        for kind in MatchKind
         for it in candidates
-        if it is not match and _likeness(patient, it.patient) is kind
+        if it is not match and _match_kind(patient, it.patient) is kind
     ]
     return Comparison(chosen, others)
 
@@ -136,12 +136,12 @@ def _agree(first: Demographics, second: Demographics) -> bool:
     return may_be_one(first, second) and all(one == other for one, other in facts if one and other)
 
 
-def _likeness(patient: Demographics, other: Demographics) -> Likeness | None:
+def _match_kind(patient: Demographics, other: Demographics) -> MatchKind | None:
     if patient.patient_id == other.patient_id:
-        return Likeness.SAME_ID
+        return MatchKind.SAME_ID
     words, other_words = ({folded(word) for word in it.name_words} for it in (patient, other))
     shorter, longer = sorted([words, other_words], key=len)
     is_named_alike = bool(shorter) and shorter <= longer
     if is_named_alike and patient.birth_date and patient.birth_date == other.birth_date:
-        return Likeness.SAME_PERSON
-    return Likeness.NEAR_ID if is_slip(patient.patient_id, other.patient_id) else None
+        return MatchKind.SAME_PERSON
+    return MatchKind.NEAR_ID if is_typo(patient.patient_id, other.patient_id) else None

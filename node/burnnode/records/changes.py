@@ -15,7 +15,7 @@ from burnnode.records.arrivals import Arrival, correct_from
 from burnnode.records.audit import audit
 from burnnode.records.current import refresh
 from burnnode.records.moves import Move, move, reissued, stand_reissued, taken_on
-from burnnode.records.versions import is_reissued, like, replace_version, retract
+from burnnode.records.versions import copy_of, is_reissued, replace_version, retract
 from burnnode.store.database import Store
 from burnnode.store.states import Conflict, Standing
 from burnnode.store.tables import Image, RejectedUid, Version, of_cohort
@@ -27,7 +27,7 @@ def correct(session: Session, image: Image, site: Site, day: date | None, actor:
     taken = taken_on(image, day)
     if (site, taken) != (image.site, image.taken):
         (image.part, image.side), image.taken = site, taken
-        replace_version(session, image, like(image.version))
+        replace_version(session, image, copy_of(image.version))
         audit(session, "corrected", actor, image)
 
 
@@ -96,7 +96,7 @@ def restore(store: Store, image_ids: Sequence[int], actor: str) -> int:
             if is_reissued(image.version):
                 stand_reissued(session, image, image.study, copies[image.id])
             else:
-                replace_version(session, image, like(image.version))
+                replace_version(session, image, copy_of(image.version))
             audit(session, "restored", actor, image)
     return len(images)
 
@@ -122,9 +122,9 @@ def settle(store: Store, version_id: int, accept: bool, actor: str) -> None:
             raise ChangeRefused("this conflict offers no correction to accept")
         # A change of patient rejects a UID that the node gave, so the copy cannot stand under that.
         needs_new_uids = is_reissued(version)
-        order = Move(version.image.study_id, version.patient.demographics, [version.image_id])
+        request = Move(version.image.study_id, version.patient.demographics, [version.image_id])
     if accept and needs_new_uids:
-        move(store, order, actor)
+        move(store, request, actor)
     with store.writing() as session:
         version = session.get(Version, version_id)
         if version is None or version.conflict is None:
@@ -133,4 +133,4 @@ def settle(store: Store, version_id: int, accept: bool, actor: str) -> None:
         audit(session, "conflict settled", actor, image)
         if accept and not needs_new_uids:
             old, new = (read_header(store.files.checked(it.digest)) for it in (image.version, version))
-            correct_from(session, image, like(version), old, new, actor)
+            correct_from(session, image, copy_of(version), old, new, actor)

@@ -23,7 +23,7 @@ MAX_NAME_LENGTH = 64
 
 
 @dataclass(frozen=True)
-class Listing:
+class CaseRow:
     """A case list's row. What it leaves empty is taken from the file. `columns` is the row as typed."""
 
     patient: str
@@ -37,7 +37,7 @@ class Listing:
         return {"patient": self.patient, "day": str(self.day or ""), **self.site._asdict()}
 
 
-class Tally(NamedTuple):
+class CohortCounts(NamedTuple):
     id: int
     name: str
     patients: int
@@ -73,7 +73,7 @@ def cohorts_with_images(session: Session) -> Sequence[Cohort]:
     return session.scalars(select(Cohort).where(has_images).order_by(Cohort.name)).all()
 
 
-def tallies(session: Session) -> list[Tally]:
+def cohort_counts(session: Session) -> list[CohortCounts]:
     """Of the cohorts that hold an image, by name."""
     counts = (
         func.count(Patient.id.distinct()),
@@ -82,15 +82,15 @@ def tallies(session: Session) -> list[Tally]:
         func.count(Image.id).filter(Image.review == ReviewState.SIGNED),
     )
     query = select(Cohort.id, Cohort.name, *counts).join_from(Cohort, Patient).join(Study).join(Image)
-    return [Tally(*row) for row in session.execute(query.group_by(Cohort.id).order_by(Cohort.name))]
+    return [CohortCounts(*row) for row in session.execute(query.group_by(Cohort.id).order_by(Cohort.name))]
 
 
-def remove_cohort(store: Store, name: str, actor: str, *, dry_run: bool) -> Tally:
+def remove_cohort(store: Store, name: str, actor: str, *, dry_run: bool) -> CohortCounts:
     """Gives what it held. Call `Store.purge` afterwards."""
     with store.reading() if dry_run else store.writing() as session:
         cohort = cohort_named(session, name)
-        empty = Tally(cohort.id, cohort.name, 0, 0, 0, 0)
-        tally = next((it for it in tallies(session) if it.id == cohort.id), empty)
+        empty = CohortCounts(cohort.id, cohort.name, 0, 0, 0, 0)
+        counts = next((it for it in cohort_counts(session) if it.id == cohort.id), empty)
         if not dry_run:
             studies = session.scalars(select(Study.id).where(of_cohort(Study, cohort.id))).all()
             patients = session.scalars(select(Patient.id).filter_by(cohort_id=cohort.id)).all()
@@ -98,27 +98,27 @@ def remove_cohort(store: Store, name: str, actor: str, *, dry_run: bool) -> Tall
             remove_unused_patients(session, patients)
             session.execute(delete(Cohort).filter_by(id=cohort.id))
             session.add(AuditEvent(action="cohort removed", actor=actor, detail=cohort.name))
-        return tally
+        return counts
 
 
-def relist(store: Store, file_id: int, name: str, listing: Listing, actor: str) -> bool:
+def relist(store: Store, file_id: int, name: str, case_row: CaseRow, actor: str) -> bool:
     """Apply what has changed in the row since its last import, so that corrections in the console stay.
 
     False if nothing has. The row is stored last, so an interrupted change is made again.
     """
     with store.reading() as session:
         file = session.get_one(ImportedFile, file_id)
-    if (file.name, file.stated, file.columns) == (name, listing.stated, listing.columns):
+    if (file.name, file.stated, file.columns) == (name, case_row.stated, case_row.columns):
         return False
-    changed = {key for key, value in listing.stated.items() if value and value != file.stated.get(key)}
+    changed = {key for key, value in case_row.stated.items() if value and value != file.stated.get(key)}
     with store.writing() as session:
         image = session.get_one(Image, file.image_id)
-        site = image.site._replace(**{it: listing.stated[it] for it in changed.intersection(Site._fields)})
-        correct(session, image, site, listing.day if "day" in changed else None, actor)
+        site = image.site._replace(**{it: case_row.stated[it] for it in changed.intersection(Site._fields)})
+        correct(session, image, site, case_row.day if "day" in changed else None, actor)
     if "patient" in changed:
-        move(store, Move(image.study_id, Demographics(listing.patient), [image.id]), actor)
+        move(store, Move(image.study_id, Demographics(case_row.patient), [image.id]), actor)
     with store.writing() as session:
         file = session.get_one(ImportedFile, file_id)
-        file.name, file.stated, file.columns = name, listing.stated, listing.columns
-        file.record_number = listing.record_number
+        file.name, file.stated, file.columns = name, case_row.stated, case_row.columns
+        file.record_number = case_row.record_number
     return True

@@ -18,7 +18,7 @@ from burnnode.records import BadValue, ChangeRefused
 from burnnode.records.arrivals import study_for
 from burnnode.records.audit import audit
 from burnnode.records.patients import identifies, identify, may_be_one
-from burnnode.records.versions import like, replace_version
+from burnnode.records.versions import copy_of, replace_version
 from burnnode.store.database import Store
 from burnnode.store.tables import Image, Patient, ResultFile, Study, of_cohort
 
@@ -42,25 +42,25 @@ class Copy:
     sop_instance_uid: str
 
 
-def move(store: Store, order: Move, actor: str) -> int:
+def move(store: Store, request: Move, actor: str) -> int:
     """Gives the images' new study. They go out under new UIDs, and their reviews become drafts.
 
     The patient is looked for where the images are: on the ward, or in their cohort.
     """
     with store.reading() as session:
-        if arrived := _done_before(session, order):
+        if arrived := _done_before(session, request):
             return arrived
-        images = _images(session, order)
+        images = _images(session, request)
         cohort_id = images[0].study.patient.cohort_id
-        patient = _patient_meant(session, order.patient, cohort_id)
-        sources = {it.id: (it.version.digest, _placement(it, patient, order)) for it in images}
+        patient = _patient_meant(session, request.patient, cohort_id)
+        sources = {it.id: (it.version.digest, _placement(it, patient, request)) for it in images}
     copies = reissued(store, sources)
     with store.recording([copy.digest for copy in copies.values()]) as session:
-        if arrived := _done_before(session, order):
+        if arrived := _done_before(session, request):
             return arrived
-        for image in _images(session, order):
+        for image in _images(session, request):
             digest, placement = sources[image.id]
-            if (digest, placement) != (image.version.digest, _placement(image, patient, order)):
+            if (digest, placement) != (image.version.digest, _placement(image, patient, request)):
                 raise ChangeRefused(f"image {image.id} has been corrected meanwhile; try again")
             owner = identify(session.connection(), patient, placement.study_uid, cohort_id)
             study = study_for(session, placement.study_uid, owner, placement.study_date, "")
@@ -98,35 +98,35 @@ def reissued(store: Store, sources: Mapping[int, tuple[str, Placement]]) -> dict
 
 def stand_reissued(session: Session, image: Image, study: Study, copy: Copy) -> None:
     """No destination has seen the copy, so it goes out with its results."""
-    new = like(image.version, study=study, patient=study.patient, calling_ae=CONSOLE_AE, **vars(copy))
+    new = copy_of(image.version, study=study, patient=study.patient, calling_ae=CONSOLE_AE, **vars(copy))
     replace_version(session, image, new)
     image.files.append(ResultFile(study=study, role=Role.REISSUED_PHOTO, name="source.dcm", **vars(copy)))
 
 
-def _images(session: Session, order: Move) -> list[Image]:
-    study = session.get(Study, order.study_id)
+def _images(session: Session, request: Move) -> list[Image]:
+    study = session.get(Study, request.study_id)
     if study is None:
         raise ChangeRefused("that study is no longer on the node")
-    if not (order.image_ids or study.trial):
+    if not (request.image_ids or study.trial):
         raise ChangeRefused("this study already has a patient; move its photos one by one")
-    return [image for image in study.images if not order.image_ids or image.id in order.image_ids]
+    return [image for image in study.images if not request.image_ids or image.id in request.image_ids]
 
 
-def _done_before(session: Session, order: Move) -> int | None:
+def _done_before(session: Session, request: Move) -> int | None:
     """The study that the images are in, if they are that patient's already."""
-    if order.image_ids:
-        now_in = session.scalar(select(Study).join(Image).where(Image.id.in_(order.image_ids)))
+    if request.image_ids:
+        now_in = session.scalar(select(Study).join(Image).where(Image.id.in_(request.image_ids)))
     else:
-        trial = select(Study.assigned_to_id).filter_by(id=order.study_id).scalar_subquery()
+        trial = select(Study.assigned_to_id).filter_by(id=request.study_id).scalar_subquery()
         now_in = session.scalar(select(Study).filter_by(id=trial))
-    if now_in and may_be_one(now_in.patient.demographics, order.patient):
+    if now_in and may_be_one(now_in.patient.demographics, request.patient):
         return now_in.id
-    if now_in and now_in.id != order.study_id:
+    if now_in and now_in.id != request.study_id:
         raise ChangeRefused(
             f"this has gone to patient {now_in.patient.identifier} already, as study {now_in.id}. "
             "Nothing was sent. If that was wrong, move the photos from there"
         )
-    if not _images(session, order):
+    if not _images(session, request):
         raise ChangeRefused("there is no photo left to move")
     return None
 
@@ -151,8 +151,8 @@ def _patient_meant(session: Session, typed: Demographics, cohort_id: int | None)
     )
 
 
-def _placement(image: Image, patient: Demographics, order: Move) -> Placement:
+def _placement(image: Image, patient: Demographics, request: Move) -> Placement:
     """Photos of one study and day that go to one patient stay together, also if they are moved one by one."""
-    taken, left = taken_on(image, order.day), image.study
+    taken, left = taken_on(image, request.day), image.study
     seeds = [left.uid, repr(left.created_at), *patient.key, taken[:8]]
-    return Placement(patient, generate_uid(entropy_srcs=seeds), taken[:8], order.site or image.site, taken)
+    return Placement(patient, generate_uid(entropy_srcs=seeds), taken[:8], request.site or image.site, taken)

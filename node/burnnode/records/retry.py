@@ -13,7 +13,7 @@ from burnnode.records.deliveries import queue_missing
 from burnnode.records.progress import HAS_UNWRITTEN_REPORT, is_analyzing
 from burnnode.records.publication import planned_reports
 from burnnode.records.turns import RETRIES, Urgency, next_turn, urgency_for
-from burnnode.records.versions import cancel_deliveries, like, replace_version
+from burnnode.records.versions import cancel_deliveries, copy_of, replace_version
 from burnnode.store.database import Store, among
 from burnnode.store.states import AnalysisStatus, DeliveryStatus, Standing, Trouble
 from burnnode.store.tables import Analysis, Delivery, Image, ResultFile, Revision, Study, Version, new_key
@@ -67,7 +67,7 @@ def _remake(session: Session, damaged: Sequence[ResultFile]) -> int:
     """Have those results made anew. Gives for how many images and reports."""
     images = {file.image for file in damaged if file.revision and file.image}
     for image in images:
-        replace_version(session, image, like(image.version))
+        replace_version(session, image, copy_of(image.version))
     documents = [file for file in damaged if not file.image]
     for file in documents:
         if file.report:

@@ -16,11 +16,11 @@ MAX_LISTED = 20
 
 @dataclass(frozen=True)
 class Counts:
-    """Of a queue's photos. Those that are being `analyzed` or have `failed` have no result yet."""
+    """Of a queue's photos. Those that are `analyzing` or have `failed` have no result yet."""
 
     due: int
     signed: int
-    analyzed: int
+    analyzing: int
     failed: int
 
 
@@ -51,11 +51,11 @@ class ReviewQueue:
         due, whole = self.session.execute(
             select(func.count(Image.doubt), func.count()).where(Image.queue == self._number)
         ).one()
-        analyzed, failed = (
+        analyzing, failed = (
             self.session.scalar(select(func.count()).where(self._lacks_result, it)) or 0
             for it in (_IS_WAITING, _HAS_FAILED)
         )
-        return Counts(due, whole - due, analyzed, failed)
+        return Counts(due, whole - due, analyzing, failed)
 
     def failed(self) -> list[Image]:
         """The newest of them."""

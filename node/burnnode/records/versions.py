@@ -18,7 +18,7 @@ from burnnode.store.tables import Delivery, Image, Report, ResultFile, Revision,
 _COPIED = ("study", "patient", "digest", "sop_instance_uid", "sop_class_uid", "calling_ae")
 
 
-def like(version: Version, **changes: Any) -> Version:
+def copy_of(version: Version, **changes: Any) -> Version:
     return Version(**{column: getattr(version, column) for column in _COPIED} | changes)
 
 

@@ -20,7 +20,7 @@ from burnnode.escaping import escaped
 from burnnode.imaging.containers import is_video
 from burnnode.imaging.photo import is_photo
 from burnnode.intake.importing import Case, Imported, ImportStatus
-from burnnode.records.cohorts import Listing
+from burnnode.records.cohorts import CaseRow
 from burnnode.records.patients import identifies
 from burnnode.research import typed_days
 from burnnode.research.manifest import RECORD_NUMBER, without_decimals
@@ -44,7 +44,7 @@ SIDES = {
 
 
 def find_cases(
-    paths: Sequence[Path], manifest: Path | None, order: typed_days.Order | None = None
+    paths: Sequence[Path], manifest: Path | None, order: typed_days.DateOrder | None = None
 ) -> tuple[list[Case], list[Imported]]:
     """Also gives what is left out. Raises `ManifestError` if the list as a whole cannot be used."""
     if missing := next((path for path in paths if not path.exists()), None):
@@ -64,7 +64,7 @@ def find_cases(
     for row in rows:
         try:
             listed.add((path := files.named(name := _cell(row, FILE))).resolve())
-            cases.append(Case(path, name, _listing(row, order)))
+            cases.append(Case(path, name, _case_row(row, order)))
         except ValueError as error:
             left_out.append(Imported(row.place, ImportStatus.REFUSED, str(error)))
     unlisted = (it.name for it in found if it.path.resolve() not in listed)
@@ -142,7 +142,7 @@ def _site(typed: str, side: str) -> Site:
     return Site.typed(" ".join([*sides, part]), side)
 
 
-def _listing(row: Row, order: typed_days.Order) -> Listing:
+def _case_row(row: Row, order: typed_days.DateOrder) -> CaseRow:
     """Raises `ValueError`."""
     patient, typed_day, side = without_decimals(_cell(row, PATIENT)), _cell(row, DAY), _cell(row, SIDE)
     if patient := patient if identifies(patient) or patient.isdigit() else "":
@@ -153,7 +153,7 @@ def _listing(row: Row, order: typed_days.Order) -> Listing:
     if side.casefold() not in SIDES:
         raise ValueError(f"the side is {side!r}; write left, right or both, or leave it empty")
     site = _site(_cell(row, PART), SIDES[side.casefold()])
-    return Listing(
+    return CaseRow(
         patient,
         day and require_day_taken(day, Demographics()),
         site,

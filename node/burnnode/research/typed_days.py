@@ -12,25 +12,25 @@ _TIME = re.compile(r"[T ,]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(Z|UTC|[+-]\d
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-class Order(StrEnum):
+class DateOrder(StrEnum):
     DMY = "dmy"
     MDY = "mdy"
 
 
-def order_of(cells: Iterable[str]) -> Order:
+def order_of(cells: Iterable[str]) -> DateOrder:
     """The one order in which the whole column can be read. Raises `ValueError` if the cells leave it open."""
-    only: dict[Order, str] = {}
+    only: dict[DateOrder, str] = {}
     open_ones = []
     for cell in cells:
-        days = {order: day for order in Order if (day := parse(cell, order))}
+        days = {order: day for order in DateOrder if (day := parse(cell, order))}
         if len(days) == 1:
             only.setdefault(next(iter(days)), cell)
         elif len(set(days.values())) == 2:
-            open_ones.append((cell, days[Order.DMY], days[Order.MDY]))
+            open_ones.append((cell, days[DateOrder.DMY], days[DateOrder.MDY]))
     if len(only) == 2:
         raise ValueError(
-            f"its dates are in two orders: {only[Order.DMY]!r} has the day first, and {only[Order.MDY]!r} "
-            "the month. Write them as YYYY-MM-DD"
+            f"its dates are in two orders: {only[DateOrder.DMY]!r} has the day first, and "
+            f"{only[DateOrder.MDY]!r} the month. Write them as YYYY-MM-DD"
         )
     if open_ones and not only:
         cell, first, second = open_ones[0]
@@ -38,10 +38,10 @@ def order_of(cells: Iterable[str]) -> Order:
             f"its dates do not show whether the day or the month comes first: {cell!r} may be "
             f"{first.day} {first:%B} or {second.day} {second:%B}. Give --dates dmy or --dates mdy"
         )
-    return next(iter(only), Order.DMY)
+    return next(iter(only), DateOrder.DMY)
 
 
-def parse(cell: str, order: Order) -> date | None:
+def parse(cell: str, order: DateOrder) -> date | None:
     """`order` decides only where the year comes last and the month is a number."""
     text = _TIME.sub("", cell)
     with suppress(ValueError, OverflowError):
@@ -53,7 +53,7 @@ def parse(cell: str, order: Order) -> date | None:
         first, second, _ = parts
         if len(first) == 4 and first.isdigit():
             year, month, day = parts
-        elif first.isalpha() or (order is Order.MDY and second.isdigit()):
+        elif first.isalpha() or (order is DateOrder.MDY and second.isdigit()):
             month, day, year = parts
         else:
             day, month, year = parts

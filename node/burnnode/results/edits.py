@@ -67,7 +67,7 @@ class Lasso(_Step):
         return None if self.zone else not self.removes
 
 
-class Move(_Step):
+class RegionClick(_Step):
     """A click on one of the analyzer's regions."""
 
     tool: Literal["cluster"]
@@ -85,7 +85,7 @@ class Rest(_Step):
     tool: Literal["rest"]
 
 
-Step = Stroke | Lasso | Move | Rest
+Step = Stroke | Lasso | RegionClick | Rest
 
 
 class Edits(_Strict):
@@ -115,8 +115,8 @@ class Edits(_Strict):
         return [step for step in self.steps if isinstance(step, Stroke | Lasso)]
 
     @property
-    def moves(self) -> list[Move]:
-        return [step for step in self.steps if isinstance(step, Move)]
+    def moves(self) -> list[RegionClick]:
+        return [step for step in self.steps if isinstance(step, RegionClick)]
 
     def carried_over(self) -> "Edits":
         """What the next review starts with. The rest is in this one's masks and findings."""

@@ -16,7 +16,7 @@ from burnnode.api import Mask, Tissue
 from burnnode.burn.depths import ZONES, Depth
 from burnnode.imaging.photo import open_picture
 from burnnode.results import coverage
-from burnnode.results.edits import Edits, Lasso, Move, Rest, Step, Stroke
+from burnnode.results.edits import Edits, Lasso, RegionClick, Rest, Step, Stroke
 
 Layer = NDArray[np.uint8]
 
@@ -103,7 +103,7 @@ def _covered(step: Step, layer: Layer, regions: NDArray[np.uint8] | None) -> Ite
             return coverage.of_stroke(step.points, step.radius, layer.shape)
         case Lasso():
             return coverage.of_lasso(step.points, layer.shape)
-        case Move():
+        case RegionClick():
             return [np.ravel(regions == step.region)]
         case Rest():
             return [np.ravel(layer == NO_ZONE)]

@@ -10,7 +10,7 @@ from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.visit import Visit
 from burnnode.measure.own_scale import OwnScale
 from burnnode.runner import tasks
-from burnnode.runner.messages import Glance
+from burnnode.runner.messages import PhotoInfo
 from burnnode.runner.process import ChildProcess, P, T, WorkFailed
 
 SECONDS = 120
@@ -30,12 +30,12 @@ class Decoder:
         """A JPEG of the frame, or of the first, on the stored grid and at most `side` pixels long."""
         return base64.b64decode(self._call(tasks.preview, source, frame, side))
 
-    def glance(self, photo: Path, side: int | None = None) -> Glance:
+    def photo_info(self, photo: Path, side: int | None = None) -> PhotoInfo:
         """With a `side`, it has a thumbnail that is at most so long."""
-        glance = self._call(tasks.glance, photo, side)
-        if glance.problem:
-            raise UnreadableImage(glance.problem)
-        return glance
+        photo_info = self._call(tasks.photo_info, photo, side)
+        if photo_info.problem:
+            raise UnreadableImage(photo_info.problem)
+        return photo_info
 
     def own_scale(self, source: Path, frame: int | None, kind: Kind) -> OwnScale:
         return self._call(tasks.own_scale, source, frame, kind)

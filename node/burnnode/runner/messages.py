@@ -32,7 +32,7 @@ class Listing(BaseModel):
     problem: str | None = None
 
 
-class Glance(BaseModel):
+class PhotoInfo(BaseModel):
     """What a camera's file shows at once, or why it cannot be read. `thumbnail` is a JPEG in base64."""
 
     taken: datetime | None = None

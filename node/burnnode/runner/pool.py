@@ -19,7 +19,7 @@ from burnnode.results.edits import Correction
 from burnnode.routing import Route, Router
 from burnnode.runner import tasks
 from burnnode.runner.loading import LoadingPool
-from burnnode.runner.messages import Choice, Glance
+from burnnode.runner.messages import Choice, PhotoInfo
 from burnnode.runner.process import ChildProcess, Crashed, WorkFailed
 
 WRAPPED_PHOTO = "source.dcm"
@@ -72,10 +72,10 @@ class AnalyzerPool(LoadingPool):
                 shows = child.call(self._seconds, tasks.kind_of, self._load(child, name), source)
         return self.router.route(read_header(source), self.router.own_title, shows=shows)
 
-    def glance(self, photo: Path) -> Glance:
+    def photo_info(self, photo: Path) -> PhotoInfo:
         """Raises `WorkFailed`."""
         with self._child() as child:
-            return child.call(self._seconds, tasks.glance, photo, None)
+            return child.call(self._seconds, tasks.photo_info, photo, None)
 
     def wrap(self, photo: Path, kind: Kind, out: Path, visit: Visit, number: int) -> str | None:
         """Write a photo or video as DICOM, or say why it cannot be read. Raises `WorkFailed`."""

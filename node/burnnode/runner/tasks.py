@@ -26,7 +26,7 @@ from burnnode.results.assessment.contents import AssessmentContents
 from burnnode.results.contents import Contents
 from burnnode.results.edits import Correction
 from burnnode.runner import calls, plugins
-from burnnode.runner.messages import Choice, Glance, Listing
+from burnnode.runner.messages import Choice, Listing, PhotoInfo
 
 _loaded: dict[bytes, Analyzer] = {}
 
@@ -117,13 +117,15 @@ def wrap(photo: Path, kind: Kind, out: Path, visit: Visit | None = None, number:
     return None
 
 
-def glance(path: Path, side: int | None) -> Glance:
+def photo_info(path: Path, side: int | None) -> PhotoInfo:
     try:
         with refusing("the photo"):
             photo = Photo(path)
-            return Glance(taken=photo.exif.taken, thumbnail=_small_jpeg(photo.decode(), side) if side else "")
+            return PhotoInfo(
+                taken=photo.exif.taken, thumbnail=_small_jpeg(photo.decode(), side) if side else ""
+            )
     except UnreadableImage as error:
-        return Glance(problem=str(error))
+        return PhotoInfo(problem=str(error))
 
 
 def preview(source: Path, frame: int | None, side: int) -> str:

@@ -77,10 +77,13 @@ def preview(console: ThisConsole, photo: UploadFile) -> dict[str, str]:
     _require_room(console)
     with console.store.files.scratch() as folder:
         try:
-            glance = console.decoder.glance(_saved(photo, folder / "photo"), THUMBNAIL_SIDE)
+            photo_info = console.decoder.photo_info(_saved(photo, folder / "photo"), THUMBNAIL_SIDE)
         except UnreadableImage as error:
             raise BadValue(error) from None
-    return {"thumbnail": glance.thumbnail, "day": glance.taken.date().isoformat() if glance.taken else ""}
+    return {
+        "thumbnail": photo_info.thumbnail,
+        "day": photo_info.taken.date().isoformat() if photo_info.taken else "",
+    }
 
 
 @router.post("/add-photos")

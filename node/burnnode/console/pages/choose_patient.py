@@ -106,6 +106,6 @@ def checked(request: Request, console: Console, session: Session, patient: Demog
     comparison = candidates.compare(patient, entries)
     # In a PACS nearly every id has neighbours. They matter only if this one is nobody's.
     if not (comparison.chosen.sources or answers.problems):
-        answers = lookup.ask(console.config, lookup.by_slips(patient.patient_id), deadline)
+        answers = lookup.ask(console.config, lookup.by_typos(patient.patient_id), deadline)
         comparison = candidates.compare(patient, entries + answers.entries)
     return {"comparison": comparison, "problems": answers.problems}

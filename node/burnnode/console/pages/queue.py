@@ -20,7 +20,7 @@ MAX_IDS = 10_000
 ImageIds = Annotated[set[BodyId], Field(max_length=MAX_IDS)]
 
 
-class Place(BaseModel):
+class QueuePosition(BaseModel):
     """Where a browser's `tab` is. It has `open` the photo that it shows, and those not yet saved."""
 
     tab: str = Field(max_length=64)
@@ -39,7 +39,7 @@ def queue(request: Request, session: Reading, cohort: QueryId = None) -> Respons
 
 @router.post("/queue/next")
 def next_photos(
-    console: ThisConsole, session: Reading, account: SignedIn, place: Place, cohort: QueryId = None
+    console: ThisConsole, session: Reading, account: SignedIn, place: QueuePosition, cohort: QueryId = None
 ) -> dict[str, Any]:
     """Claims them, with those that the tab has open, and gives up its other claims."""
     queue = _queue(session, cohort)

@@ -53,7 +53,7 @@ function show() {
 function whyIdle(failures, saving) {
   if (saving.length) return "Saving…";
   if (failures.length) return "Some sign-offs are not saved";
-  return lineup.answer.counts.due || lineup.answer.counts.analyzed ? "No other photo is ready for you" : "Nothing is left to review";
+  return lineup.answer.counts.due || lineup.answer.counts.analyzing ? "No other photo is ready for you" : "Nothing is left to review";
 }
 
 async function refresh() {

@@ -12,7 +12,7 @@ from burnnode.api import Progress
 from burnnode.dicom.provenance import load_standard
 from burnnode.records.current import WITH_REVISIONS
 from burnnode.records.pseudonyms import keyed_hash, pseudonyms
-from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 from burnnode.research.deidentified.study import StudyWriter
 from burnnode.research.exporting import begin_export, choose_cohort, writer_threads
 from burnnode.store.database import Store
@@ -49,7 +49,7 @@ def export_dicom(store: Store, out: Path, progress: Progress, cohort_name: str |
             study = session.get(Study, study_id, options=_WHOLE)
         if study is None:  # it has left meanwhile
             return None
-        writer = StudyWriter(study, Disguise(keyed, named[study_id]), store.files, out)
+        writer = StudyWriter(study, Pseudonymizer(keyed, named[study_id]), store.files, out)
         writer.write()
         return writer
 

@@ -13,34 +13,36 @@ from burnnode.dicom.patient import Demographics
 from burnnode.dicom.site import DEFINED_PARTS, Site
 from burnnode.dicom.spacing import down_and_across, is_calibrated, nominal_spacing
 from burnnode.dicom.visit import Visit, describe
-from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.pixel_data import set_aspect, set_pixels
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 from burnnode.routing import is_endoscopy
 from burnnode.store.tables import Image
 
 MAX_NUMBER = 999  # a longer series or instance number may be a date or an id
 
 
-def new_photo(image: Image, source: Path, frame: int | None, kind: Kind, disguise: Disguise) -> Dataset:
+def new_photo(
+    image: Image, source: Path, frame: int | None, kind: Kind, pseudonymizer: Pseudonymizer
+) -> Dataset:
     """Raises `UnreadableImage` or `BurnedInText`."""
-    header, study, name = read_header(source), image.study, disguise.pseudonym.person
+    header, study, name = read_header(source), image.study, pseudonymizer.pseudonym.person
     series = image.id if frame else text(header, "SeriesInstanceUID")  # a clip's frames make a series
     visit = Visit(
         Demographics(name, name=f"{name}^"),
-        study_uid=disguise.uid("study", study.id),
-        series_uid=disguise.uid("series", study.id, series),
+        study_uid=pseudonymizer.uid("study", study.id),
+        series_uid=pseudonymizer.uid("series", study.id, series),
         site=Site(image.part if image.part in DEFINED_PARTS else "", image.side),
         series_number=_small_number(header, "SeriesNumber"),
-        instance_uid=disguise.uid("image", image.version.id, frame),
+        instance_uid=pseudonymizer.uid("image", image.version.id, frame),
     )
     number = frame or _small_number(header, "InstanceNumber")
     photo = describe(visit, number, kind, None)
     if kind == "photo" and is_endoscopy(header):
         photo.Modality = "ES"
         photo.SOPClassUID = uid.VLEndoscopicImageStorage
-    began = disguise.shifted(f"{_digits(study.date):0<8.8}{_digits(text(header, 'StudyTime'))}")
+    began = pseudonymizer.shifted(f"{_digits(study.date):0<8.8}{_digits(text(header, 'StudyTime'))}")
     photo.StudyDate, photo.StudyTime = began[:8], began[8:]
-    if taken := disguise.shifted(image.taken):
+    if taken := pseudonymizer.shifted(image.taken):
         photo.AcquisitionDate = taken[:8]
         if taken[8:]:
             photo.ContentDate, photo.ContentTime, photo.AcquisitionTime = taken[:8], taken[8:], taken[8:]

@@ -6,7 +6,7 @@ from highdicom.sr import CodedConcept
 from pydicom import Dataset, dcmread
 from pydicom.sr.codedict import codes
 
-from burnnode.research.deidentified.disguise import Disguise
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 
 METHODS = (
     codes.DCM.BasicApplicationConfidentialityProfile,
@@ -28,7 +28,7 @@ def save_declared(dataset: Dataset, path: Path) -> None:
     dataset.save_as(path, enforce_file_format=True)
 
 
-def copy_result(written: Path, taken: str, disguise: Disguise, path: Path) -> None:
+def copy_result(written: Path, taken: str, pseudonymizer: Pseudonymizer, path: Path) -> None:
     """Dated like its photo: a review's or an export's day can be guessed, and would give the shift."""
     result, moment = dcmread(written), taken.ljust(14, "0") if taken else _NO_MOMENT
     times = {"DA": moment[:8], "TM": moment[8:], "DT": moment}
@@ -36,7 +36,7 @@ def copy_result(written: Path, taken: str, disguise: Disguise, path: Path) -> No
         if element.VR in times and element.value and element.keyword not in ("StudyDate", "StudyTime"):
             element.value = times[element.VR]
         elif element.keyword in ("DeviceUID", "DeviceSerialNumber", "UID"):
-            element.value = disguise.uid(element.value)
+            element.value = pseudonymizer.uid(element.value)
     for equipment in result.ContributingEquipmentSequence:
         equipment.pop("ContributionDescription", None)
     save_declared(result, path)

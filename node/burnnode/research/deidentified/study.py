@@ -14,20 +14,20 @@ from burnnode.dicom.sr_outline import Outlined, read_outlines, write_outlines
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.measure.shapes import Area
 from burnnode.outcome import Facts, FrameOutcome, Outcome, Role
-from burnnode.records.airway import key_frames
+from burnnode.records.airway import grade_on, key_frames
 from burnnode.records.current import airway_grade, signed_reviews
 from burnnode.records.frames import FrameResult
 from burnnode.records.identifiable import Identifiable, why_identifiable
-from burnnode.research.deidentified.disguise import Disguise
 from burnnode.research.deidentified.photo import new_photo
 from burnnode.research.deidentified.pixel_data import BurnedInText
 from burnnode.research.deidentified.profile import copy_result, save_declared
+from burnnode.research.deidentified.pseudonymizer import Pseudonymizer
 from burnnode.research.deidentified.vocabulary import NAMELESS, plain_labels, plain_outcome
 from burnnode.results.contents import AirwayGrading, Contents, Entry
 from burnnode.results.overlay import colours
 from burnnode.results.report import write_report
 from burnnode.store.files import Files
-from burnnode.store.tables import AirwayGrade, Image, Study
+from burnnode.store.tables import Image, Study
 
 _SEEN = Outcome(status="ok", frames=[FrameOutcome(status="ok")], algorithm=NODE, kind="bronchoscopy")
 
@@ -51,7 +51,7 @@ class _Signed:
 @dataclass
 class StudyWriter:
     study: Study
-    disguise: Disguise
+    pseudonymizer: Pseudonymizer
     files: Files
     out: Path
     photos: int = 0
@@ -91,22 +91,22 @@ class StudyWriter:
 
     def _write_frame(self, image: Image, frame: int | None, results: list[_Signed], scratch: Path) -> None:
         original, kind = self.files.path(image.version.digest), results[-1].outcome.kind
-        photo = new_photo(image, original, frame, kind, self.disguise)
-        name = self.disguise.key(photo.SOPInstanceUID)[:12]
+        photo = new_photo(image, original, frame, kind, self.pseudonymizer)
+        name = self.pseudonymizer.key(photo.SOPInstanceUID)[:12]
         save_declared(photo, path := self._path(f"{name}-photo.dcm"))
         self.photos += 1
-        if _grade_on(image):
+        if grade_on(image):
             self._graded.append(path)
-        facts = Facts(**Site.of(photo)._asdict(), taken=self.disguise.shifted(image.taken))
+        facts = Facts(**Site.of(photo)._asdict(), taken=self.pseudonymizer.shifted(image.taken))
         for number, signed in enumerate(results, 1):
-            plain, key = plain_outcome(signed.outcome, facts), self.disguise.key(name, *signed.key)
+            plain, key = plain_outcome(signed.outcome, facts), self.pseudonymizer.key(name, *signed.key)
             self.unstated += len(signed.outcome.findings) - len(plain.findings)
             self._entries.append(Entry(source=path, outcome=plain))
             self._keys.append(key)
             if signed.stored and signed.stored.outlined:
                 stem = scratch / f"{name}-seg{number}"
                 for seg in self._write_masks(signed.stored, plain, Source.read(path), key, stem):
-                    copy_result(seg, facts.taken, self.disguise, self._path(seg.name))
+                    copy_result(seg, facts.taken, self.pseudonymizer, self._path(seg.name))
                     seg.unlink()
 
     def _write_masks(
@@ -128,16 +128,16 @@ class StudyWriter:
         if self._graded and (grade := airway_grade(self.study)):
             contents.airway = AirwayGrading(grade=grade.grade, review=NAMELESS, sources=self._graded)
             keys = [*keys, f"grade {grade.id}"]
-        key, taken = self.disguise.key(*keys), max(it.outcome.facts.taken for it in self._entries)
+        key, taken = self.pseudonymizer.key(*keys), max(it.outcome.facts.taken for it in self._entries)
         write_report(contents, scratch / "report.dcm", key)
         if outlined := [replace(it, provenance=replace(it.provenance, key=key)) for it in self._outlined]:
             write_outlines(outlined, outlined[-1].source, "outlines", scratch / "outlines.dcm")
         for report in scratch.iterdir():
-            copy_result(report, taken, self.disguise, self._path(report.name))
+            copy_result(report, taken, self.pseudonymizer, self._path(report.name))
 
     def _path(self, name: str) -> Path:
-        study = f"study-{self.disguise.key('folder', self.study.id)[:12]}"
-        return self.out / self.disguise.pseudonym.person / study / name
+        study = f"study-{self.pseudonymizer.key('folder', self.study.id)[:12]}"
+        return self.out / self.pseudonymizer.pseudonym.person / study / name
 
 
 def _signed_frames(image: Image) -> dict[int | None, list[_Signed]]:
@@ -146,12 +146,7 @@ def _signed_frames(image: Image) -> dict[int | None, list[_Signed]]:
     for review in signed_reviews(image):
         signed = _Signed(review.outcome, ("review", review.id), FrameResult.of(review))
         frames.setdefault(review.frame, []).append(signed)
-    if grade := _grade_on(image):
+    if grade := grade_on(image):
         for key in key_frames(image):
             frames.setdefault(key.frame, [_Signed(_SEEN, ("grade", grade.id))])
     return frames
-
-
-def _grade_on(image: Image) -> AirwayGrade | None:
-    grade = airway_grade(image.study)
-    return grade if grade and image.id in grade.image_ids else None

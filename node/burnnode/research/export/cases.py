@@ -10,7 +10,7 @@ from burnnode.api import BURN, BURN_DEPTH, INDETERMINATE, WOUND
 from burnnode.burn.airway import AIRWAY_GRADE, AIS_SCALE, scale_of
 from burnnode.burn.depths import training_label
 from burnnode.outcome import Role
-from burnnode.records.airway import graded_frames
+from burnnode.records.airway import grade_on, key_frames
 from burnnode.records.current import WITH_REVISIONS, signed_reviews
 from burnnode.records.frames import FrameResult
 from burnnode.store.database import Store
@@ -38,7 +38,7 @@ def reviewed_cases(store: Store, cohort_id: int | None) -> list[Case]:
     """A cohort's, or the ward's."""
     cases = [case for case in _signed(store, cohort_id) if case.outline or case.label]
     signed = {(case.image.id, case.frame) for case in cases}  # a frame's own grade outranks the examination's
-    return cases + [it for it in _airway_graded(store, cohort_id) if (it.image.id, it.frame) not in signed]
+    return cases + [it for it in _graded_frames(store, cohort_id) if (it.image.id, it.frame) not in signed]
 
 
 def _signed(store: Store, cohort_id: int | None) -> Iterator[Case]:
@@ -66,15 +66,17 @@ def _signed(store: Store, cohort_id: int | None) -> Iterator[Case]:
                 yield Case(PHOTOS, image, frame, outline, training_label(_last_value(signed, BURN_DEPTH)))
 
 
-def _airway_graded(store: Store, cohort_id: int | None) -> Iterator[Case]:
+def _graded_frames(store: Store, cohort_id: int | None) -> Iterator[Case]:
+    """The key frames that a clinician saw when they graded the examination."""
     studies = select(Study).where(Study.airway_grades.any(), of_cohort(Study, cohort_id)).order_by(Study.id)
     with store.reading() as session:
         for study in session.scalars(
             studies.options(selectinload(Study.images).selectinload(Image.imported))
         ).all():
             for image in study.images:
-                for frame, graded in graded_frames(image):
-                    yield Case(AIRWAY, image, frame, None, str(graded.grade), AIS_SCALE)
+                if graded := grade_on(image):
+                    for key in key_frames(image):
+                        yield Case(AIRWAY, image, key.frame, None, str(graded.grade), AIS_SCALE)
 
 
 def is_damaged(case: Case, files: Files) -> bool:

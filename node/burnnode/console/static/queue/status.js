@@ -11,8 +11,8 @@ export function showProgress({ counts, due, failed }, { saving, skipped, cohort 
   signedBefore = cohort ? 0 : Math.min(signedBefore ?? Infinity, counts.signed);
   const [unsaved, passed] = [saving, skipped].map((images) => due.filter((it) => images.includes(it)).length);
   const [signed, left] = [counts.signed - signedBefore, counts.due - unsaved];
-  const whole = signed + counts.due + counts.analyzed;
-  const others = { left, "being saved": unsaved, skipped: passed, "with another reviewer": counts.taken, "being analyzed": counts.analyzed };
+  const whole = signed + counts.due + counts.analyzing;
+  const others = { left, "being saved": unsaved, skipped: passed, "with another reviewer": counts.taken, "being analyzed": counts.analyzing };
   const stated = Object.entries(others).filter(([, number]) => number).map(([words, number]) => `${count(number)} ${words}`);
   element("counts").textContent = [`${count(signed)} of ${count(whole)} signed off`, ...stated].join(" · ");
   Object.assign(element("progress"), { max: whole || 1, value: signed });

@@ -6,14 +6,14 @@ from datetime import timedelta
 
 from pydicom.uid import UID, generate_uid
 
-from burnnode.dicom.days import believable, parse_day
+from burnnode.dicom.days import parse_day, plausible_time
 from burnnode.records.pseudonyms import Pseudonym
 
 DAYS_BACK = range(365, 3651)
 
 
 @dataclass(frozen=True)
-class Disguise:
+class Pseudonymizer:
     keyed: Callable[..., str]
     pseudonym: Pseudonym
 
@@ -29,7 +29,7 @@ class Disguise:
         Empty for the date of a clock that was never set: whoever guessed that date would know the shift.
         """
         day = parse_day(digits)
-        if not (day and believable(day.isoformat())):
+        if not (day and plausible_time(day.isoformat())):
             return ""
         days = DAYS_BACK[int(self.keyed("days back", self.pseudonym.group), 16) % len(DAYS_BACK)]
         hour = digits[8:10]
