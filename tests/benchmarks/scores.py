@@ -27,7 +27,7 @@ def share(answers):
     return f"{np.mean(answers):.0%} of {len(answers)}" if len(answers) else "-"
 
 
-def close_ups(name, options):
+def evaluated(name, options):
     def score(data, megapixels=None):
         plan = Plan(name, [real_data(data)], "val", options, megapixels=megapixels)
         scores, _ = evaluate(plan, Config(), progress := TerminalProgress())
@@ -119,7 +119,7 @@ def by_default(table, name, options):
     return None if "variant" in options else table(start_analyzer(find_analyzer(name), options))
 
 
-TABLES = {"close-ups": close_ups} | {
+TABLES = {"close-ups": evaluated} | {
     table.__name__: partial(by_default, table)
     for table in (outlines, clicks, doubts, declines, judgements, times)
 }

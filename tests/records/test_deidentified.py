@@ -44,7 +44,7 @@ from tests.support.results import lines_of
 from tests.support.stepped_node import SteppedNode
 from tests.support.videos import encode, video_object
 
-KEPT = ["plain", "jpeg", "padded", "progressive", "j2k", "deep", "telltale", "frames", "video", "later"]
+KEPT = ["plain", "jpeg", "padded", "progressive", "j2k", "deep", "leaky", "frames", "video", "later"]
 LEFT_OUT = {
     "unreviewed": "not signed off",
     "withdrawn": "withdrawn",
@@ -74,7 +74,7 @@ def sources(folder):
         "progressive": planted_jpeg(picture(), named("progressive"), progressive=True),
         "j2k": planted_jpeg_2000(wide, named("j2k", ICCProfile=planted_profile(profile))),
         "deep": plain("deep", picture().astype(np.uint16) * 256 + 7),
-        "telltale": plain("telltale"),
+        "leaky": plain("leaky"),
         "frames": plain("frames", np.stack([picture(seed=it) for it in range(9, 12)]), study=3),
         "video": planted(video_object(clip, (3, *screen.shape), **named("video", study=4))),
         "later": plain("later", study=2, **later),
@@ -89,7 +89,7 @@ def node(tmp_path_factory, children):
     folder = tmp_path_factory.mktemp("planted")
     with SteppedNode(folder / "data", *children) as node:
         for name, source in sources(folder).items():
-            node.receive(source, NAME, "TELLTALE" if name == "telltale" else "MOODY")
+            node.receive(source, NAME, "LEAKY" if name == "leaky" else "MOODY")
         node.work()
         edits = {
             "plain": {
@@ -98,7 +98,7 @@ def node(tmp_path_factory, children):
                 "weight_kg": 70,
             },
             "jpeg": {"findings": {"Burn depth": "superficial"}},
-            "telltale": {"findings": {"Remark": WORDS}},
+            "leaky": {"findings": {"Remark": WORDS}},
             "frames": {"frame": 2},
             "video": {"frame": 2},
         }

@@ -34,7 +34,7 @@ SECONDS = 120
 @contextmanager
 def child_processes(folder):
     """The pool and the decoder, which many nodes can use in turn. `patchwork` outranks `moody`."""
-    modules = {it: f"support.{it}" for it in ("moody", "patchwork", "telltale")}
+    modules = {it: f"support.{it}" for it in ("moody", "patchwork", "leaky")}
     modules["classifier"] = "console.classifier"
     settings = NodeSettings(workers=1, burn_analyzers=("patchwork", "moody"))
     with pytest.MonkeyPatch.context() as patch:

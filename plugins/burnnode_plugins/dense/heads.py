@@ -1,4 +1,4 @@
-"""What is said of a picture as a whole: what it shows, whether a wound is a burn, and how deep."""
+"""The classification heads: what a picture shows, whether a wound is a burn, and how deep it is."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -14,7 +14,7 @@ from burnnode_plugins.dense.encoder import BLOCK_FEATURES, FEATURES
 OF_PICTURE = np.s_[..., :FEATURES]
 OF_BURN = np.s_[..., FEATURES:]
 OF_BURN_LAST_BLOCK = np.s_[..., -BLOCK_FEATURES:]
-MIN_LIKENESS = 0.45  # burns score about 0.8, and flowers, food and buildings about 0.2
+MIN_SIMILARITY = 0.45  # burns score about 0.8, and flowers, food and buildings about 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,35 +36,35 @@ class Linear(Head):
     weight: NDArray
     bias: NDArray
 
-    def logits(self, descriptions: NDArray) -> NDArray:
-        return (descriptions @ self.weight.T + self.bias)[..., 0]
+    def logits(self, embeddings: NDArray) -> NDArray:
+        return (embeddings @ self.weight.T + self.bias)[..., 0]
 
 
 class Endoscopy(Linear):
-    def __call__(self, description: NDArray) -> float:
+    def __call__(self, embedding: NDArray) -> float:
         """The probability that the view is from inside the body."""
-        return float(expit(self.logits(description[OF_PICTURE])))
+        return float(expit(self.logits(embedding[OF_PICTURE])))
 
 
 class OtherWound(Linear):
-    def __call__(self, description: NDArray) -> bool:
+    def __call__(self, embedding: NDArray) -> bool:
         """Whether the wound is plainly unlike a burn. The bias holds the margin."""
-        return bool(self.logits(description) > 0)
+        return bool(self.logits(embedding) > 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Presence(Linear):
     typical_burns: NDArray
 
-    def __call__(self, description: NDArray) -> float:
-        """The probability of a wound. No set of negatives covers the world, so what is like none gets 0."""
-        likeness = (_unit(self.typical_burns) @ _unit(description[OF_BURN_LAST_BLOCK])).max()
-        return float(expit(self.logits(description))) if likeness >= MIN_LIKENESS else 0.0
+    def __call__(self, embedding: NDArray) -> float:
+        """The probability of a wound, or 0 for an embedding that is far from every typical burn."""
+        similarity = (_unit(self.typical_burns) @ _unit(embedding[OF_BURN_LAST_BLOCK])).max()
+        return float(expit(self.logits(embedding))) if similarity >= MIN_SIMILARITY else 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Depth(Head):
-    """Kernel logistic regression: logits are weighted sums of nearness to landmarks."""
+    """Kernel logistic regression: logits are weighted sums of an RBF kernel at landmarks."""
 
     mean: NDArray
     scale: NDArray
@@ -72,15 +72,15 @@ class Depth(Head):
     weight: NDArray
     bias: NDArray
 
-    def __call__(self, descriptions: NDArray) -> NDArray:
-        """Logits, a row for each description."""
-        return self.nearness(descriptions) @ self.weight.T + self.bias
+    def __call__(self, embeddings: NDArray) -> NDArray:
+        """Logits, a row for each embedding."""
+        return self.rbf_kernel(embeddings) @ self.weight.T + self.bias
 
-    def nearness(self, descriptions: NDArray) -> NDArray:
-        return nearness((descriptions[OF_BURN] - self.mean) / self.scale, self.landmarks)
+    def rbf_kernel(self, embeddings: NDArray) -> NDArray:
+        return rbf_kernel((embeddings[OF_BURN] - self.mean) / self.scale, self.landmarks)
 
 
-def nearness(points: NDArray, landmarks: NDArray) -> NDArray:
+def rbf_kernel(points: NDArray, landmarks: NDArray) -> NDArray:
     """A Gaussian of each distance. scipy's `cdist` would add a tenth of a second to every start."""
     a, b = points.astype(np.float64), landmarks.astype(np.float64)
     return np.exp(a @ b.T - (np.vecdot(a, a)[:, None] + np.vecdot(b, b)) / 2)

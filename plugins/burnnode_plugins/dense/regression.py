@@ -75,7 +75,7 @@ def depth(samples: Sequence[Sample], depths: Sequence[str], seed: int) -> tuple[
 def fine_tuned_depth(samples: Sequence[Sample], depths: Sequence[str], start: Depth) -> Depth:
     samples, labels = _labelled(samples, depths)
     embeddings, whitening = _embeddings(samples), _whitening(start.landmarks)
-    change = _change(start.nearness(embeddings) @ whitening, start(embeddings), labels, DEPTH_C)
+    change = _change(start.rbf_kernel(embeddings) @ whitening, start(embeddings), labels, DEPTH_C)
     return replace(start, weight=start.weight + change @ whitening.T)
 
 
@@ -116,7 +116,7 @@ def _fit_depth(embeddings: NDArray, labels: NDArray, seed: int) -> Depth:
     points = (embeddings[heads.OF_BURN] - mean) / scale
     landmarks = _centres(points, LANDMARKS, seed)
     whitening = _whitening(landmarks)
-    fitted = _regress(heads.nearness(points, landmarks) @ whitening, labels, DEPTH_C, DEPTH_BALANCE)
+    fitted = _regress(heads.rbf_kernel(points, landmarks) @ whitening, labels, DEPTH_C, DEPTH_BALANCE)
     weight, bias = fitted.coef_ @ whitening.T, fitted.intercept_
     if len(weight) == 1:  # of two classes, scikit-learn gives only the second's lead
         weight, bias = np.pad(weight, ((1, 0), (0, 0))), np.pad(bias, (1, 0))
@@ -124,7 +124,7 @@ def _fit_depth(embeddings: NDArray, labels: NDArray, seed: int) -> Depth:
 
 
 def _whitening(landmarks: NDArray) -> NDArray:
-    values, vectors = np.linalg.eigh(heads.nearness(landmarks, landmarks))
+    values, vectors = np.linalg.eigh(heads.rbf_kernel(landmarks, landmarks))
     return vectors / np.sqrt(values.clip(1e-6))
 
 

@@ -10,14 +10,9 @@ from burnnode_plugins import documents
 from burnnode_plugins.inhalation import Inhalation, airway_check, grading
 from tests.support.airway import injured, on_screen, real_frames
 from tests.support.objects import photo_object, real_photo, save
+from tests.support.outlines import loaded
 from tests.support.requirements import real_data
 from tests.support.results import report_lines
-
-
-def loaded(model, **options):
-    analyzer = Inhalation(Inhalation.Options(model=model, **options))
-    analyzer.load()
-    return analyzer
 
 
 @pytest.fixture(scope="module", params=["as trained", "as 0.2.0 saved it"])
@@ -27,7 +22,7 @@ def analyze(request, model, tmp_path_factory):
         settings = {key: value for key, value in new.settings.items() if key != "airway_limit"}
         arrays = {key: value for key, value in new.arrays.items() if key != airway_check.REFERENCES}
         replace(new, settings=settings, arrays=arrays).save(model)
-    analyzer = loaded(model)
+    analyzer = loaded(Inhalation, model=model)
     return lambda pixels: analyzer.analyze(bn.Image(pixels, "bronchoscopy"))
 
 
@@ -47,7 +42,11 @@ def test_the_worst_airways_are_still_graded(analyze):
 
 
 def test_the_check_can_be_turned_off(model):
-    assert loaded(model, check_airway=False).analyze(bn.Image(real_photo(0)[0], "bronchoscopy")).findings
+    assert (
+        loaded(Inhalation, model=model, check_airway=False)
+        .analyze(bn.Image(real_photo(0)[0], "bronchoscopy"))
+        .findings
+    )
 
 
 def test_report_counts_a_frame_that_was_set_aside_and_its_picture_is_kept(model, command, tmp_path):

@@ -13,16 +13,11 @@ from burnnode.imaging.photo import read_photo
 from burnnode_plugins.inhalation import Inhalation, encoders, field, grading, views
 from burnnode_plugins.neural import backbones, hardware
 from tests.support.airway import injured, on_screen, real_frames, write_manifest
+from tests.support.outlines import loaded
 from tests.support.requirements import real_data
 
 DEPTHS = {"superficial": 1, "partial-thickness": 2, "full-thickness": 3}
 TINY = "test_resnet"  # timm's, for tests
-
-
-def loaded(model, **options):
-    analyzer = Inhalation(Inhalation.Options(model=model, **options))
-    analyzer.load()
-    return analyzer
 
 
 def graded(analyzer, pixels):
@@ -31,7 +26,7 @@ def graded(analyzer, pixels):
 
 @pytest.fixture(scope="module")
 def grader(model):
-    return loaded(model)
+    return loaded(Inhalation, model=model)
 
 
 @pytest.fixture
@@ -88,7 +83,7 @@ def test_ais_labels_are_never_taken_for_degrees(model, train, command, tiny_weig
 def test_model_states_its_scale_and_is_refused_for_the_other(model):
     assert json.loads((model / "model.json").read_text())["settings"]["scale"] == "degrees"
     with pytest.raises(bn.Unavailable, match="has the scale degrees, not ais"):
-        loaded(model, scale="AIS")
+        loaded(Inhalation, model=model, scale="AIS")
 
 
 def test_trainer_learns_the_real_ordered_labels_of_burn_depth(backbone, train, tmp_path):
@@ -102,7 +97,9 @@ def test_trainer_learns_the_real_ordered_labels_of_burn_depth(backbone, train, t
     assert scores["accuracy"] > 0.58
     assert scores["within_one"] > 0.92
 
-    analyzer = loaded(tmp_path / "model")  # its airway check must follow its training images
+    analyzer = loaded(
+        Inhalation, model=tmp_path / "model"
+    )  # its airway check must follow its training images
     notes = []
     for image, _, _ in rows[1::44]:
         with suppress(bn.CannotAnalyze):
@@ -124,7 +121,7 @@ def test_papers_recipe_gives_a_model_that_ranks_unseen_frames(
     monkeypatch.setattr(encoders.Encoder, "side", 64)
     data = write_manifest(tmp_path / "data", range(0, 36, 6), [1, 4])
     assert train(data, scale="ais", views=2, **options).exit_code == 0
-    analyzer = loaded(tmp_path / "model")
+    analyzer = loaded(Inhalation, model=tmp_path / "model")
     mild, severe = (graded(analyzer, injured(real_frames()[50], it)).findings[0].scores for it in (1, 4))
     assert severe["4"] > mild["4"]
 
@@ -134,13 +131,13 @@ def test_model_says_when_it_had_too_few_patients_and_refuses_other_weights(
 ):
     trained = train(write_manifest(tmp_path / "data", [0, 1, 2], [2, 5]), backbone=TINY, views=1)
     assert "Grade 2 has one patient: too few to score" in trained.output
-    analyzer = loaded(tmp_path / "model")
+    analyzer = loaded(Inhalation, model=tmp_path / "model")
     notes = " ".join(analyzer.summarize([graded(analyzer, real_frames()[50])]).notes)
     assert "too few patients" in notes
     assert "no image of grade 1, 3, 4, 6" in notes
     monkeypatch.setattr(backbones, "pretrained", timm.create_model)
     with pytest.raises(bn.Unavailable, match="not those that this model was trained on"):
-        loaded(tmp_path / "model")
+        loaded(Inhalation, model=tmp_path / "model")
 
 
 def test_model_that_trained_its_own_network_keeps_it_when_it_is_the_start(backbone, command, train, tmp_path):
@@ -150,7 +147,7 @@ def test_model_that_trained_its_own_network_keeps_it_when_it_is_the_start(backbo
     words = ["--data", data, "--from", tmp_path / "model", "--out", tmp_path / "new", "--option", "views=1"]
     assert command("train", "inhalation", *words).exit_code == 0
 
-    new = loaded(tmp_path / "new").model
+    new = loaded(Inhalation, model=tmp_path / "new").model
     assert (new.settings["scale"], new.settings["backbone"]) == ("ais", "cnn25")
     assert np.array_equal(new.arrays["network.0.weight"], start.arrays["network.0.weight"])
     refused = command("train", "inhalation", *words, "--option", "scale=degrees")

@@ -4,8 +4,8 @@ import burnnode as bn
 from tests.support.planting import NAME, NUMBER, WORDS
 
 
-class Telltale(bn.Analyzer):
-    name, version, accepts = "telltale", f"1.{NUMBER}", {"photo"}
+class Leaky(bn.Analyzer):
+    name, version, accepts = "leaky", f"1.{NUMBER}", {"photo"}
     declaration = bn.Declaration(
         findings={"Remark": []}, codes={bn.BURN: bn.Code(NUMBER, NAME, WORDS)}, cautions=[WORDS]
     )
@@ -29,4 +29,4 @@ class Telltale(bn.Analyzer):
 
 @bn.hookimpl
 def burnnode_analyzers():
-    return [Telltale]
+    return [Leaky]
