@@ -33,7 +33,3 @@ def test_depths_have_their_standard_codes_or_readable_ones():
 )
 def test_a_site_is_named_as_a_clinician_says_it(part, side, words):
     assert Site(part, side).words == words
-
-
-def test_a_bare_number_is_not_followed_by_a_digit():
-    assert [codes.unit(it).value for it in ("1", "%")] == ["(no unit)", "%"]

@@ -13,10 +13,9 @@ MAX_VALUE_LENGTH = 16
 RESEARCH_USE = "Research use only"
 
 AREA = Code("42798000", "SCT", "Area")
-# Viewers show a unit by its code, and UCUM has only {0:1}, {pixels} and 1 for these.
+# Viewers show a unit by its code, and UCUM has only {0:1} and {pixels} for these.
 SCORE = Code("of 1", PRIVATE_SCHEME, "of 1")
 IN_PIXELS = Code("pixels", PRIVATE_SCHEME, "pixels")
-NO_UNIT = Code("(no unit)", PRIVATE_SCHEME, "no unit")
 TEXT_REPORT = Code("18748-4", "LN", "Diagnostic Imaging Report")
 
 _AS_UCUM = str.maketrans({"²": "2", "³": "3", "\N{MICRO SIGN}": "u", "\N{GREEK SMALL LETTER MU}": "u"})
@@ -70,9 +69,9 @@ def area_name(label: str) -> str:
 
 
 def unit(ucum: str) -> Code:
-    if readable := {PIXELS: IN_PIXELS, "1": NO_UNIT}.get(ucum):
-        return readable
+    if ucum == PIXELS:
+        return IN_PIXELS
     spelt = ucum.translate(_AS_UCUM)
     if not spelt.isascii() or len(spelt) > MAX_VALUE_LENGTH:
         return private(ucum)
-    return Code(spelt, "UCUM", ucum)
+    return Code(spelt, "UCUM", "no units" if ucum == "1" else ucum)
