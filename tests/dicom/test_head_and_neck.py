@@ -30,3 +30,7 @@ def test_anatomic_region_counts_by_its_code_or_its_meaning(value, scheme, meanin
     region.CodeValue, region.CodingSchemeDesignator, region.CodeMeaning = value, scheme, meaning
     header.AnatomicRegionSequence = [region]
     assert states_head_or_neck(header) is counts
+
+
+def test_site_in_a_script_that_is_not_read_may_be_the_face():
+    assert [names_head_or_neck(it) for it in ("Лицо", "顔", "Cuisse brûlée")] == [True, True, False]

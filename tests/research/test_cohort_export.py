@@ -124,7 +124,7 @@ def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
         tmp_path,
         "Filename,Subject,Date,Body part,Laterality\nimg_2,7.0,04/14/2021,Upper arm,Rt\n"
         "C:\\Photos\\ann\\IMG_1.png,unknown,03/04/2021,,\nIMG_1.png,8,,,\nann/IMG_2.png,9,,,\n"
-        "bob/IMG_2.png,9,soon,,\nbob/IMG_2.png,9,,hand,up\n",
+        "bob/IMG_2.png,9,soon,,\nbob/IMG_2.png,9,,hand,up\nbob/IMG_2.png,9,,顔,\n",
     )
     assert [
         (it.path.parent.name, it.case_row.patient, it.case_row.day, it.case_row.site) for it in cases
@@ -132,7 +132,14 @@ def test_rows_find_their_files_and_bad_rows_are_named(tmp_path):
         ("bob", "7", date(2021, 4, 14), Site("UPPERARM", "R")),
         ("ann", "", date(2021, 3, 4), Site()),
     ]
-    causes = ["give more of its path", "there is no image", "is not a date", "the side is", "has no row"]
+    causes = [
+        "give more of its path",
+        "there is no image",
+        "is not a date",
+        "the side is",
+        "Latin letters",
+        "has no row",
+    ]
     assert all(cause in it.remark for cause, it in zip(causes, left_out, strict=True))
 
 

@@ -8,7 +8,7 @@ from pydicom.sr.codedict import Collection
 from pydicom.sr.coding import Code
 
 from burnnode.dicom.attributes import items, text
-from burnnode.dicom.spelling import folded
+from burnnode.dicom.spelling import folded, is_latin
 
 # Body Part Examined runs words together, as in HEADNECK and NECKCHEST.
 _WITHIN_A_WORD = (
@@ -29,7 +29,8 @@ _ANATOMY = ("CID4", "CID4029", "CID4031", "CID4040", "SCT")
 
 
 def names_head_or_neck(words: str) -> bool:
-    return bool(_NAMES.search(re.sub("[^a-z]+", " ", folded(words))))
+    """Words in another script cannot be read, and so may."""
+    return not is_latin(words) or bool(_NAMES.search(re.sub("[^a-z]+", " ", folded(words))))
 
 
 def states_head_or_neck(header: Dataset) -> bool:

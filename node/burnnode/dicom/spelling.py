@@ -19,6 +19,10 @@ def folded(text: str) -> str:
     return "".join(it for it in letters if not unicodedata.combining(it)).translate(_PLAIN)
 
 
+def is_latin(text: str) -> bool:
+    return all(it.isascii() for it in folded(text) if it.isalpha())
+
+
 def typed_words(text: str) -> list[str]:
     return re.findall(r"[^\s,^]+", text)
 

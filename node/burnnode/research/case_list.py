@@ -13,7 +13,7 @@ from burnnode.dicom.head_and_neck import names_head_or_neck
 from burnnode.dicom.header import is_dicom
 from burnnode.dicom.patient import Demographics
 from burnnode.dicom.site import PARTS, Site
-from burnnode.dicom.spelling import folded
+from burnnode.dicom.spelling import folded, is_latin
 from burnnode.dicom.unreadable import UnreadableImage
 from burnnode.dicom.visit import require_day_taken, require_fits_dicom
 from burnnode.escaping import escaped
@@ -131,6 +131,8 @@ def _cell(row: Row, names: Sequence[str]) -> str:
 
 def _site(typed: str, side: str) -> Site:
     """DICOM holds 16 plain letters. Of a longer text, the one part that it names is taken, or else none."""
+    if not is_latin(typed):
+        raise ValueError(f"the site is {typed!r}; write it in Latin letters, such as Face or Forearm")
     words = re.findall(r"[A-Z0-9]+", folded(typed).upper())
     sides = sorted({"LEFT", "RIGHT"}.intersection(words))
     if len(sides) == 2:
