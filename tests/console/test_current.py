@@ -70,7 +70,11 @@ def test_study_is_signed_off_only_with_its_last_photo(site, reviewer, pacs):
     assert reviewer.sign_off(first).ok
     page = reviewer.settled_page(first.study)
     assert "1 of 3 signed" in page
-    assert re.findall(r"Image \d+\s+<span[^>]*>([\w ]+)<", page) == ["Signed off", "To review", "To review"]
+    assert re.findall(r"Image \d+</span>\s+<span[^>]*>([\w ]+)<", page) == [
+        "Signed off",
+        "To review",
+        "To review",
+    ]
     assert first.study in reviewer.listed(show="unreviewed") - reviewer.listed(show="reviewed")
     assert [it.VerificationFlag for it in text_reports(pacs.of(first.source))[1:]] == ["UNVERIFIED"]
 

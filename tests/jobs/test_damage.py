@@ -46,6 +46,7 @@ def test_damaged_image_is_shown_holds_up_no_other_and_heals_when_it_is_sent_agai
     node, reviewer = ward
     blocker, damaged = study_of(picture("gated"), picture(seed=1), PatientID=f"TEST-{harm}")
     (node.folder / "gate").unlink(missing_ok=True)
+    earlier = len(pacs.received)
     node.push(blocker, photo_object(picture("gated")), damaged)  # the first two fill the worker's line
     HARM[harm](stored(node, sop_instance_uid=damaged.SOPInstanceUID))
     (node.folder / "gate").touch()
@@ -57,7 +58,7 @@ def test_damaged_image_is_shown_holds_up_no_other_and_heals_when_it_is_sent_agai
         in reviewer.get(f"/studies/{study.id}?image={case_of(node, blocker, 'failed').image + 2}").text
     )
     assert {it.PatientID for it in pacs.of(damaged)} == {damaged.PatientID}
-    assert not [it for it in pacs.received if not it.PatientID]
+    assert not [it for it in pacs.received[earlier:] if not it.PatientID]
     [report] = text_reports(pacs.of(damaged))
     assert "copy is damaged: 1" in words_of(report)
 

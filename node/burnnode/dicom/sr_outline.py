@@ -81,7 +81,8 @@ def _group(
     source, provenance = result.source, result.provenance
     twin = source.stand_in()  # highdicom knows no retired or private class
     image = hd.sr.SourceImageForRegion(twin.SOPClassUID, twin.SOPInstanceUID)
-    image.ReferencedSOPSequence = [source.reference()]
+    outline = hd.sr.ImageRegion("POLYLINE", region.outline, image)
+    outline.ContentSequence[0].ReferencedSOPSequence = [source.reference()]
     area = hd.sr.Measurement(
         # The measurement's name is all that tells one segment's outlines from another's on screen.
         codes.AREA if len(result.regions) == 1 else codes.private(codes.area_name(label)),
@@ -95,12 +96,13 @@ def _group(
         hd.sr.TrackingIdentifier(
             uid, f"{OHIF_ANNOTATION}:{label} {number}" if as_annotation else f"{label} {number}"
         ),
-        referenced_region=hd.sr.ImageRegion("POLYLINE", region.outline, image),
+        referenced_region=outline,
         finding_type=codes.segment(label, provenance.declaration)[1],
         measurements=[area],
     )
     if as_annotation:  # OHIF looks for it under the measurement, where TID 1410 does not repeat it
-        area[0].ContentSequence.append(hd.sr.CoordinatesForMeasurement("POLYLINE", region.outline, image))
+        again = hd.sr.CoordinatesForMeasurement("POLYLINE", region.outline, outline.ContentSequence[0])
+        area[0].ContentSequence.append(again)
     signer = f"Signed off by {provenance.review.reviewer}" if provenance.review else "Not reviewed"
     group[0].ContentSequence.extend(sr_text.comments([signer]))
     return group

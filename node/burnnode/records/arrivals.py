@@ -78,6 +78,7 @@ class Arrival:
             "taken": time_taken(header),
             "kind": route.kind,
             "route_reason": route.reason,
+            "sender": calling_ae,
             "is_aside": self.is_own_result or bool(self.rejection),
         }
         self.version = {

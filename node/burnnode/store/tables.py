@@ -125,6 +125,9 @@ class Image(Row):
     taken: Mapped[str]  # YYYYMMDDHHMMSS, as far as it is known
     kind: Mapped[str]
     route_reason: Mapped[str]
+    sender: Mapped[str] = mapped_column(
+        server_default=""
+    )  # its first version's AE title, which outlasts that
     is_aside: Mapped[bool]  # a result or a rejection note, which lists leave out
     withdrawal: Mapped[str | None]  # the reason, for as long as it is withdrawn
     mark: Mapped[Mark | None]  # see `records.identifiable`

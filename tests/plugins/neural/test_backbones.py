@@ -22,6 +22,7 @@ def calls(tmp_path, monkeypatch):
         asked.append(address)
         raise socket.gaierror("no network")
 
+    huggingface_hub.close_session()  # or a connection from an earlier download would still serve
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(socket.socket, "connect", refuse)

@@ -34,6 +34,7 @@ from burnnode.records.identifiable import why_identifiable
 from burnnode.records.publication import last_report, problems, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
+from burnnode.records.moves import CONSOLE_AE
 from burnnode.records.versions import is_reissued
 from burnnode.results import wording
 from burnnode.results.overlay import Colour
@@ -102,7 +103,7 @@ def show_study(
         sign_offs=_sign_offs(study, shown),
         summaries=_summaries(study, images),
         is_reissued=is_reissued(shown.version),
-        was_added_here=is_reissued(shown.versions[0]),
+        was_added_here=shown.sender == CONSOLE_AE,
         analyzers=[it for it in console.analyzers if shown.kind in console.pool.listings[it].accepts],
         conflicts=progress.CONFLICTS,
         damage_remedy=REMEDY,
