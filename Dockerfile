@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 # The default index gives the CUDA build of torch. For a smaller image, pass the CPU or ROCm
 # index that pytorch.org names: docker build --build-arg TORCH_INDEX=URL .
@@ -11,7 +11,10 @@ RUN python -m venv /opt/burnnode/venv \
 COPY pyproject.toml README.md LICENSE /opt/burnnode/source/
 COPY node /opt/burnnode/source/node
 COPY plugins /opt/burnnode/source/plugins
-RUN pip install /opt/burnnode/source \
+# pyjpegls has no wheel for this Python, so it is compiled.
+RUN apt-get update && apt-get install -y --no-install-recommends g++ \
+    && pip install /opt/burnnode/source \
+    && apt-get purge -y --auto-remove g++ && rm -r /var/lib/apt/lists \
     && burnnode models fetch \
     && chmod -R a+rX /opt/burnnode/models
 

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 # The default index gives the CUDA build of torch. For a smaller install, pass the CPU or ROCm

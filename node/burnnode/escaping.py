@@ -17,7 +17,7 @@ def escaped(text: str) -> str:
     return text.encode(errors=ESCAPE).decode()
 
 
-def to_json(model: "BaseModel", indent: int | None = None) -> str:
+def to_json(model: BaseModel, indent: int | None = None) -> str:
     """Like `model_dump_json`, which raises on such a name. NaN becomes null, as it does there."""
     content = json.loads(json.dumps(model.model_dump(mode="json")), parse_constant=lambda _: None)
     separators = None if indent else (",", ":")

@@ -106,7 +106,7 @@ class Conclusion(_Record):
     def succeeded(self) -> bool:
         return self.status in ("ok", "no-finding")
 
-    def bare(self) -> "Conclusion":
+    def bare(self) -> Conclusion:
         """Without what a subclass adds."""
         return Conclusion(**{name: getattr(self, name) for name in Conclusion.model_fields})
 

@@ -47,7 +47,7 @@ def is_declined(analyzer, pixels):
 def test_the_camera_barely_moves_the_outline(analyzer, traced, outlines, change):
     after = [burn_in(change(pixels), analyzer).view(np.uint8) for pixels, _ in traced[::8]]
     after = [cv2.resize(mask, outlines[0].shape[::-1]) > 0 for mask in after]
-    assert np.mean(list(map(dice, after, outlines))) > 0.93
+    assert np.mean(list(map(dice, after, outlines, strict=True))) > 0.93
 
 
 @pytest.mark.parametrize("choose", [negatives.healthy_skin, negatives.background])

@@ -1,7 +1,5 @@
 """The class that a plugin implements, and the hook that registers it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
 from pathlib import Path

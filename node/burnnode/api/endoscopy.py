@@ -96,7 +96,7 @@ def _is_regular(contour: NDArray, like: Bytes) -> bool:
     _, _, width, height = cv2.boundingRect(contour)
     whole = _filled(cv2.convexHull(np.concatenate([contour, _turned(contour)])), like)
     regularity = _filled(contour, like).sum() / whole.sum()
-    return ASPECTS[0] <= width / height <= ASPECTS[1] and regularity >= MIN_REGULARITY
+    return bool(ASPECTS[0] <= width / height <= ASPECTS[1] and regularity >= MIN_REGULARITY)
 
 
 def _completed(points: NDArray, like: Bytes) -> Bytes:

@@ -3,12 +3,10 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, TypeVar
-
-Patient = TypeVar("Patient", str, int)
+from typing import Any
 
 
-def patient_folds(
+def patient_folds[Patient: (str, int)](
     patients: Iterable[Patient], count: int, *, labels: Iterable[Any] | None = None, seed: int | None = None
 ) -> dict[Patient, int]:
     """Each patient's fold, from 0 to `count - 1`. `patients` and `labels` have one item for each image.
@@ -24,7 +22,9 @@ def patient_folds(
     return {patient: position % count for position, patient in enumerate(ordered)}
 
 
-def strata(labels_of: Mapping[Patient, Set[Any]], seed: int | None) -> list[list[Patient]]:
+def strata[Patient: (str, int)](
+    labels_of: Mapping[Patient, Set[Any]], seed: int | None
+) -> list[list[Patient]]:
     """Patients, grouped by the rarest label that each has, and shuffled if there is a `seed`."""
     counts = Counter(label for labels in labels_of.values() for label in labels)
     patients = list(labels_of)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,6 @@ from burnnode.api.image import Image
 
 if TYPE_CHECKING:
     from burnnode.api.model import Model
-
-T = TypeVar("T")
 
 
 class CannotTrain(Exception):
@@ -47,7 +45,7 @@ class Example:
 
 
 class Progress(Protocol):
-    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
         """Yield the items while showing how many are done."""
 
     def say(self, message: str) -> None:
@@ -70,7 +68,7 @@ class Training:
     seed: int
     checkpoints: Path
     progress: Progress
-    start: "Model | None" = None
+    start: Model | None = None
 
 
 @dataclass(frozen=True)

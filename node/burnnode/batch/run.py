@@ -94,7 +94,7 @@ def open_batch(
     analyzers: Sequence[str],
     options: Mapping[str, Any],
     force: bool,
-) -> Iterator["Batch"]:
+) -> Iterator[Batch]:
     inputs = list(find_inputs(paths))
     with AnalyzerPool(config, options, jobs=max(1, len(inputs) * max(1, len(analyzers)))) as pool:
         yield Batch(pool, inputs, out, analyzers, force)

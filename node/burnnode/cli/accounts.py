@@ -101,7 +101,7 @@ def _ask_password() -> str:
     return typer.prompt("Password", hide_input=True, confirmation_prompt=True)
 
 
-def _existing(session: "Session", username: str) -> "Account":
+def _existing(session: Session, username: str) -> Account:
     from burnnode.console.accounts import find_account
 
     if (account := find_account(session, username)) is None:

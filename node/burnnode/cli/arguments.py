@@ -30,14 +30,14 @@ ConfigFile = Annotated[
 ]
 
 
-def load_config(path: Path | None) -> "Config":
+def load_config(path: Path | None) -> Config:
     from burnnode.config import ConfigError, read_config
 
     with failing_on(ConfigError):
         return read_config(path)
 
 
-def peer_named(address: str, config: "Config") -> "Peer":
+def peer_named(address: str, config: Config) -> Peer:
     """AET@HOST:PORT, or the name of a DICOM destination in the config, which may have TLS."""
     from pydantic import ValidationError
 

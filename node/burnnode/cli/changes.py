@@ -106,7 +106,7 @@ def erase(
     show(f"Erased {what}." if yes else f"This would erase {what}. Nothing is removed without --yes.")
 
 
-def _list(title: str, objects: dict[tuple[str, str], Counter["Role"]]) -> None:
+def _list(title: str, objects: dict[tuple[str, str], Counter[Role]]) -> None:
     if objects:
         terminal.stdout.print(title)
     for (destination, study_uid), roles in objects.items():
@@ -114,7 +114,7 @@ def _list(title: str, objects: dict[tuple[str, str], Counter["Role"]]) -> None:
         terminal.stdout.print(f"  {destination}, study {study_uid}: {kinds}")
 
 
-def _images(session: "Session", study: str, number: int | None) -> list["Image"]:
+def _images(session: Session, study: str, number: int | None) -> list[Image]:
     images = [it for it in find_study(session, study).images if not it.is_aside]
     if not (chosen := [image for image in images if number in (None, image.id)]):
         has = f"its images are {', '.join(str(it.id) for it in images)}" if images else "it has none"

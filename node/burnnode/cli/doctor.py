@@ -32,7 +32,7 @@ def doctor(
     raise typer.Exit(0 if healthy else 1)
 
 
-def _running_node(config: "Config") -> Iterator[Check]:
+def _running_node(config: Config) -> Iterator[Check]:
     import http.client
     import ssl
 
@@ -51,7 +51,7 @@ def _running_node(config: "Config") -> Iterator[Check]:
         yield "running node", f"nothing answers at {host}:{console.port} ({error}); start `burnnode serve`"
 
 
-def _storage(config: "Config") -> Iterator[Check]:
+def _storage(config: Config) -> Iterator[Check]:
     from burnnode.records.progress import latest_studies
     from burnnode.records.retry import stranded
     from burnnode.store.database import Store, StoreError
@@ -81,11 +81,11 @@ def _storage(config: "Config") -> Iterator[Check]:
         )
 
 
-def _listed(store: "Store", digests: list[str]) -> str:
+def _listed(store: Store, digests: list[str]) -> str:
     return "".join(f"\n      {store.files.path(digest)}" for digest in digests)
 
 
-def _destinations(config: "Config") -> Iterator[Check]:
+def _destinations(config: Config) -> Iterator[Check]:
     from burnnode.network.destinations import check
     from burnnode.network.receipts import Unreachable
 
@@ -100,7 +100,7 @@ def _destinations(config: "Config") -> Iterator[Check]:
             yield f"destination {destination.name}", None
 
 
-def _lookups(config: "Config") -> Iterator[Check]:
+def _lookups(config: Config) -> Iterator[Check]:
     from burnnode.network import lookup
 
     problems = lookup.ask(config, [{"PatientID": "BURNNODE-DOCTOR"}]).problems
@@ -112,7 +112,7 @@ def _lookups(config: "Config") -> Iterator[Check]:
             yield f"looking patients up in {source}", problem
 
 
-def _analyzers(config: "Config") -> Iterator[Check]:
+def _analyzers(config: Config) -> Iterator[Check]:
     from burnnode.runner.pool import AnalyzerPool
 
     with AnalyzerPool(config, jobs=1) as pool:

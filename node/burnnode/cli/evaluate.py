@@ -86,7 +86,7 @@ def evaluate(
             terminal.stderr.print(f"The report is {out / REPORT_FILE}")
 
 
-def _show(scores: "Scores") -> None:
+def _show(scores: Scores) -> None:
     from rich import box
     from rich.table import Column, Table
 

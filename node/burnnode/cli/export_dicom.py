@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MAX_LISTED = 50
 
 
-def write_dicom(store: "Store", out: Path, cohort: str | None) -> None:
+def write_dicom(store: Store, out: Path, cohort: str | None) -> None:
     from burnnode.research.deidentified import export_dicom
     from burnnode.research.deidentified.study import LeftOut
 

@@ -94,7 +94,7 @@ def _side(typed: str) -> str:
     return typed[:1].upper()
 
 
-def _prepare(inputs: Sequence[Path], visit: "Visit | None", kind: "Kind", scratch: Path) -> dict[Path, Path]:
+def _prepare(inputs: Sequence[Path], visit: Visit | None, kind: Kind, scratch: Path) -> dict[Path, Path]:
     """From each input that can be read to the DICOM file that goes for it."""
     from burnnode.dicom.header import add_preamble, has_preamble, read_whole_header
     from burnnode.imaging.containers import is_video

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from burnnode.store.tables import Study
 
 
-def open_store(config: arguments.ConfigFile) -> "Store":
+def open_store(config: arguments.ConfigFile) -> Store:
     from burnnode.store.database import Store, StoreError
 
     settings = arguments.load_config(config).node
@@ -23,7 +23,7 @@ def open_store(config: arguments.ConfigFile) -> "Store":
         return Store(settings)
 
 
-def find_study(session: "Session", name: str) -> "Study":
+def find_study(session: Session, name: str) -> Study:
     """By its number or its UID."""
     from sqlalchemy import select
 

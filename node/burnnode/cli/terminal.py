@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 from rich.console import Console
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 STOP_SECONDS = 6
 
-T = TypeVar("T")
 
 # Markup is off because file names and reasons are users' text.
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -85,7 +84,7 @@ class TerminalProgress:
         """A log file gets no bars, so a command that runs for minutes `names_stages` there."""
         self._names_stages = names_stages
 
-    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
         from rich import progress
 
         if total is None and isinstance(items, Sized):
@@ -108,7 +107,7 @@ class TerminalProgress:
         stderr.print(message)
 
 
-def describe(conclusion: "Conclusion | Analyzed", subject: str = "", burn_stated: bool = False) -> str:
+def describe(conclusion: Conclusion | Analyzed, subject: str = "", burn_stated: bool = False) -> str:
     """A result in one line."""
     from burnnode.api import BURN
     from burnnode.burn.cautions import NOTHING_OUTLINED

@@ -62,7 +62,7 @@ def train(
         stdout.print("\n".join(["", *lines]))
 
 
-def _show_next_steps(trained: "Trained", data: list[Path], out: Path, seed: int) -> None:
+def _show_next_steps(trained: Trained, data: list[Path], out: Path, seed: int) -> None:
     model, setting = trained.model, shlex.quote(f"model={out}")
     stdout.print(f"Saved the model {model.name!r} in {out} (checksum {model.checksum[:12]}). To use it:")
     stdout.print(f"  burnnode analyze PHOTO --analyzer {model.analyzer} --option {setting} --out results")

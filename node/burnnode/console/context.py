@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Form, HTTPException, Path, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -29,7 +29,6 @@ MAX_ID = 2**31 - 1
 SAME_VIEW_SECONDS = 600
 NO_NUL = r"^[^\x00]*$"  # PostgreSQL takes no text with one
 
-R = TypeVar("R", bound=Row)
 
 _templates = Environment(
     loader=PackageLoader("burnnode.console"),
@@ -90,7 +89,7 @@ BodyId = Annotated[int, Field(ge=1, le=MAX_ID)]
 Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
 
 
-def found(session: Session, table: type[R], row_id: int) -> R:
+def found[R: Row](session: Session, table: type[R], row_id: int) -> R:
     if (row := session.get(table, row_id)) is None:
         raise HTTPException(
             404, "That is not here. It may have been erased, or removed at the end of its retention."

@@ -16,7 +16,7 @@ def refusing(what: str) -> Iterator[None]:
     """Raise `UnreadableImage` for any error of a parser or decoder, without its words: they quote values."""
     try:
         yield
-    except (UnreadableImage, MemoryError):
+    except UnreadableImage, MemoryError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):

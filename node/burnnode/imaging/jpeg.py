@@ -44,7 +44,7 @@ class Jpeg:
     components: bytes  # three bytes each: identifier, sampling factors, table
 
     @classmethod
-    def parse(cls, data: bytes) -> "Jpeg":
+    def parse(cls, data: bytes) -> Jpeg:
         segments: list[tuple[int, bytes]] = []
         position = len(START)
         while data.startswith(START) and len(segments) < MAX_SEGMENTS:

@@ -83,7 +83,7 @@ def without_words(profile: bytes) -> bytes | None:
             return None
         names = [channel + kind for channel in (b"r", b"g", b"b") for kind in (b"XYZ", b"TRC")]
         return _assembled({name: _numbers_only(tags[name]) for name in names})
-    except (struct.error, LookupError):
+    except struct.error, LookupError:
         return None
 
 

@@ -104,7 +104,7 @@ def regions(mask: Mask, scale: Scale | None, limit: int) -> list[Region]:
     scale = scale_within(mask, scale)
     contours, _ = cv2.findContours(as_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     sizes = np.array([cv2.contourArea(contour) for contour in contours])
-    largest = np.argsort(-sizes, kind="stable")[:limit]
+    largest = np.argsort(-sizes, kind="stable")[:limit].tolist()
     return [_region(contours[i], mask, scale) for i in largest if sizes[i] >= SPECK_SHARE * sizes[largest[0]]]
 
 

@@ -8,9 +8,7 @@ from burnnode.network import folder, sender, stow
 from burnnode.network.receipts import Receipt
 
 
-def send_to(
-    destination: AnyDestination, calling_ae: str, paths: Sequence[Path]
-) -> Generator[Receipt, None, None]:
+def send_to(destination: AnyDestination, calling_ae: str, paths: Sequence[Path]) -> Generator[Receipt]:
     if isinstance(destination, WebDestination):
         return stow.post_files(destination, paths)
     if isinstance(destination, FolderDestination):

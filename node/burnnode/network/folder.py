@@ -22,7 +22,7 @@ def place_of(path: Path, folder: Path) -> Path:
     return folder / study / f"{instance}.dcm"
 
 
-def copy_files(folder: Path, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
+def copy_files(folder: Path, paths: Sequence[Path]) -> Generator[Receipt]:
     """Whoever watches the folder sees only whole files."""
     check_folder(folder)
     for path in paths:

@@ -64,7 +64,7 @@ def echo(peer: Peer, calling_ae: str) -> None:
             raise Unreachable(f"{peer} accepts connections but refuses C-ECHO; allow it for {calling_ae}")
 
 
-def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
+def store_files(peer: Peer, calling_ae: str, paths: Sequence[Path]) -> Generator[Receipt]:
     """One receipt for each DICOM file, in order. Raises `Unreachable`."""
     encodings = [_encoding(path) for path in paths]
     done = 0

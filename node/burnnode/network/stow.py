@@ -24,7 +24,7 @@ FAILURE_REASON, STORED = "00081197", "00081199"
 MAX_ANSWER_BYTES = 1 << 20
 
 
-def post_files(destination: WebDestination, paths: Sequence[Path]) -> Generator[Receipt, None, None]:
+def post_files(destination: WebDestination, paths: Sequence[Path]) -> Generator[Receipt]:
     with _client(destination) as client:
         for path in paths:
             yield (receipt := with_error_receipt(partial(_post, destination, client, path)))
@@ -96,7 +96,7 @@ def _values_in(content_type: str, body: bytes) -> dict[str, list[Any]]:
             values.update(
                 {it.get("tag", ""): [value.text for value in it.iterfind("{*}Value")] for it in attributes}
             )
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return {}
     return values
 

@@ -24,7 +24,7 @@ class FrameResult:
     frame: int | None
 
     @classmethod
-    def of(cls, revision: Revision) -> "FrameResult":
+    def of(cls, revision: Revision) -> FrameResult:
         """A review's own frame, or an analyzer's result on the whole image."""
         return cls(revision, revision.frame)
 

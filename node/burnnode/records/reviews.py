@@ -29,7 +29,7 @@ class Start:
     last: Revision | None
 
     @classmethod
-    def at(cls, revision: Revision, frame: int | None, afresh: bool = False) -> "Start":
+    def at(cls, revision: Revision, frame: int | None, afresh: bool = False) -> Start:
         """From the last review of that subject, whichever revision was opened, unless `afresh`."""
         image = revision.image
         standing = current_of(image, revision.subject)

@@ -113,4 +113,4 @@ def mean(values: Floats, weights: Floats | float = 1.0) -> Floats:
 
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.divide(part, whole))
+        return np.asarray(np.asarray(part) / np.asarray(whole))

@@ -65,4 +65,4 @@ def _runs(crossings: Sequence[Crossings], columns: int) -> Iterator[slice]:
     places = row * columns + _first_pixel(x, columns)
     order = np.argsort(places)
     edges = places[order][np.diff(np.cumsum(turn[order]) != 0, prepend=False)].tolist()
-    return map(slice, edges[::2], edges[1::2])
+    return map(slice, edges[::2], edges[1::2], strict=True)

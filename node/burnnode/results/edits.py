@@ -118,7 +118,7 @@ class Edits(_Strict):
     def moves(self) -> list[RegionClick]:
         return [step for step in self.steps if isinstance(step, RegionClick)]
 
-    def carried_over(self) -> "Edits":
+    def carried_over(self) -> Edits:
         """What the next review starts with. The rest is in this one's masks and findings."""
         return Edits(
             **self.model_dump(include={"line", "spacing", "height_cm", "weight_kg", "tissues_checked"})

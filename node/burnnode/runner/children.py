@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Self, TypeVar
+from typing import Self
 
 from burnnode.runner.process import ChildProcess
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 
 class ChildPool:
@@ -33,7 +30,7 @@ class ChildPool:
         for child in (*self._children, self._spare):
             child.close()
 
-    def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+    def map[Item, Done](self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
         """In order, from as many threads as there are children. Ctrl-C waits for none of them."""
         threads = ThreadPoolExecutor(len(self._children))
         try:

@@ -11,7 +11,7 @@ from burnnode.dicom.visit import Visit
 from burnnode.measure.own_scale import OwnScale
 from burnnode.runner import tasks
 from burnnode.runner.messages import PhotoInfo
-from burnnode.runner.process import ChildProcess, P, T, WorkFailed
+from burnnode.runner.process import ChildProcess, WorkFailed
 
 SECONDS = 120
 
@@ -47,7 +47,7 @@ class Decoder:
         if reason := self._call(tasks.wrap, photo, kind, out, visit, number):
             raise UnreadableImage(reason)
 
-    def _call(self, task: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def _call[**P, T](self, task: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
         with self._turn:
             try:
                 return self._child.call(SECONDS, task, *arguments, **keywords)

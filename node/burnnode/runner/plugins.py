@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import pluggy
 from pydantic import BaseModel, ValidationError
@@ -13,8 +13,6 @@ from burnnode.api import Analyzer, Declaration, Kind, Unavailable
 
 GROUP = "burnnode"
 NAME_PATTERN = r"[a-z][a-z0-9_-]{0,15}"  # a name doubles as an AE title
-
-OptionsT = TypeVar("OptionsT", bound=BaseModel)
 
 
 class _Hooks:
@@ -67,7 +65,7 @@ def kind_for(analyzer: type[Analyzer]) -> Kind:
     return "photo" if "photo" in analyzer.accepts else "bronchoscopy"
 
 
-def check_options(options_class: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
+def check_options[OptionsT: BaseModel](options_class: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
     """Raises `Unavailable`, naming each wrong option and the known ones."""
     try:
         return options_class.model_validate(given)

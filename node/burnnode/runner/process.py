@@ -7,16 +7,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, ParamSpec, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
 from burnnode.escaping import escaped
 from burnnode.runner.messages import Answer, Request
 from burnnode.runner.spawning import spawn
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class WorkFailed(Exception):
@@ -38,7 +35,9 @@ class ChildProcess:
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
-    def call(self, seconds: float, task: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def call[**P, T](
+        self, seconds: float, task: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         """Run a function of `burnnode.runner.tasks` there. Raises OSError when storage is at fault."""
         request = Request(task=task.__name__, arguments=list(arguments), keywords=keywords, seconds=seconds)
         process = self.start()

@@ -1,7 +1,5 @@
 """Signed assessments: the body chart of an admission, the results that it cites, and its files."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

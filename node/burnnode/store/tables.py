@@ -4,8 +4,6 @@ These rows are the truth about pending work: the job queue is rebuilt from them.
 A change here needs a migration in `migrations/versions`.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

@@ -56,7 +56,7 @@ class Activations:
         return np.s_[first[0] : last[0], first[1] : last[1]]
 
     @cached_property
-    def without_background(self) -> "Activations":
+    def without_background(self) -> Activations:
         """Section 2.4.1."""
         return Activations(self.network, self.picture * self.body[..., None], self.side)
 

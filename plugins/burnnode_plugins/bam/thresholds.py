@@ -16,7 +16,7 @@ def best_threshold(values: NDArray[np.float32], attended: bn.Mask) -> float:
 
     def jaccard(threshold: float) -> float:
         above = values > threshold
-        return (above & attended).sum() / max(1, (above | attended).sum())
+        return int((above & attended).sum()) / max(1, int((above | attended).sum()))
 
     return float(max(decision_boundaries(values), key=jaccard, default=values.mean()))
 

@@ -53,7 +53,7 @@ def improved(activations: Activations, pixels: bn.Pixels) -> Outline:
     bam_map = np.asarray(cv2.GaussianBlur(bam_map, (0, 0), BLUR_SIGMA * activations.side), np.float32)
     bam_map[~body] = bam_map[body].min()
     threshold = best_threshold(bam_map[near], attended[near])
-    vote = np.tanh((bam_map - threshold) / max(bam_map[near].std(), 1e-6))
+    vote = np.tanh((bam_map - threshold) / max(float(bam_map[near].std()), 1e-6))
     burn = expit(logit(attention.clip(1e-3, 1 - 1e-3)) + BAM_WEIGHT * vote)
     mask = edges.refine(edges.without_strays(burn, attention > SEED_THRESHOLD), pixels)
     return Outline(mask, {"Grad-CAM": activations.grad_cam(), "Attention": attention, "BAM map": bam_map})

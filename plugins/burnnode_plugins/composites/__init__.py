@@ -6,7 +6,7 @@ with and without a wound. Needs no torch.
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -17,7 +17,6 @@ from burnnode_plugins.composites import framing, pasting, portraits, skin_tone
 from burnnode_plugins.composites.framing import Traced, log_uniform
 from burnnode_plugins.extra_data import Extras
 
-T = TypeVar("T")
 Kind = Literal[
     "close_up",
     "wide_shot",
@@ -47,7 +46,7 @@ class Composer:
         self.scenes = [Traced.all(extra.pixels, bn.Tissue.NOT_BURN) for extra in extras.negatives]
         self.frames = [Traced.all(extra.pixels, bn.Tissue.BACKGROUND) for extra in extras.endoscopy]
 
-    def of(self, burns: Sequence[Traced]) -> "Composer":
+    def of(self, burns: Sequence[Traced]) -> Composer:
         """With the same extra pictures, and other burns."""
         other = copy.copy(self)
         other.burns = burns
@@ -100,7 +99,7 @@ class Composer:
     def _grafted_limb(self, side: int, rng: np.random.Generator) -> Traced:
         """Small burns and patches of healthy skin, far apart on one body."""
         view = _maybe_retoned(framing.part(_choice(self.burns, rng), 0.7, side, rng), rng)
-        for burnt in rng.random(rng.integers(2, 5)) < 0.6:
+        for burnt in (rng.random(rng.integers(2, 5)) < 0.6).tolist():
             view = self._grafted(view, side * log_uniform(0.06, 0.25, rng), rng, burnt=burnt)
         return view
 
@@ -175,7 +174,7 @@ class Composer:
         return Traced(pixels, np.where(behind, other.tissues, view.tissues))
 
 
-def _choice(items: Sequence[T], rng: np.random.Generator) -> T:
+def _choice[T](items: Sequence[T], rng: np.random.Generator) -> T:
     return items[int(rng.integers(len(items)))]
 
 

@@ -24,10 +24,10 @@ class Traced(NamedTuple):
     def wound(self) -> bn.Mask:
         return self.tissues == bn.Tissue.BURN
 
-    def cropped(self, window: tuple[slice, slice]) -> "Traced":
+    def cropped(self, window: tuple[slice, slice]) -> Traced:
         return Traced(self.pixels[window], self.tissues[window])
 
-    def resized(self, rows: int, columns: int) -> "Traced":
+    def resized(self, rows: int, columns: int) -> Traced:
         pixels, tissues = map(np.ascontiguousarray, self)
         return Traced(edges.resize(pixels, rows, columns), edges.resize_tissues(tissues, rows, columns))
 

@@ -94,10 +94,11 @@ def _cores(away_from_borders: bn.Mask, spots: NDArray) -> NDArray:
     """The larger pieces, numbered from 1. A spot that is too small to hold one is a core as a whole."""
     count, cores = cv2.connectedComponents(away_from_borders.view(np.uint8), connectivity=4)
     cores = _largest(cores, MIN_CORE)
-    _, whole = cv2.connectedComponents(_is_uniform(spots, 3).view(np.uint8), connectivity=4)
-    taken = np.bincount(whole[cores > 0], minlength=whole.max() + 1) > 0
+    spot_count, numbered = cv2.connectedComponents(_is_uniform(spots, 3).view(np.uint8), connectivity=4)
+    whole = np.asarray(numbered, np.int32)
+    taken = np.bincount(whole[cores > 0], minlength=spot_count) > 0
     taken[0] = True
-    return _largest(np.where(taken.take(np.asarray(whole, int)), cores, whole + count), MIN_SPOT)
+    return _largest(np.where(taken.take(whole), cores, whole + count), MIN_SPOT)
 
 
 def _largest(pieces: NDArray, min_share: float) -> NDArray:

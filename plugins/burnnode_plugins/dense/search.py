@@ -64,7 +64,7 @@ def search(network: Network, pixels: bn.Pixels, zooms: int, fine_grid: int | Non
     small = [it for it in clusters if _size(it.box, shape).prod() < MAX_WINDOW * shape.prod()][:zooms]
     zoomed = [_zoom(network, pixels, _window(cluster.box, shape), overview) for cluster in small]
     rest = np.where(np.isin(regions, [it for cluster in small for it in cluster.regions]), 0, overview)
-    return [Detection(WHOLE, whole, _without_strays(rest, overview.max())), *zoomed]
+    return [Detection(WHOLE, whole, _without_strays(rest, float(overview.max()))), *zoomed]
 
 
 def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray, list[_Cluster]]:
@@ -73,7 +73,7 @@ def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray
     spans = ndimage.find_objects(regions)
     strengths = np.bincount(regions.ravel(), probability.ravel() ** 2)[1:]
     clusters: list[_Cluster] = []
-    for index in np.argsort(-strengths):
+    for index in np.argsort(-strengths).tolist():
         box = np.array([[span.start, span.stop] for span in spans[index]]).T * shape / probability.shape
         for cluster in clusters:
             joint = np.array([np.minimum(box, cluster.box)[0], np.maximum(box, cluster.box)[1]])

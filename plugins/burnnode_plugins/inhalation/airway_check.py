@@ -47,7 +47,7 @@ class AirwayCheck:
     def learn(self, examples: Sequence[bn.Example], classes: NDArray) -> None:
         """Take some images of each grade as references, and raise the limit until similar images pass."""
         chosen = [
-            examples[part[0]]
+            examples[int(part[0])]
             for members in (np.flatnonzero(classes == it) for it in np.unique(classes))
             for part in np.array_split(members, min(IMAGES_PER_GRADE, len(members)))
         ]

@@ -55,7 +55,7 @@ def summarize(results: Sequence[bn.Result], scale: Scale | None) -> bn.Summary:
         "A badly injured airway can look so too: check the pictures that are marked as not graded"
         + ("." if len(shown) == len(aside) else f", which show {len(shown)} of them.")
     )
-    keys = sorted([*kept[list(summary.key_images)], *shown])
+    keys = sorted(map(int, [*kept[list(summary.key_images)], *shown]))
     return replace(summary, notes=[*summary.notes, note], key_images=keys)
 
 
@@ -89,4 +89,4 @@ def _rank(found: bn.Finding) -> tuple[int, float]:
 def _best_of_each_part(quality: np.ndarray) -> list[int]:
     """Neighbouring frames show the same place, so the key frames come from different stretches."""
     parts = np.array_split(np.arange(len(quality)), min(KEY_FRAMES, len(quality)))
-    return [part[quality[part].argmax()] for part in parts]
+    return [int(part[quality[part].argmax()]) for part in parts]

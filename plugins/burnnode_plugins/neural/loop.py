@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -13,8 +13,6 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 import burnnode as bn
 from burnnode_plugins.neural import hardware
-
-T = TypeVar("T")
 
 WARM_UP = 0.08  # of all steps
 PATIENCE = 2  # epochs on a plateau
@@ -41,7 +39,7 @@ def seeded(training: bn.Training, stage: str, step: int = 0) -> np.random.Genera
     return rng
 
 
-def fit(
+def fit[T](
     network: torch.nn.Module,
     items: Sequence[T],
     loss_of: Callable[[list[T], np.random.Generator], torch.Tensor],
@@ -73,7 +71,7 @@ def fit(
         losses = []
         for batch in np.array_split(rng.permutation(len(items)), batches):
             with hardware.fast_precision():
-                loss = loss_of([items[index] for index in batch], rng)
+                loss = loss_of([items[index] for index in batch.tolist()], rng)
             if not loss.isfinite():
                 raise bn.CannotTrain(f"{stage}: the loss is no longer a number; lower the learning rate")
             optimizer.zero_grad()
@@ -100,7 +98,7 @@ def fit(
     network.eval()
 
 
-def checkpointed(training: bn.Training, stage: str, compute: Callable[[], T]) -> T:
+def checkpointed[T](training: bn.Training, stage: str, compute: Callable[[], T]) -> T:
     """Compute tensors, or lists and dicts of them, once: a resumed run reads them back, memory-mapped."""
     path = training.checkpoints / f"{stage}.pt"
     if not path.exists():

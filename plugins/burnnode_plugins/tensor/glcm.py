@@ -73,4 +73,4 @@ def _texture(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> list[Plane]
     cell = first * np.uint8(GREY_LEVELS) + second
     matches = sum((cell[k:] == cell[:-k]).sum(0, dtype=np.uint8) for k in range(1, pairs))
     energy = np.sqrt(pairs + np.float32(2) * matches) / pairs
-    return [contrast, homogeneity, correlation, energy]
+    return [np.asarray(it, np.float32) for it in (contrast, homogeneity, correlation, energy)]

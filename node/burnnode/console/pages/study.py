@@ -31,10 +31,10 @@ from burnnode.records.current import airway_grade, current
 from burnnode.records.damage import REMEDY
 from burnnode.records.frames import FrameResult
 from burnnode.records.identifiable import why_identifiable
+from burnnode.records.moves import CONSOLE_AE
 from burnnode.records.publication import last_report, problems, without_signed
 from burnnode.records.retry import requeue
 from burnnode.records.revisions import request_analysis
-from burnnode.records.moves import CONSOLE_AE
 from burnnode.records.versions import is_reissued
 from burnnode.results import wording
 from burnnode.results.overlay import Colour

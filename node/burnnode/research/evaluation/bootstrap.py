@@ -2,14 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
 from burnnode.research.metrics import Floats
-
-Key = TypeVar("Key")
 
 RESAMPLES = 2000
 WEIGHTS_AT_ONCE = 1 << 20
@@ -31,7 +28,7 @@ class Estimate(BaseModel):
         return f"{self.value:{spec}}{interval}"
 
 
-def estimate(
+def estimate[Key](
     measure: Callable[[Floats], Mapping[Key, Floats]], patients: Sequence[str], seed: int = 0
 ) -> dict[Key, Estimate]:
     """`measure` takes weights shaped (resamples, images), and gives each of its values per resample."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from burnnode.api import Analyzer, CannotTrain, Example, Experiment, Progress, T
 from burnnode.research import metrics, splits
 from burnnode.research.manifest import read_manifests
 from burnnode.runner.plugins import check_options, kind_for
-
-T = TypeVar("T")
 
 MIN_PATIENTS = 2  # of a class: one to learn from, and one to score
 
@@ -67,7 +65,7 @@ class _Budgeted:
     deadline: float
     shown: Progress | None = None
 
-    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
         for item in self.shown.track(items, description, total) if self.shown else items:
             if time.monotonic() > self.deadline:
                 raise OutOfTime

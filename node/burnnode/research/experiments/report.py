@@ -75,7 +75,7 @@ def _lines(results: Results, tables: dict[str, list[dict[str, Any]]]) -> Iterato
             rows.append([record["name"], *values, str(record["trials"]), "; ".join(record["remarks"])])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
-        yield from ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+        yield from ("| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in rows)
 
 
 def _plot_measures(axes: Axes, title: str, records: Sequence[dict[str, Any]]) -> None:

@@ -97,7 +97,7 @@ def _locate(row: Row, column: str, folder: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps the name that the manifest gave
 
 
-def _example(files: "_Files") -> Example:
+def _example(files: _Files) -> Example:
     row = files.row
     label, split, record = (row.cells.get(name, "") for name in ("label", "split", RECORD_NUMBER))
     patient = row.cells.get("patient", record)

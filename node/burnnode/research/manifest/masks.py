@@ -90,7 +90,9 @@ def _read_values(path: Path) -> NDArray[np.uint8]:
 def _is_shaded(path: Path) -> bool:
     brightness = _brightness(_planes(open_picture(path)))[::4, ::4]
     top = int(brightness.max())
-    return top > Tissue.BURN and ((brightness > top / 8) & (brightness < top * 7 / 8)).mean() > MAX_SHADED
+    return bool(
+        top > Tissue.BURN and ((brightness > top / 8) & (brightness < top * 7 / 8)).mean() > MAX_SHADED
+    )
 
 
 def _planes(picture: PIL.Image.Image) -> Planes:

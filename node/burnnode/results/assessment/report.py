@@ -33,7 +33,7 @@ def write_report(contents: AssessmentContents, study: Source, provenance: Proven
         "Percent of the body by depth": _depths(assessment),
         "Patient": _patient(assessment),
         "Regions": _regions(assessment),
-        "Photos": map(_photo, contents.photos, sources),
+        "Photos": map(_photo, contents.photos, sources, strict=True),
         "Limits of use": sr_text.comments(cautions),
     }
     sections = [

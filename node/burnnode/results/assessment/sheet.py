@@ -36,7 +36,7 @@ _STYLE = {"text.parse_math": False, "text.hinting": "no_hinting", "hatch.linewid
 
 
 @contextmanager
-def new_sheet() -> Iterator["Sheet"]:
+def new_sheet() -> Iterator[Sheet]:
     """Draw and render within this, whatever style a plugin or a matplotlibrc has set."""
     with style.context(["default", _STYLE]):
         yield Sheet()

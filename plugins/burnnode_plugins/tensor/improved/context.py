@@ -105,7 +105,7 @@ def _mahalanobis(planes: Planes, weight: Plane) -> Plane:
     )
 
 
-def _weighted_rank(plane: Plane, weight: Plane) -> Plane:
+def _weighted_rank(plane: Plane, weight: Plane) -> np.ndarray:
     order = plane.argsort(axis=None)
     return np.interp(plane, plane.flat[order], weight.flat[order].cumsum() / weight.sum())
 

@@ -81,7 +81,7 @@ def second_stage_samples(
     first = improved.first_stage(picture.appearance, boosters, picture.fold)
     # Hard negative mining: draw most from the healthy blocks that the first stage took for a burn.
     false_positive = ((first.burn / first.burn.max()) ** 2 + 0.03) * ~burn
-    weights = false_positive / max(false_positive.sum(), 1e-6) + 0.7 * burn / max(burn.sum(), 1)
+    weights = false_positive / false_positive.sum().clip(1e-6) + 0.7 * burn / burn.sum().clip(1)
     features = context.wound_features(picture.appearance, first.features)
     drawn = {"wound": picture.draw(features, burn, weights, WOUND_BLOCKS, rng)}
     if picture.has_outline:

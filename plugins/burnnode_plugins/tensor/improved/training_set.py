@@ -1,7 +1,6 @@
 """Every picture that one training run learns from, described, and with its fold."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from burnnode_plugins.extra_data import Extras
 from burnnode_plugins.tensor.improved import appearance, sampling, views
 from burnnode_plugins.tensor.improved.boosting import FOLDS
 from burnnode_plugins.tensor.improved.sampling import Picture
-
-T = TypeVar("T")
 
 MAX_AUGMENTED_PHOTOS = 300  # of a larger set, only some are augmented, to bound time and memory
 COMPOSITES: dict[Kind, float] = {  # for each augmented photo
@@ -68,6 +65,6 @@ def _views(training: bn.Training, extras: Extras) -> Iterator[tuple[views.View, 
         yield views.View(kind, views.relit(pixels, rng), tissues), fold
 
 
-def _part(extras: Sequence[T], fold: int) -> Sequence[T]:
+def _part[T](extras: Sequence[T], fold: int) -> Sequence[T]:
     """A contiguous slice, because consecutive files often show the same person."""
     return extras[fold * len(extras) // FOLDS : (fold + 1) * len(extras) // FOLDS]

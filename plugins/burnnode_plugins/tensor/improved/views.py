@@ -74,7 +74,7 @@ def relit(pixels: bn.Pixels, rng: np.random.Generator) -> bn.Pixels:
     light = (grey + (light - grey) * rng.uniform(0.8, 1.15)).clip(0, 1) ** rng.uniform(0.85, 1.25)
     light *= rng.uniform(0.7, 1.1) * rng.lognormal(0, 0.055, 3)
     if rng.random() < 0.25:
-        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, 1.2))
+        cv2.GaussianBlur(light, (0, 0), rng.uniform(0.4, 1.2), dst=light)
     return (light * 255).clip(0, 255).round().astype(np.uint8)
 
 
