@@ -47,7 +47,7 @@ def test_weighted_class_measures_agree_with_scikit_learn(seed):
     truth, scores, weights = classified(seed)
     ours = metrics.per_class(metrics.confusion_matrix(truth, scores, weights))
     expected = reference.precision_recall_fscore_support(
-        truth, scores.argmax(axis=1), sample_weight=weights, zero_division=0
+        truth, scores.argmax(axis=1), average=None, sample_weight=weights, zero_division=0
     )
     np.testing.assert_allclose([ours["precision"], ours["recall"], ours["f1"]], expected[:3])
     assert metrics.auc(truth == 1, scores[:, 1], weights) == pytest.approx(

@@ -55,7 +55,7 @@ WITHOUT_CONTROLS = """
 @contextmanager
 def viewer(orthanc):
     if not (DIST / "index.html").exists():
-        lacking("needs OHIF 3.13.2 in .cache/ohif/dist, where .ci/run puts it")
+        lacking("needs OHIF 3.14.1 in .cache/ohif/dist, where .ci/run puts it")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Site, orthanc.http_port)) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         try:

@@ -138,7 +138,7 @@ def _linear(points: NDArray, labels: NDArray, c: float) -> tuple[NDArray, NDArra
 def _regress(points: NDArray, labels: NDArray, c: float, balance: float = 1) -> LogisticRegression:
     """At a `balance` of 1 each class weighs the same, and at 0 each view does."""
     weights = compute_sample_weight("balanced", labels) ** balance
-    return LogisticRegression(C=c, max_iter=500).fit(points, labels, weights / weights.mean())
+    return LogisticRegression(alpha=1 / c, max_iter=500).fit(points, labels, weights / weights.mean())
 
 
 def _standardizing(points: NDArray) -> tuple[NDArray, NDArray]:

@@ -18,6 +18,7 @@ import burnnode as bn
 from burnnode_plugins.neural import hardware
 
 WEIGHTS_FILE = "model.safetensors"
+MAX_WAIT_SECONDS = 86_400
 # The hub's commit and the SHA-256 of its weights. Any other network comes from the main branch.
 PINS = {
     "efficientnet_b0.ra_in1k": (
@@ -89,11 +90,14 @@ def weights_file(name: str) -> Path:
     # A cache that was filled from the main branch may hold the same weights under another commit.
     if (latest := _cached(repository, "main")) and _sha256(latest) == checksum:
         return latest
+    # A mirror's settings may ask for a wait of years, which overflows in the hub's transport.
+    settings = huggingface_hub.constants
+    settings.HF_HUB_ETAG_TIMEOUT = min(settings.HF_HUB_ETAG_TIMEOUT, MAX_WAIT_SECONDS)
     try:
         return Path(huggingface_hub.hf_hub_download(repository, WEIGHTS_FILE, revision=revision))
     except Exception as error:  # the hub's client also lets through whatever its transport raises
         raise bn.Unavailable(
-            f"the weights of {name} are not in {huggingface_hub.constants.HF_HUB_CACHE} and could not be "
+            f"the weights of {name} are not in {settings.HF_HUB_CACHE} and could not be "
             f"downloaded ({type(error).__name__}); run `burnnode models fetch` with internet access, "
             "or on another machine and copy that folder here"
         ) from error

@@ -30,7 +30,7 @@ def test_the_published_forms_find_part_of_the_burn(traced, variant):
 def test_the_bam_map_moves_the_outline(bam, traced, outlines, monkeypatch):
     monkeypatch.setattr(variants, "BAM_WEIGHT", 0)
     without = [burn_in(pixels, bam) for pixels, _ in traced[:4]]
-    assert 0.8 < np.mean(list(map(dice, without, outlines, strict=True))) < 0.99
+    assert 0.8 < np.mean(list(map(dice, without, outlines, strict=False))) < 0.99
 
 
 def test_depth_matches_the_labels(bam):

@@ -1,4 +1,6 @@
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
 
 import huggingface_hub
@@ -74,6 +76,32 @@ def test_shipped_model_gets_its_backbone_as_pinned(analyzer):
 def test_missing_weights_name_the_fetch_command(calls):
     with pytest.raises(bn.Unavailable, match="burnnode models fetch"):
         backbones.pretrained(NAME)
+
+
+def test_mirror_is_reached_though_its_settings_ask_for_an_endless_wait(tmp_path, monkeypatch):
+    weights = b"from the mirror"
+
+    class Mirror(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            for header in {"X-Repo-Commit": "0" * 40, "ETag": "a", "Content-Length": len(weights)}.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(weights)
+
+    with HTTPServer(("127.0.0.1", 0), Mirror) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        settings, url = huggingface_hub.constants, f"http://127.0.0.1:{mirror.server_port}"
+        template = settings.HUGGINGFACE_CO_URL_TEMPLATE.replace(settings.ENDPOINT, url)
+        monkeypatch.setattr(settings, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(settings, "ENDPOINT", url)
+        monkeypatch.setattr(settings, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(settings, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+        assert backbones.weights_file(NAME).read_bytes() == weights
+        mirror.shutdown()
 
 
 def test_damaged_weights_are_refused(cached):

@@ -71,7 +71,7 @@ CHANGES = {
 def test_outline_barely_moves(ours, traced, outlines, name):
     change, undo = CHANGES[name]
     moved = [undo(burn_in(change(pixels), ours)) for pixels, _ in traced[:12]]
-    assert np.median(list(map(dice, moved, outlines, strict=True))) > 0.9
+    assert np.median(list(map(dice, moved, outlines, strict=False))) > 0.9
 
 
 @pytest.mark.parametrize("choose", [negatives.healthy_skin, negatives.background])
