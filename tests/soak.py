@@ -151,7 +151,7 @@ def soak(folder, images, senders, kills, seed):
     with (
         small_disk(folder / "data", 60 + 3 * images),
         Archive(answer=abort_at_times, syntaxes=uid.UncompressedTransferSyntaxes) as pacs,
-        Node(folder, settings, destinations=[pacs.destination | {"with_photos": True}]) as node,
+        Node(folder, settings, cold=True, destinations=[pacs.destination | {"with_photos": True}]) as node,
         ThreadPoolExecutor(senders) as threads,
     ):
         run, numbered = Soak(node, pacs, seed), list(enumerate(sources))

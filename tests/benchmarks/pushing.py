@@ -19,7 +19,9 @@ from tests.support.waiting import wait_until
 def default_node(folder, environment=()):
     defaults = NodeSettings().model_dump(include={"quiet_seconds", "workers", "burn_analyzers"})
     with storescp(folder / "pacs", "--max-pdu", "131072", "--sort-on-study-uid", "study") as pacs:
-        node = Node(folder, defaults, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}])
+        node = Node(
+            folder, defaults, cold=True, destinations=[pacs.model_dump(exclude_none=True) | {"name": "pacs"}]
+        )
         node.environment.update(environment)
         with node:
             yield node

@@ -29,7 +29,7 @@ def seconds_each(files, port):
 
 
 def main(folder):
-    with Node(folder) as node, Orthanc(SyncStorageArea=True, MaximumPduLength=131072) as orthanc:
+    with Node(folder, cold=True) as node, Orthanc(SyncStorageArea=True, MaximumPduLength=131072) as orthanc:
         for name, (side, count, target) in LOADS.items():
             rounds = []
             for _ in range(ROUNDS):

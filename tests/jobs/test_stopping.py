@@ -27,7 +27,7 @@ def test_node_stops_though_a_destination_has_stalled(tmp_path):
     stalled, over = threading.Event(), threading.Event()
     with (
         Archive(answer=lambda _: stalled.set() or (over.wait() and 0)) as pacs,
-        Node(tmp_path, destinations=[pacs.destination]) as node,
+        Node(tmp_path, cold=True, destinations=[pacs.destination]) as node,
     ):
         node.push(source := photo_object(picture()))
         try:
@@ -41,7 +41,7 @@ def test_node_stops_though_a_destination_has_stalled(tmp_path):
 
 def test_node_stops_though_postgresql_is_down(tmp_path):
     with postgres() as url:
-        node = Node(tmp_path, {"database": url}).start()
+        node = Node(tmp_path, {"database": url}, cold=True).start()
     try:
         node.process.send_signal(signal.SIGTERM)
         assert node.process.wait(PATIENCE_SECONDS) == 0

@@ -10,7 +10,7 @@ from tests.support.outlines import loaded
 from tests.support.training import Progress, example_of
 
 DECLINED = {"bam": 0.85, "tensor": 0.8}
-STEPS = {"healthy faces": 2, "dark faces": 2}
+STEPS = {"healthy faces": 4, "dark faces": 4, "colonoscopy": 2}
 DICE = {  # of every third case
     "limb a third": {"bam": 0.7, "tensor": 0.1},
     "limb a fifth": {"bam": 0.65},

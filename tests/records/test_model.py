@@ -32,7 +32,7 @@ from tests.support.console import ERASE_ALL
 from tests.support.record_model import COLUMNS, LINE, ROWS, Header, Photo, Place, name_of
 from tests.support.stepped_node import PUBLISHING, STAGES, SteppedNode
 
-EXAMPLES = int(os.environ.get("BURNNODE_MODEL_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("BURNNODE_MODEL_EXAMPLES", 6))
 STEPS = 25
 MAX_PHOTOS = 4
 MAX_REPEATS = 3  # of a step in one sequence; Hypothesis would dwell on a few

@@ -17,6 +17,7 @@ from burnnode.network.sockets import guard_connection
 from burnnode.records.progress import latest_studies
 from burnnode.store.database import Store
 from tests.support import plugins
+from tests.support.preloaded import Preloaded
 from tests.support.waiting import wait_until
 
 BURNNODE = str(Path(sys.executable).with_name("burnnode"))
@@ -27,10 +28,14 @@ def burnnode(*arguments, **keywords):
 
 
 class Node:
-    """`node` and `tables` are the config's. By default, photos go to the quick test plugin."""
+    """`node` and `tables` are the config's. By default, photos go to the quick test plugin.
 
-    def __init__(self, folder, node=(), **tables):
+    A `cold` one starts in a new interpreter, for tests of its memory, its speed or its exit.
+    """
+
+    def __init__(self, folder, node=(), *, cold=False, **tables):
         self.folder = folder
+        self._launch = subprocess.Popen if cold else Preloaded
         self.config = folder / "burnnode.toml"
         self.data_dir = folder / "data"
         self.environment = os.environ | {
@@ -62,7 +67,7 @@ class Node:
         with self._log.open("a") as log:
             earlier = len(self.log)
             command = [BURNNODE, "serve", "--config", self.config]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.environment)
+            self.process = self._launch(command, stdout=log, stderr=log, env=self.environment)
 
         def listening():
             assert self.process.poll() is None, self.log

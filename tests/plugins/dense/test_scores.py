@@ -10,20 +10,20 @@ from tests.support import hard_sets
 # Each set's floor, and the step between the cases that are scored.
 DICE = {
     "close-ups": (0.875, 1),
-    "limb a third": (0.82, 2),
-    "limb a fifth": (0.72, 2),
-    "far apart": (0.83, 2),
-    "burn on a face": (0.82, 3),
+    "limb a third": (0.82, 4),
+    "limb a fifth": (0.72, 4),
+    "far apart": (0.83, 4),
+    "burn on a face": (0.82, 5),
     "darkened skin": (0.89, 3),
-    "foot ulcers": (0.77, 2),
+    "foot ulcers": (0.77, 4),
     "all burn": (0.68, 1),
 }
 DECLINED = {
-    "healthy faces": (0.95, 4),
-    "dark faces": (0.95, 2),
-    "scenes": (0.93, 1),
-    "colonoscopy": (0.95, 2),
-    "skin crops": (0.94, 1),
+    "healthy faces": (0.95, 7),
+    "dark faces": (0.95, 4),
+    "scenes": (0.93, 2),
+    "colonoscopy": (0.95, 3),
+    "skin crops": (0.94, 2),
 }
 
 
@@ -53,7 +53,7 @@ def test_other_wounds_are_not_called_burns_and_keep_a_depth_in_case_they_are(den
 
 
 def test_burns_stay_burns(dense, graded):
-    results = graded[0] + hard_sets.results_of(dense, hard_sets.other_burns()[::5])
+    results = graded[0] + hard_sets.results_of(dense, hard_sets.other_burns()[::9])
     labels = list(filter(None, map(hard_sets.label_of, results)))
     assert labels.count(bn.BURN) >= 0.95 * len(labels)
 

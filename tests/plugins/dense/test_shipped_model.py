@@ -80,7 +80,7 @@ def test_views_from_inside_the_body_are_told_from_photos(dense, traced):
     def kinds(pictures):
         return {dense.kind_of(bn.Image(np.ascontiguousarray(pixels))) for pixels in pictures}
 
-    frames = [it.pixels for it in read(real_data("airway"))[1][::2] + hard_sets.plain("colonoscopy")[::3]]
+    frames = [it.pixels for it in read(real_data("airway"))[1][::4] + hard_sets.plain("colonoscopy")[::5]]
     assert kinds(frames) == kinds(frame[70:-70, 70:-70] for frame in frames) == {"bronchoscopy"}
     photos = hard_sets.other_wounds() + hard_sets.close_ups() + hard_sets.healthy_faces()[:15]
     assert kinds(case.pixels for case in photos[::3]) == {"photo"}

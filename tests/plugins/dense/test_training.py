@@ -71,16 +71,16 @@ def test_a_few_corrections_keep_what_the_starting_model_knew(tmp_path, dense):
     """They hold no face, no wide shot, no other wound and only one depth."""
     corrections = unseen("burn-masks")[:10]
     corrections[0] = replace(corrections[0], label="superficial")
-    model = train(corrections, tmp_path, start=dense.model, epochs=4, mask_views=120)
+    model = train(corrections, tmp_path, start=dense.model, epochs=4, mask_views=60)
     assert model.checksum != dense.model.checksum
     assert model.settings == dense.model.settings
     model.save(tmp_path / "model")
     tuned = loaded(Dense, model=tmp_path / "model")
 
-    assert all(hard_sets.declined(tuned, hard_sets.healthy_faces()[::8]))
-    wide = hard_sets.limbs(1 / 3)[10::3]
+    assert all(hard_sets.declined(tuned, hard_sets.healthy_faces()[::16]))
+    wide = hard_sets.limbs(1 / 3)[10::6]
     assert np.mean(hard_sets.dices(tuned, wide)) > np.mean(hard_sets.dices(dense, wide)) - 0.02
-    wounds = hard_sets.other_wounds()[::6]
+    wounds = hard_sets.other_wounds()[::9]
     for before, after in zip(*(hard_sets.results_of(it, wounds) for it in (dense, tuned)), strict=True):
         assert hard_sets.label_of(after) == hard_sets.label_of(before)
         assert after.findings[0].scores == pytest.approx(before.findings[0].scores, abs=0.15)

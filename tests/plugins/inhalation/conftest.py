@@ -1,4 +1,5 @@
 import pytest
+from filelock import FileLock
 from typer.testing import CliRunner
 
 import burnnode as bn
@@ -24,10 +25,14 @@ def backbone():
 
 
 @pytest.fixture(scope="session")
-def model(backbone, command, tmp_path_factory):
+def model(backbone, command, tmp_path_factory, worker_id):
     """Degrees 1, 3 and 6, given as days of ventilation. It has not seen frames 42 to 59."""
-    folder = tmp_path_factory.mktemp("stand-in")
-    data = write_manifest(folder / "data", range(0, 42, 4), [1, 3, 6], by_days=True)
-    trained = command("train", "inhalation", "--data", data, "--out", folder / "model", "--option", "views=2")
-    assert trained.exit_code == 0, trained.output
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "stand-in"  # one for all of xdist's workers
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "model").exists():
+            data = write_manifest(folder / "data", range(0, 42, 4), [1, 3, 6], by_days=True)
+            words = ["--data", data, "--out", folder / "model", "--option", "views=2"]
+            trained = command("train", "inhalation", *words)
+            assert trained.exit_code == 0, trained.output
     return folder / "model"
