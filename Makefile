@@ -16,7 +16,7 @@ demo: .venv/installed
 # The tests start hundreds of processes, and many of them wait, so a third runner fills two cores.
 test: lint
 	$(COMPILE) tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 bench: .venv/installed-test
 	$(BIN)/python -m tests.benchmarks $(ONLY)
@@ -24,7 +24,7 @@ bench: .venv/installed-test
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
 
 $(BIN)/python:

@@ -35,6 +35,7 @@ PAGES = {
     "to review": "/?show=unreviewed",
     "signed off": "/?show=reviewed",
     "problems": "/?show=problems",
+    "patient page": "/patients/17",
     "review queue": "/queue",
     "review queue, next photos": "/queue/next",
 }

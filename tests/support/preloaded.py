@@ -13,7 +13,8 @@ class Preloaded:
     """As much of `subprocess.Popen` as the tests use."""
 
     def __init__(self, command, stdout, stderr, env):
-        self._process = _CONTEXT.Process(target=_run, args=[command, [stdout.name, stderr.name], env])
+        arguments = [command, [stdout.name, stderr.name], env]
+        self._process = _CONTEXT.Process(target=_run, args=arguments, daemon=True)
         self._process.start()
         self.pid = self._process.pid
 

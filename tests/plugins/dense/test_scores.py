@@ -10,8 +10,8 @@ from tests.support import hard_sets
 # Each set's floor, and the step between the cases that are scored.
 DICE = {
     "close-ups": (0.875, 1),
-    "limb a third": (0.82, 4),
-    "limb a fifth": (0.72, 4),
+    "limb a third": (0.82, 2),
+    "limb a fifth": (0.72, 2),
     "far apart": (0.83, 4),
     "burn on a face": (0.82, 5),
     "darkened skin": (0.89, 3),
@@ -21,7 +21,7 @@ DICE = {
 DECLINED = {
     "healthy faces": (0.95, 7),
     "dark faces": (0.95, 4),
-    "scenes": (0.93, 2),
+    "scenes": (0.93, 1),
     "colonoscopy": (0.95, 3),
     "skin crops": (0.94, 2),
 }
