@@ -52,6 +52,16 @@ def test_training_ends_with_a_paired_comparison_on_the_test_patients(train, data
     assert shown.endswith("on 10 images of 10 patients: better.\nThe new model is better on these images.\n")
 
 
+@pytest.mark.parametrize("classifies", [True, False])
+def test_labels_are_compared_only_for_an_analyzer_that_classifies(train, data, monkeypatch, classifies):
+    monkeypatch.setattr(Trimmer, "classifies", classifies)
+    [manifest] = data("train", "val", "test")
+    header, *rows = manifest.read_text().splitlines()
+    manifest.write_text("\n".join([f"{header},label", *(f"{row},superficial" for row in rows)]))
+    shown = train("--from shipped --out new").stdout
+    assert ("Dice" in shown, "Accuracy" in shown) == (True, classifies)
+
+
 def test_training_in_place_keeps_the_starting_model_and_gives_no_verdict_on_two_patients(
     train, data, tmp_path
 ):

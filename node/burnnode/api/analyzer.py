@@ -49,6 +49,8 @@ class Analyzer(ABC):
     """Whether `train` ends by learning from drawn validation patients too, so that they cannot score it."""
     fine_tunes: ClassVar[bool] = False
     """Whether `train` goes on from `Training.start`. `Options` must then take a `model` folder."""
+    classifies: ClassVar[bool] = True
+    """Whether it gives a class. If not, a fine-tuned model is compared with its start on outlines alone."""
     shipped_model: ClassVar[Path | None] = None
     """The folder of the model that is used by default, and that `train --from shipped` starts from."""
 

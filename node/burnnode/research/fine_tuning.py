@@ -63,10 +63,11 @@ def compare_with_start(
     progress: Progress,
 ) -> list[str]:
     """The lines that say how the model in `out` does on images that neither learnt from."""
-    if not unseen:
+    labelled = [(it, analyzer.label_of(it) if analyzer.classifies else None) for it in unseen]
+    references = [Reference(it, it.path.name, label, None) for it, label in labelled if label or it.read_mask]
+    if not references:
         return [NOTHING_UNSEEN]
-    references = [Reference(it, it.path.name, analyzer.label_of(it), None) for it in unseen]
-    split = "test" if all(example.split == "test" for example in unseen) else "val"
+    split = "test" if all(it.example.split == "test" for it in references) else "val"
     plan = Plan(analyzer.name, [], split, {"model": str(out)}, {"model": str(start.folder)}, seed=seed)
     scores, _ = score(analyzer, Selection(split, references, []), plan, Config(), progress)
 

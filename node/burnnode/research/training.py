@@ -106,8 +106,7 @@ def train_model(
         unseen.add("val")
     known = [example for example, digest in digests.items() if digest in model.learnt_from]
     new = without_patients_of(tests or validation, known)
-    scorable = [example for example in new if example.read_mask or analyzer.label_of(example)]
-    return Trained(model, next((it for it in ("test", "val") if it in unseen), None), start, scorable, advice)
+    return Trained(model, next((it for it in ("test", "val") if it in unseen), None), start, new, advice)
 
 
 def _valid_name(name: str) -> str:

@@ -17,6 +17,7 @@ class Tensor(bn.Analyzer):
 
     name, version, accepts = "tensor", "2.0", frozenset({"photo"})
     fine_tunes, shipped_model = True, SHIPPED_MODEL
+    classifies = False
     Options = TensorOptions
     TrainingOptions = TrainingOptions
     declaration = bn.Declaration(segments=[bn.BURN])
