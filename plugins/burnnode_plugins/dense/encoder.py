@@ -96,7 +96,7 @@ class _Adapter(nn.Module):
         self.up = nn.Parameter(torch.zeros(RANK, layer.out_features))
 
     def change(self) -> torch.Tensor:
-        return (self.down @ self.up).T
+        return self.up.T @ self.down.T
 
     def forward(self, _: nn.Linear, inputs: tuple[torch.Tensor], output: torch.Tensor) -> torch.Tensor:
         return output + inputs[0] @ self.down @ self.up

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from scipy.special import expit
 
 import burnnode as bn
 from burnnode_plugins.dense.encoder import BLOCK_FEATURES, FEATURES
@@ -39,11 +39,14 @@ class Linear(Head):
     def logits(self, embeddings: NDArray) -> NDArray:
         return (embeddings @ self.weight.T + self.bias)[..., 0]
 
+    def probability(self, embedding: NDArray) -> float:
+        return float(torch.tensor(self.logits(embedding)).sigmoid())
+
 
 class Endoscopy(Linear):
     def __call__(self, embedding: NDArray) -> float:
         """The probability that the view is from inside the body."""
-        return float(expit(self.logits(embedding[OF_PICTURE])))
+        return self.probability(embedding[OF_PICTURE])
 
 
 class OtherWound(Linear):
@@ -59,7 +62,7 @@ class Presence(Linear):
     def __call__(self, embedding: NDArray) -> float:
         """The probability of a wound, or 0 for an embedding that is far from every typical burn."""
         similarity = (_unit(self.typical_burns) @ _unit(embedding[OF_BURN_LAST_BLOCK])).max()
-        return float(expit(self.logits(embedding))) if similarity >= MIN_SIMILARITY else 0.0
+        return self.probability(embedding) if similarity >= MIN_SIMILARITY else 0.0
 
 
 @dataclass(frozen=True, eq=False)

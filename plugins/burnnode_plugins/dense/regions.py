@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 import burnnode as bn
 from burnnode_plugins.dense.search import Detection
@@ -62,10 +61,11 @@ def _away_from_borders(bands: NDArray, colours: NDArray, wound: NDArray) -> bn.M
     """Those between bands, and those between the clusters of one band."""
     size = bands.shape[::-1]
     cells = [max(1, round(CELLS * side / max(size))) for side in size]
+    probability = cv2.resize(wound, cells).clip(1e-4, 0.999)
     features = np.dstack(
         [
             cv2.resize(cv2.blur(colours, (5, 5)), cells) * COLOUR_WEIGHTS,
-            logit(cv2.resize(wound, cells).clip(1e-4, 0.999)) * WOUND_WEIGHT,
+            np.log(probability / (1 - probability)) * WOUND_WEIGHT,
         ]
     )
     away, coarse = _is_uniform(bands, 3), _resized(bands, cells)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 import burnnode as bn
 from burnnode_plugins import edges
@@ -69,12 +68,14 @@ def search(network: Network, pixels: bn.Pixels, zooms: int, fine_grid: int | Non
 
 def _clusters(probability: NDArray[np.float32], shape: NDArray) -> tuple[NDArray, list[_Cluster]]:
     """The numbered regions that may be wounds, and their groups that one view can hold, strongest first."""
-    regions, _ = ndimage.label(probability > MIN_PROPOSAL)
-    spans = ndimage.find_objects(regions)
+    proposed = (probability > MIN_PROPOSAL).astype(np.uint8)
+    _, numbered, bounds, _ = cv2.connectedComponentsWithStats(proposed, connectivity=4)
+    regions = np.asarray(numbered, np.int32)
     strengths = np.bincount(regions.ravel(), probability.ravel() ** 2)[1:]
     clusters: list[_Cluster] = []
     for index in np.argsort(-strengths).tolist():
-        box = np.array([[span.start, span.stop] for span in spans[index]]).T * shape / probability.shape
+        left, top, width, height, _ = bounds[index + 1]
+        box = np.array([[top, left], [top + height, left + width]]) * shape / probability.shape
         for cluster in clusters:
             joint = np.array([np.minimum(box, cluster.box)[0], np.maximum(box, cluster.box)[1]])
             if _extent(joint, shape) ** 2 <= MERGED_GROWTH * _extent(cluster.box, shape) ** 2:

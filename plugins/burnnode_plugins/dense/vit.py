@@ -20,12 +20,11 @@ class VisionTransformer(nn.Module):
         super().__init__()
         self.grid = grid
         self.pretrained_cfg = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
-        with torch.device("meta"):  # no time goes into random weights
-            self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(3, WIDTH, PATCH, PATCH)})
-            self.cls_token = nn.Parameter(torch.empty(1, 1, WIDTH))
-            self.pos_embed = nn.Parameter(torch.empty(1, 1 + grid**2, WIDTH))
-            self.blocks = nn.ModuleList(_Block(fused_attention) for _ in range(DEPTH))
-            self.norm = _layer_norm()
+        self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(3, WIDTH, PATCH, PATCH)})
+        self.cls_token = nn.Parameter(torch.empty(1, 1, WIDTH))
+        self.pos_embed = nn.Parameter(torch.empty(1, 1 + grid**2, WIDTH))
+        self.blocks = nn.ModuleList(_Block(fused_attention) for _ in range(DEPTH))
+        self.norm = _layer_norm()
         positions = _resampled(weights["pos_embed"], PUBLISHED_GRID, (grid, grid))
         self.load_state_dict({**weights, "pos_embed": positions}, assign=True)
 
@@ -42,13 +41,18 @@ class VisionTransformer(nn.Module):
         return taken
 
 
+class _Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Its weights are loaded. Drawing random ones, even on the meta device, takes 0.25 s."""
+
+
 class _Block(nn.Module):
     def __init__(self, fused_attention: bool) -> None:
         super().__init__()
         self.fused_attention = fused_attention
         self.norm1, self.norm2 = _layer_norm(), _layer_norm()
-        self.attn = nn.ModuleDict({"qkv": nn.Linear(WIDTH, 3 * WIDTH), "proj": nn.Linear(WIDTH, WIDTH)})
-        self.mlp = nn.ModuleDict({"fc1": nn.Linear(WIDTH, 4 * WIDTH), "fc2": nn.Linear(4 * WIDTH, WIDTH)})
+        self.attn = nn.ModuleDict({"qkv": _Linear(WIDTH, 3 * WIDTH), "proj": _Linear(WIDTH, WIDTH)})
+        self.mlp = nn.ModuleDict({"fc1": _Linear(WIDTH, 4 * WIDTH), "fc2": _Linear(4 * WIDTH, WIDTH)})
         self.ls1, self.ls2 = (nn.ParameterDict({"gamma": torch.empty(WIDTH)}) for _ in range(2))
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:

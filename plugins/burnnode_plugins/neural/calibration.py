@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import log_softmax, softmax
+from numpy.typing import ArrayLike, NDArray
 
 import burnnode as bn
 
 MIN_SCORE = 0.75  # for a model that holds no threshold of its own
 ACCURACY = 0.88  # of the classes that are stated; a margin above the 85% that is promised
+
+
+def log_softmax(logits: ArrayLike, temperature: float = 1.0) -> NDArray[np.float64]:
+    """Along the last axis. Importing scipy for it would add 0.2 s to every start."""
+    scaled = np.asarray(logits, np.float64) / temperature
+    return scaled - np.logaddexp.reduce(scaled, axis=-1, keepdims=True)
 
 
 def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
@@ -25,14 +30,14 @@ def fit_temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     targets = (np.eye(classes)[np.asarray(labels, int)] * count + 1) / (count + classes)
 
     def log_loss(log_temperature: float) -> float:
-        return -(targets * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()
+        return -(targets * log_softmax(logits, np.exp(log_temperature))).sum()
 
     return float(np.exp(minimize_scalar(log_loss, bounds=(-3, 4), method="bounded").x))
 
 
 def fit_min_score(logits: ArrayLike, labels: ArrayLike, temperature: float) -> float:
     """The lowest top score from which the stated classes reach `ACCURACY`, for unseen examples."""
-    scores = softmax(np.asarray(logits, np.float64) / temperature, axis=1)
+    scores = np.exp(log_softmax(logits, temperature))
     order = np.argsort(-scores.max(axis=1))
     right = (scores.argmax(axis=1) == np.asarray(labels))[order]
     # Counting one more as wrong keeps a few lucky answers from setting the threshold.
@@ -48,6 +53,6 @@ def finding(
     min_score: float = MIN_SCORE,
 ) -> bn.Finding:
     """The top class if its score reaches `min_score`; otherwise indeterminate."""
-    scores = softmax(np.asarray(logits, np.float64) / temperature)
-    value = classes[scores.argmax()] if scores.max() >= min_score else bn.INDETERMINATE
+    scores = np.exp(log_softmax(logits, temperature))
+    value = classes[int(scores.argmax())] if scores.max() >= min_score else bn.INDETERMINATE
     return bn.Finding(name, value, dict(zip(classes, scores, strict=True)))
